@@ -1,0 +1,64 @@
+"""What a trial is like: its length, its start and its noise."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+Spread = Annotated[float, Meta(ge=0, le=0.4)]
+Counts = Annotated[float, Meta(ge=0, le=1023)]
+Share = Annotated[float, Meta(ge=0, le=1)]
+
+
+class Conditions(Struct, frozen=True, kw_only=True):
+    """The defaults are the standard trial. A spread of s is a uniform draw from 1 - s to 1 + s."""
+
+    steps: Annotated[int, Meta(ge=1, le=100_000)] = 500
+    start: Literal["near-wall", "fixed"] = "near-wall"
+    # Drawn per trial:
+    farthest_start: Annotated[float, Meta(ge=0.015, le=0.2)] = 0.04  # metres from body to wall
+    scale_spread: Spread = 0.15  # each sensor's distance scale
+    gain_spread: Spread = 0.03  # each wheel's gain
+    # Added in a share of the trials:
+    harsh_share: Share = 0.0
+    extra_scale_spread: Spread = 0.0
+    mounting_error: Annotated[float, Meta(ge=0, le=1)] = 0.0  # each sensor's heading, ± radians
+    extra_delay: Share = 0.0  # commands come up to this share of a step later
+    extra_noise: Counts = 0.0  # up to this is added to `sensor_noise`
+    extra_idle: Counts = 0.0  # each sensor's `idle_level` gains this times a cubed draw
+    # Drawn per step:
+    slip_spread: Spread = 0.05  # each wheel's travel
+    sensor_noise: Counts = 20.0  # the deviation of an unsaturated reading
+    idle_level: Counts = 15.0  # no reading is below its own draw from 0 to this
+
+    @property
+    def noisy(self) -> bool:
+        """Whether two trials of one policy in one maze can differ."""
+        return any(
+            getattr(self, name) != getattr(_THESIS, name)
+            for name in Conditions.__struct_fields__
+            if name != "steps"
+        )
+
+
+_THESIS = Conditions(
+    start="fixed",
+    scale_spread=0.0,
+    gain_spread=0.0,
+    slip_spread=0.0,
+    sensor_noise=0.0,
+    idle_level=0.0,
+)
+
+PRESETS = {
+    "standard": Conditions(),
+    "training": Conditions(
+        harsh_share=0.5,
+        extra_scale_spread=0.15,
+        mounting_error=0.26,
+        extra_delay=0.5,
+        extra_noise=30.0,
+        extra_idle=60.0,
+        farthest_start=0.043,
+    ),
+    "thesis": _THESIS,
+}

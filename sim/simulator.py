@@ -1,0 +1,135 @@
+"""The front door of the Khepera simulator."""
+
+import math
+import os
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from controllers.gnp_controller.runtime.graph import STEP_TIME, Node
+from controllers.gnp_controller.runtime.policy import Policy
+from controllers.gnp_controller.runtime.robot import Robot
+from sim.kernel import Batch, run_trials
+from sim.maze import Maze
+from sim.presets import Conditions
+from sim.records import FRAME, LANES, NODE, OUTCOME, SETUP, STATE
+from sim.world import build_world
+
+_STEPS_PER_CALL = 4_000_000  # keeps each call short, for Ctrl-C and for balance between threads
+_NO_RAMP = 1e9
+
+
+class Programs(NamedTuple):
+    """Graphs of one size."""
+
+    nodes: NDArray[Any]  # NODE records, (programs, nodes)
+    starts: NDArray[np.integer[Any]]  # (programs,)
+
+    @classmethod
+    def of(cls, policy: Policy) -> "Programs":
+        return cls(np.array([list(map(tuple, policy.nodes))], NODE), np.array([policy.start]))
+
+
+class Results(NamedTuple):
+    outcomes: NDArray[Any]  # OUTCOME records, (programs, seeds)
+    visits: NDArray[np.int64]  # branches taken over all seeds, (programs, nodes, 2)
+
+
+def available_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class Simulator:
+    """Runs trials. A trial depends on its program and seed alone, and seed s is in maze s % mazes.
+
+    With `patience`, a trial ends after that many steps in a row without reward.
+    """
+
+    def __init__(
+        self,
+        robot: Robot,
+        mazes: Sequence[Maze],
+        conditions: Conditions,
+        patience: int | None = None,
+        threads: int | None = None,
+    ) -> None:
+        self._steps = conditions.steps
+        self._threads = threads or available_cores()
+        self._pool = ThreadPoolExecutor(self._threads)
+        self._setup = _setup(robot, conditions, patience or conditions.steps)
+        largest_scale = 1 + conditions.scale_spread + conditions.extra_scale_spread
+        sight = max(
+            math.hypot(sensor.x, sensor.y) + sensor.curve[-1][0] * largest_scale
+            for sensor in robot.sensors
+        )
+        self._world = build_world(mazes, robot.radius, sight, conditions)
+
+    def run(self, programs: Programs, seeds: NDArray[np.uint64]) -> Results:
+        """Run every program on every seed."""
+        return self._run(programs, seeds, np.empty((0, 0), FRAME))
+
+    def trace(self, programs: Programs, seeds: NDArray[np.uint64]) -> NDArray[Any]:
+        """FRAME records of the same trials, (programs, seeds, steps + 1)."""
+        frames = np.zeros((len(programs.starts), len(seeds), self._steps + 1), FRAME)
+        self._run(programs, seeds, frames.reshape(-1, self._steps + 1))
+        origins = self._world.origins[seeds % len(self._world.origins)]
+        frames["x"] += origins[:, :1]
+        frames["y"] += origins[:, 1:]
+        return frames
+
+    def starts(self, seeds: NDArray[np.uint64]) -> NDArray[Any]:
+        """The FRAME in which each seed's trial begins."""
+        idle = np.array([[tuple(Node(next=(0, 0), time=STEP_TIME))]], NODE)
+        return self.trace(Programs(idle, np.zeros(1, int)), seeds)[0, :, 0]
+
+    def _run(self, programs: Programs, seeds: NDArray[np.uint64], frames: NDArray[Any]) -> Results:
+        count, size = programs.nodes.shape
+        offsets = np.arange(count, dtype=np.uint32) * size
+        nodes = programs.nodes.copy()
+        nodes["next"] += offsets[:, None, None]
+        trials = count * len(seeds)
+        entries = (programs.starts + offsets).astype(np.uint32)
+        batch = Batch(nodes.ravel(), entries, seeds.copy(), np.zeros(trials, OUTCOME), frames)
+        rounds = math.ceil(trials * self._steps / _STEPS_PER_CALL / self._threads)
+        calls = min(rounds * self._threads, math.ceil(trials / LANES))
+
+        def call(first: int) -> NDArray[np.int64]:
+            visits = np.zeros((count * size, 2), np.int64)
+            run_trials(self._world, self._setup, batch, first, calls, _blank_state(), visits)
+            return visits
+
+        spread = self._pool.map if min(calls, self._threads) > 1 else map
+        visits = sum(spread(call, range(calls)), np.zeros((count * size, 2), np.int64))
+        return Results(batch.outcomes.reshape(count, -1), visits.reshape(count, size, 2))
+
+
+def _blank_state() -> NDArray[Any]:
+    """Aligned to a cache line, so that no SIMD load straddles two."""
+    memory = np.zeros(STATE.itemsize + 64, np.uint8)
+    return memory[-memory.ctypes.data % 64 :][: STATE.itemsize].view(STATE)
+
+
+def _setup(robot: Robot, conditions: Conditions, patience: int) -> NDArray[Any]:
+    setups = np.zeros(1, SETUP)
+    setup = setups[0]
+    for name in set(Conditions.__struct_fields__) & set(SETUP.names or ()):
+        setup[name] = getattr(conditions, name)
+    setup["patience"] = patience
+    setup["radius"], setup["track"] = robot.radius, robot.track
+    setup["unit_travel"] = robot.speed_unit * robot.step_length
+    setup["acceleration"] = (robot.acceleration or _NO_RAMP) * robot.step_length
+    setup["delay"] = robot.command_delay / robot.step_length
+    setup["pieces"] = max(len(sensor.curve) for sensor in robot.sensors)
+    for index, sensor in enumerate(robot.sensors):
+        setup["sensor_x"][index], setup["sensor_y"][index] = sensor.x, sensor.y
+        setup["sensor_heading"][index] = sensor.heading
+        distances, readings = np.array(sensor.curve).T
+        # A curve holds its last reading, which also pads the shorter ones.
+        setup["curve_distance"][index], setup["curve_reading"][index] = sensor.curve[-1]
+        setup["curve_distance"][index, : len(distances)] = distances
+        setup["curve_reading"][index, : len(readings)] = readings
+        setup["curve_slope"][index, : len(readings) - 1] = np.diff(readings) / np.diff(distances)
+    return setups

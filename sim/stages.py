@@ -1,0 +1,218 @@
+"""The stages of a step, each for all lanes at once: decide, move, collide, locate, sense, score.
+
+`state` is a STATE record and `setup` a SETUP record. Loops over lanes hold no jumps, so they
+compile to SIMD code; what only a few lanes need goes through `state.queue`.
+"""
+
+import math
+from typing import Any
+
+from numpy import float32, int32, uint32
+from numpy.typing import NDArray
+
+from controllers.gnp_controller.runtime.graph import MAX_READING, SENSOR_COUNT, STEP_TIME, run_node
+from controllers.gnp_controller.runtime.reward import reward
+from sim.jit import inlined
+from sim.noise import draw, normal_and_uniform, symmetric
+from sim.physics import FAR, drive, offset_from_wall, ramp, ray_distance, rotate
+from sim.records import LANES
+from sim.world import World, cell_index, nearest_offset
+
+_DRAWS_PER_STEP = SENSOR_COUNT + 2
+_MAX_PUSHES = 32  # a wedge pushes the robot to and fro
+_SKIN = float32(1e-5)  # a pushed robot ends this far clear, so that rounding leaves it outside
+
+
+@inlined
+def _step_draw(state: Any, lane: int, index: int) -> uint32:
+    return draw(state.key[lane], (state.step[lane] + 1) * _DRAWS_PER_STEP + index)
+
+
+@inlined
+def decide(state: Any, nodes: NDArray[Any], visits: NDArray[Any]) -> None:
+    """The runtime's `step`, one node a lane in turn so that the lanes hide each other's latency."""
+    waiting = uint32(0)
+    for lane in range(LANES):
+        state.queue[waiting] = lane
+        state.elapsed[lane] = 0
+        waiting = uint32(waiting + uint32(state.step[lane] >= 0))
+    while waiting:
+        running, waiting = waiting, uint32(0)
+        for place in range(running):
+            lane = state.queue[place]
+            at = state.node[lane]
+            node = nodes[at]
+            branch = run_node(node, state.readings[:, lane], state.wheels[:, lane])
+            elapsed = state.elapsed[lane] + node.time
+            state.node[lane] = node.next[branch]
+            state.elapsed[lane] = elapsed
+            visits[at, branch] += 1
+            state.queue[waiting] = lane
+            waiting = uint32(waiting + uint32(elapsed < STEP_TIME))
+
+
+@inlined
+def _roll(state: Any, setup: Any, wheel: int, lane: int) -> float32:
+    """How far a wheel rolls in this step. The last command holds until the new one arrives."""
+    delay, command = state.delay[lane], state.wheels[wheel, lane]
+    speed, early = ramp(
+        state.speed[wheel, lane], state.old_wheels[wheel, lane], setup.acceleration, delay
+    )
+    speed, late = ramp(speed, command, setup.acceleration, float32(1) - delay)
+    state.speed[wheel, lane], state.old_wheels[wheel, lane] = speed, command
+    slip = float32(1) + setup.slip_spread * symmetric(_step_draw(state, lane, SENSOR_COUNT + wheel))
+    return float32((early + late) * state.gain[wheel, lane] * slip)
+
+
+@inlined
+def move(state: Any, setup: Any) -> None:
+    for lane in range(LANES):
+        left, right = _roll(state, setup, 0, lane), _roll(state, setup, 1, lane)
+        dx, dy, cos, sin = drive(state.cos[lane], state.sin[lane], left, right, setup.track)
+        state.cos[lane], state.sin[lane] = cos, sin
+        state.old_x[lane], state.old_y[lane] = state.x[lane], state.y[lane]
+        state.x[lane] += dx
+        state.y[lane] += dy
+        state.nearest[lane] = FAR
+
+
+@inlined
+def collide(state: Any, setup: Any, world: World, slots: int) -> None:
+    for slot in range(slots):
+        wall = state.walls[slot]
+        for lane in range(LANES):
+            dx, dy = offset_from_wall(
+                state.x[lane], state.y[lane],
+                wall[0, lane], wall[1, lane], wall[2, lane], wall[3, lane], wall[4, lane],
+            )  # fmt: skip
+            square = dx * dx + dy * dy if slot < state.wall_count[lane] else FAR
+            state.nearest[lane] = min(state.nearest[lane], square)
+    touching = 0
+    for lane in range(LANES):
+        contact = state.nearest[lane] < setup.radius * setup.radius
+        state.contact[lane] = contact
+        touching |= contact
+    if touching:
+        for lane in range(LANES):
+            if state.contact[lane]:
+                _push_out(state, lane, setup.radius, world.links)
+
+
+@inlined
+def _push_out(state: Any, lane: int, radius: float32, links: NDArray[Any]) -> None:
+    """Slide out of the walls. Where that fails, as deep in a wedge, the robot stays put."""
+    x, y = state.x[lane], state.y[lane]
+    state.x[lane], state.y[lane] = state.old_x[lane], state.old_y[lane]
+    for _ in range(_MAX_PUSHES):
+        dx, dy = nearest_offset(links, state.chain[lane], x, y)
+        distance = float32(math.sqrt(dx * dx + dy * dy))
+        if distance >= radius:
+            state.x[lane], state.y[lane] = x, y
+            return
+        push = (radius + _SKIN - distance) / distance
+        x, y = x + dx * push, y + dy * push
+
+
+@inlined
+def locate(state: Any, world: World) -> int:
+    """Reload the walls of lanes whose cell lists others; return the most that any lane has."""
+    for lane in range(LANES):
+        cell = cell_index(state.x[lane], state.y[lane], state.columns[lane], state.rows[lane])
+        state.cell[lane] = state.first_cell[lane] + cell
+    changed = uint32(0)
+    for lane in range(LANES):
+        chain = world.cells[uint32(state.cell[lane])]
+        state.queue[changed] = lane
+        changed = uint32(changed + uint32(chain != state.chain[lane]))
+        state.chain[lane] = chain
+    for place in range(changed):
+        lane = state.queue[place]
+        link = world.links[state.chain[lane]]
+        state.wall_count[lane] = link.count
+        for slot in range(link.count):
+            wall = state.walls[slot]
+            wall[0, lane], wall[1, lane], wall[4, lane] = link.x, link.y, link.length
+            wall[2, lane], wall[3, lane] = link.cos, link.sin
+            link = world.links[link.rest]
+    slots = int32(0)
+    for lane in range(LANES):
+        slots = max(slots, state.wall_count[lane])
+    return int(slots)
+
+
+@inlined
+def cast_rays(state: Any, setup: Any, slots: int) -> None:
+    for sensor in range(SENSOR_COUNT):
+        for lane in range(LANES):
+            state.distance[sensor, lane] = FAR
+    for slot in range(slots):
+        wall = state.walls[slot]
+        for lane in range(LANES):  # the robot's pose in the frame of this wall
+            cos, sin = wall[2, lane], -wall[3, lane]
+            x, y = rotate(state.x[lane] - wall[0, lane], state.y[lane] - wall[1, lane], cos, sin)
+            state.local_x[lane], state.local_y[lane] = x, y
+            cos, sin = rotate(state.cos[lane], state.sin[lane], cos, sin)
+            state.local_cos[lane], state.local_sin[lane] = cos, sin
+            length = wall[4, lane]
+            state.local_length[lane] = length if slot < state.wall_count[lane] else -FAR
+        for sensor in range(SENSOR_COUNT):
+            mount_x, mount_y = setup.sensor_x[sensor], setup.sensor_y[sensor]
+            for lane in range(LANES):
+                cos, sin = state.local_cos[lane], state.local_sin[lane]
+                x, y = rotate(mount_x, mount_y, cos, sin)
+                dx, dy = rotate(state.ray_cos[sensor, lane], state.ray_sin[sensor, lane], cos, sin)
+                x, y = x + state.local_x[lane], y + state.local_y[lane]
+                distance = ray_distance(x, y, dx, dy, state.local_length[lane])
+                state.distance[sensor, lane] = min(state.distance[sensor, lane], distance)
+
+
+@inlined
+def read_sensors(state: Any, setup: Any) -> None:
+    """Turn distances into noisy readings."""
+    for sensor in range(SENSOR_COUNT):
+        closest = setup.curve_reading[sensor, 0]
+        for lane in range(LANES):
+            state.distance[sensor, lane] *= state.inverse_scale[sensor, lane]
+            state.readings[sensor, lane] = closest
+        for piece in range(setup.pieces):
+            begin, level = setup.curve_distance[sensor, piece], setup.curve_reading[sensor, piece]
+            slope = setup.curve_slope[sensor, piece]
+            for lane in range(LANES):
+                beyond = state.distance[sensor, lane] - begin
+                reading = state.readings[sensor, lane]
+                reading = level + slope * beyond if beyond >= float32(0) else reading
+                state.readings[sensor, lane] = reading
+        for lane in range(LANES):
+            normal, uniform = normal_and_uniform(_step_draw(state, lane, sensor))
+            reading = state.readings[sensor, lane]
+            noisy = min(reading + normal * state.noise[lane], float32(MAX_READING))
+            unsaturated = (reading > float32(0)) & (reading < float32(MAX_READING))
+            reading = noisy if unsaturated else reading
+            state.readings[sensor, lane] = max(reading, uniform * state.idle[sensor, lane])
+
+
+@inlined
+def score(state: Any, setup: Any) -> bool:
+    """Add up the step's reward, and say whether any trial is over."""
+    over = 0
+    for lane in range(LANES):
+        strongest = state.readings[0, lane]
+        for sensor in range(1, SENSOR_COUNT):
+            strongest = max(strongest, state.readings[sensor, lane])
+        left, right = state.wheels[0, lane], state.wheels[1, lane]
+        earned = reward(left, right, strongest, state.contact[lane] != 0, float32)
+        state.earned[lane] = earned
+        state.total[lane] += earned
+        state.contacts[lane] += state.contact[lane]
+        step = int32(state.step[lane] + (state.trial[lane] >= 0))
+        state.step[lane] = step
+        last_reward = state.last_reward[lane]
+        state.last_reward[lane] = step if earned > float32(0) else last_reward
+        over |= is_over(state, setup, lane)
+    return over != 0
+
+
+@inlined
+def is_over(state: Any, setup: Any, lane: int) -> bool:
+    step = state.step[lane]
+    return bool((step >= setup.steps) | (int32(step - state.last_reward[lane]) >= setup.patience))

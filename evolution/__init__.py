@@ -1,0 +1,1 @@
+"""Finds a policy: graphs, algorithms, tasks and runs."""

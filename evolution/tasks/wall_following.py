@@ -1,0 +1,98 @@
+"""Wall following with a Khepera (thesis 3.4.2)."""
+
+from typing import Any
+
+import numpy as np
+
+from controllers.gnp_controller.runtime import graph as runtime
+from controllers.gnp_controller.runtime.policy import Policy
+from controllers.gnp_controller.runtime.robot import load_robot
+from evolution.graphs import Graphs, Signature, Variable
+from evolution.tasks.base import Scores, Seeds, Task, fresh_seeds
+from evolution.tasks.wall_settings import WallSettings
+from evolution.walks import reachable
+from sim.maze import load_maze
+from sim.records import NODE
+from sim.simulator import Programs, Simulator
+
+ASSESSMENT_TRIALS = 500  # per maze
+_SPEEDS = (10.0, -10.0, 5.0, -5.0, 0.0)  # Table 3.2
+# Close at the ends, where a sensor's response is flat: about equal steps of distance.
+_THRESHOLD_GRID = tuple(np.round(runtime.MAX_READING / (1 + np.exp(np.linspace(3.9, -3.9, 61)))))
+# Whole numbers, as a real robot takes them. Full speed comes many times, since Eq. 3.17 punishes
+# the least difference between the wheels, and a nudge should seldom make one.
+_SPEED_GRID = tuple(np.linspace(-14, 14, 61).round().clip(-runtime.MAX_SPEED, runtime.MAX_SPEED))
+
+
+class WallFollowing(Task):
+    def __init__(self, settings: WallSettings, threads: int | None = None) -> None:
+        self.settings = settings
+        self.robot = load_robot(settings.robot)
+        self.mazes = [load_maze(reference) for reference in settings.mazes]
+        self.distinct_trials = None if settings.noisy else len(self.mazes)
+        # Table 3.1 splits every sensor at 1000, where the reward has already stopped.
+        thresholds = (
+            (1000.0,) if settings.preset == "thesis" else (60.0, 150.0, 300.0, 550.0, 850.0)
+        )
+        self.signature = Signature(
+            inputs=tuple(
+                Variable(f"sensor {index}", 0, runtime.MAX_READING, thresholds, _THRESHOLD_GRID)
+                for index in range(runtime.SENSOR_COUNT)
+            ),
+            actions=tuple(
+                Variable(
+                    f"the {wheel} wheel",
+                    -runtime.MAX_SPEED,
+                    runtime.MAX_SPEED,
+                    _SPEEDS,
+                    _SPEED_GRID,
+                )
+                for wheel in runtime.WHEELS
+            ),
+            allows_instant_nodes=settings.preset != "thesis",
+        )
+        self._threads = threads
+        self._simulator = Simulator(self.robot, self.mazes, settings, settings.patience, threads)
+
+    def score(self, graphs: Graphs, seeds: Seeds) -> Scores:
+        outcomes, visits = self._simulator.run(_programs(graphs), seeds)
+        earned, contacts = outcomes["reward"].astype(float), outcomes["contacts"]
+        # A share and not a fixed sum, or standing still would beat every early attempt to move.
+        forfeit = self.settings.touch_cost * np.maximum(earned, 0) * (contacts > 0)
+        total = earned - forfeit - self.settings.contact_cost * contacts
+        return Scores(total / self.settings.steps, visits, int(outcomes["steps"].sum()))  # Eq. 3.18
+
+    def assess(self, graph: Graphs, rng: np.random.Generator) -> float:
+        conditions = self.settings.assessed()
+        simulator = Simulator(self.robot, self.mazes, conditions, threads=self._threads)
+        seeds = fresh_seeds(ASSESSMENT_TRIALS * len(self.mazes), rng)
+        outcomes = simulator.run(_programs(graph), seeds).outcomes
+        return float(outcomes["reward"].mean(dtype=float) / conditions.steps)
+
+    def export(self, graph: Graphs, origin: dict[str, Any]) -> str:
+        """Only reachable nodes are written, numbered from the start."""
+        (table,), (start,) = _programs(graph)
+        kept = sorted(np.flatnonzero(reachable(graph, self.signature)), key=lambda at: at != start)
+        number = {int(old): new for new, old in enumerate(kept)}
+        nodes = []
+        for old in kept:
+            node = runtime.Node(*table[old].item())
+            value = {
+                "threshold" if node.is_judgment else "speed": graph["value"][0, old].item() + 0
+            }
+            nodes.append(node._replace(next=(number[node.next[0]], number[node.next[1]]), **value))
+        return Policy(tuple(nodes), 0, tuple(range(len(nodes))), self.robot, origin).to_json()
+
+
+def _programs(graphs: Graphs) -> Programs:
+    function, value, links = graphs["function"], graphs["value"], graphs["links"]
+    judges = function < runtime.SENSOR_COUNT
+    nodes = np.zeros(function.shape, NODE)
+    nodes["next"][..., 0] = links[..., 0]
+    nodes["next"][..., 1] = np.where(judges, links[..., 1], links[..., 0])
+    nodes["time"] = graphs["time"]
+    nodes["sensor"] = function * judges
+    nodes["threshold"] = np.where(judges, value, np.inf)
+    nodes["wheel"] = np.where(judges, runtime.NO_WHEEL, function - runtime.SENSOR_COUNT)
+    nodes["speed"] = value * ~judges
+    return Programs(nodes, graphs["start"])

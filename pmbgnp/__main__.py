@@ -1,0 +1,3 @@
+from pmbgnp.cli import main
+
+main()

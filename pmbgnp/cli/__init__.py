@@ -1,0 +1,60 @@
+"""The `pmbgnp` command. Commands import what they need when they run, to keep start-up short."""
+
+import os
+import sys
+import warnings
+from typing import Annotated, NoReturn
+
+import typer
+
+from controllers.gnp_controller.runtime.documents import InputError
+from pmbgnp.cli import catalogue, policies, runs
+
+app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
+maze_app = typer.Typer(help="Work with mazes.", rich_markup_mode=None)
+
+app.command()(runs.evolve)
+app.command()(runs.resume)
+app.command()(policies.evaluate)
+app.command()(policies.show)
+app.command("list")(catalogue.list_names)
+app.add_typer(maze_app, name="maze")
+maze_app.command("show")(catalogue.show_maze)
+
+
+@app.callback(invoke_without_command=True)
+def _overview(
+    context: typer.Context,
+    version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
+) -> None:
+    """Evolve small, readable robot controllers. Start with: pmbgnp evolve"""
+    if version:
+        from importlib import metadata
+
+        print(f"pmbgnp {metadata.version('pmbgnp')}")
+        raise typer.Exit
+    if context.invoked_subcommand is None:
+        print(context.get_help())
+
+
+def main() -> None:
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # nothing here needs its idle threads
+    warnings.formatwarning = lambda message, *_, **__: f"warning: {_one_line(message)}\n"
+    sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
+    try:
+        sys.exit(app(prog_name="pmbgnp", standalone_mode=False))
+    except InputError as error:
+        _fail(error, 2)
+    except typer.TyperException as error:
+        _fail(error.format_message(), 2)
+    except OSError as error:
+        _fail(f"{error.filename}: {error.strerror}" if error.filename else error, 1)
+
+
+def _one_line(message: object) -> str:
+    return "".join(letter if letter.isprintable() else " " for letter in str(message))
+
+
+def _fail(cause: object, status: int) -> NoReturn:
+    print(f"error: {_one_line(cause)}", file=sys.stderr)
+    sys.exit(status)

@@ -1,0 +1,98 @@
+"""The commands `evolve` and `resume`."""
+
+import sys
+from contextlib import nullcontext
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from controllers.gnp_controller.runtime.documents import blame
+from pmbgnp.cli import options
+
+if TYPE_CHECKING:
+    from evolution.run import Run
+
+
+def evolve(
+    task: Annotated[str | None, Argument(help="Default: wall-following.")] = None,
+    algorithm: Annotated[str | None, Option(metavar="A", help="Default: racing-pmbgnp.")] = None,
+    mazes: options.Mazes = None,
+    robot: options.Robot = None,
+    seed: Annotated[int | None, Option(metavar="N", help="The random seed. Default: 0.")] = None,
+    evaluations: Annotated[
+        int | None, Option(metavar="N", help="The budget, in trials. Default: 3000000.")
+    ] = None,
+    preset: Annotated[
+        str | None, Option(metavar="NAME", help="The trial: training (default), standard, thesis.")
+    ] = None,
+    config: Annotated[
+        Path | None, Option(metavar="FILE.toml", help="A settings file. Flags override it.")
+    ] = None,
+    assignments: Annotated[
+        list[str] | None, Option("--set", metavar="KEY=VALUE", help="Any setting. May be repeated.")
+    ] = None,
+    threads: options.Threads = None,
+    out: Annotated[
+        Path | None, Option(metavar="DIR", help="The run's folder. Default: a new one in runs/.")
+    ] = None,
+) -> None:
+    """Evolve a policy, and leave it with a report in a folder."""
+    from controllers.gnp_controller.runtime.files import unused_path
+    from evolution.run import start_run
+    from evolution.search import Search
+    from evolution.settings import Layer, assignment_layer, read_layer, resolve
+
+    flags = {
+        "task": task,
+        "algorithm": algorithm,
+        "mazes": mazes or None,
+        "robot": robot,
+        "seed": seed,
+        "evaluations": evaluations,
+        "preset": preset,
+    }
+    given = Layer("options", {key: value for key, value in flags.items() if value is not None})
+    from_file = [read_layer(config)] if config else []
+    settings = resolve([*from_file, given, assignment_layer(assignments or [])])
+    folder = out or unused_path(Path("runs", f"{settings.run.algorithm}-seed{settings.run.seed}"))
+    with blame(config) if config else nullcontext():
+        search = Search(settings, threads)  # reads every input, so bad input leaves no folder
+    with start_run(search, folder) as run:
+        _complete(run, threads)
+
+
+def resume(
+    folder: Annotated[Path, Argument(metavar="DIR", help="A run's folder.")],
+    evaluations: Annotated[
+        int | None, Option(metavar="N", help="A larger budget, to extend the run.")
+    ] = None,
+    threads: options.Threads = None,
+) -> None:
+    """Carry on with a run that was stopped, or extend one."""
+    from evolution.run import resume_run
+
+    with resume_run(folder, evaluations, threads) as run:
+        _complete(run, threads)
+
+
+def _complete(run: "Run", threads: int | None) -> None:
+    from evolution.run import POLICY, REPORT
+    from pmbgnp.progress import watch
+    from pmbgnp.report import write_run_report
+
+    advice = f"to carry on: pmbgnp resume {run.folder}"
+    try:
+        with watch(run.search) as on_round:
+            summary = run.complete(on_round)
+        write_run_report(run.folder, run.search.settings, summary, threads)
+    except KeyboardInterrupt:
+        print(f"Stopped; {advice}", file=sys.stderr)
+        raise
+    except OSError as error:
+        raise OSError(error.errno, f"{error.strerror}; {advice}", error.filename) from None
+    print(
+        f"Fitness {summary['fitness']:.3f} on fresh trials, after "
+        f"{summary['evaluations']:,} evaluations in {summary['seconds']:.0f} s."
+    )
+    print(f"Policy: {run.folder / POLICY}\nReport: {run.folder / REPORT}")

@@ -1,0 +1,78 @@
+"""Measuring a policy: Eq. 3.18 over whole trials, with no training costs."""
+
+import math
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from controllers.gnp_controller.runtime.documents import choice
+from controllers.gnp_controller.runtime.policy import Policy
+from evolution.tasks.base import fresh_seeds
+from sim.maze import HELD_OUT_MAZES, THESIS_MAZE, Maze, load_maze
+from sim.presets import PRESETS, Conditions
+from sim.simulator import Programs, Simulator
+
+_TRIALS_AT_ONCE = 500_000
+
+
+@dataclass(frozen=True)
+class Measurement:
+    name: str
+    fitness: float
+    standard_error: float
+    contact_share: float  # of trials that touched a wall
+    trials: int
+    steps: int
+    seconds: float  # simulating, without start-up
+
+
+def trial_setup(references: Sequence[str] | None, preset: str) -> tuple[list[Maze], Conditions]:
+    name = choice(preset, "preset", PRESETS)
+    default = (THESIS_MAZE,) if name == "thesis" else HELD_OUT_MAZES
+    return [load_maze(reference) for reference in references or default], PRESETS[name]
+
+
+def measure(
+    policy: Policy,
+    mazes: Sequence[Maze],
+    conditions: Conditions,
+    trials: int,
+    seed: int = 0,
+    threads: int | None = None,
+) -> list[Measurement]:
+    """One measurement per maze."""
+    rng = np.random.default_rng(seed)
+    programs = Programs.of(policy)
+    rows = []
+    for maze in mazes:
+        simulator = Simulator(policy.robot, [maze], conditions, threads=threads)
+        simulator.run(programs, np.zeros(1, np.uint64))  # loads the kernel, outside the timing
+        parts = []
+        for done in range(0, trials, _TRIALS_AT_ONCE):
+            seeds = fresh_seeds(min(_TRIALS_AT_ONCE, trials - done), rng)
+            began = time.perf_counter()
+            (outcomes,) = simulator.run(programs, seeds).outcomes
+            seconds = time.perf_counter() - began
+            fitness = outcomes["reward"].astype(float) / conditions.steps
+            error = float(fitness.std()) / math.sqrt(max(1, len(seeds) - 1))
+            touched = float(np.mean(outcomes["contacts"] > 0))
+            steps = int(outcomes["steps"].sum())
+            mean = float(fitness.mean())
+            parts.append(Measurement(maze.name, mean, error, touched, len(seeds), steps, seconds))
+        rows.append(combine(parts, maze.name))
+    return rows
+
+
+def combine(rows: Sequence[Measurement], name: str = "all") -> Measurement:
+    trials = sum(row.trials for row in rows)
+    return Measurement(
+        name=name,
+        fitness=sum(row.fitness * row.trials for row in rows) / trials,
+        standard_error=math.hypot(*(row.standard_error * row.trials for row in rows)) / trials,
+        contact_share=sum(row.contact_share * row.trials for row in rows) / trials,
+        trials=trials,
+        steps=sum(row.steps for row in rows),
+        seconds=sum(row.seconds for row in rows),
+    )

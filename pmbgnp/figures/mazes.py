@@ -1,0 +1,114 @@
+"""Mazes, and the paths that a robot takes in them."""
+
+import math
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.figure import Figure, FigureBase
+from matplotlib.lines import Line2D
+from matplotlib.patches import Circle
+from numpy.typing import NDArray
+from shapely.plotting import patch_from_polygon
+
+from controllers.gnp_controller.runtime.robot import Robot
+from pmbgnp.figures.canvas import CONTACT, FLOOR, INK, REWARDED, UNREWARDED, WALL
+from sim.maze import Maze
+
+PANEL_INCHES = 2.6
+_CLOSE_UP = 3.0  # metres; in a larger maze the view closes in on the path
+
+
+class Tour(NamedTuple):
+    maze: Maze
+    title: str
+    trials: NDArray[Any]  # FRAME records, (trials, steps + 1)
+
+
+def step_colours(frames: NDArray[Any]) -> list[str]:
+    kinds = np.where(frames["contact"], 2, frames["reward"] <= 0)
+    return [(REWARDED, UNREWARDED, CONTACT)[kind] for kind in kinds]
+
+
+def view(maze: Maze, frames: NDArray[Any] | None = None) -> tuple[float, float, float]:
+    """The left edge, bottom edge and side of the square to draw."""
+    left, bottom, right, top = maze.space.bounds
+    side = max(right - left, top - bottom) * 1.05
+    if frames is not None and side > _CLOSE_UP:
+        x, y = frames["x"], frames["y"]
+        left, bottom, right, top = x.min(), y.min(), x.max(), y.max()
+        side = max(right - left, top - bottom) + 0.5
+    return (left + right - side) / 2, (bottom + top - side) / 2, side
+
+
+def draw_maze(axes: Axes, maze: Maze, square: tuple[float, float, float]) -> None:
+    left, bottom, side = square
+    axes.set(xlim=(left, left + side), ylim=(bottom, bottom + side), aspect="equal")
+    axes.set_facecolor(WALL if maze.enclosed else FLOOR)
+    if not maze.enclosed:
+        axes.add_artist(patch_from_polygon(maze.space.envelope.buffer(-0.1), color=WALL))
+    axes.add_artist(patch_from_polygon(maze.space, facecolor=FLOOR, linewidth=0))
+    walls = list(maze.walls().reshape(-1, 2, 2))
+    axes.add_collection(LineCollection(walls, color=WALL, linewidth=0.8), autolim=False)
+
+
+def maze_figure(maze: Maze, robot: Robot) -> Figure:
+    figure = Figure(figsize=(6.4, 6.6), layout="constrained")
+    axes = figure.subplots()
+    draw_maze(axes, maze, view(maze))
+    axes.set(xlabel="x (m)", ylabel="y (m)")
+    axes.set_title(maze.name, parse_math=False)
+    x, y, heading = maze.start or (*maze.space.representative_point().coords[0], 0)
+    axes.add_artist(Circle((x, y), robot.radius, facecolor="white", edgecolor=REWARDED))
+    nose = x + robot.radius * math.cos(heading), y + robot.radius * math.sin(heading)
+    axes.plot([x, nose[0]], [y, nose[1]], color=REWARDED)
+    return figure
+
+
+def paths_size(tours: Sequence[Tour], most_columns: int) -> tuple[int, int]:
+    """Rows and columns of panels."""
+    rows = math.ceil(len(tours) / most_columns)
+    return rows, math.ceil(len(tours) / rows)
+
+
+def paths_figure(tours: Sequence[Tour]) -> Figure:
+    rows, columns = paths_size(tours, 4)
+    panel = max(PANEL_INCHES, 6 / columns)
+    figure = Figure(figsize=(columns * panel, rows * (panel + 0.25) + 0.4))
+    draw_paths(figure, tours, rows, columns)
+    return figure
+
+
+def draw_paths(figure: FigureBase, tours: Sequence[Tour], rows: int, columns: int) -> None:
+    edge = 0.1 / rows
+    grid = figure.add_gridspec(
+        rows,
+        columns,
+        left=0.01,
+        right=0.99,
+        bottom=edge * 1.2,
+        top=1 - edge,
+        wspace=0.04,
+        hspace=0.14,
+    )
+    for index, tour in enumerate(tours):
+        axes = figure.add_subplot(grid[index], xticks=[], yticks=[])
+        draw_maze(axes, tour.maze, view(tour.maze, tour.trials[0]))
+        axes.set_title(tour.title, fontsize=10, parse_math=False, y=1)
+        for frames in tour.trials:
+            points = np.column_stack([frames["x"], frames["y"]])
+            pieces = list(np.stack([points[:-1], points[1:]], axis=1))
+            colours = step_colours(frames[1:])
+            path = LineCollection(pieces, colors=colours, linewidth=1.5, capstyle="round")
+            axes.add_collection(path, autolim=False)
+            axes.plot(*points[0], "o", color=INK, markersize=4)
+            axes.plot(*points[frames["contact"]].T, "x", color=CONTACT, markersize=4)
+    key = [
+        Line2D([], [], color=INK, marker="o", linestyle="", markersize=4, label="start"),
+        Line2D([], [], color=REWARDED, label="earning reward"),
+        Line2D([], [], color=UNREWARDED, label="no reward"),
+        Line2D([], [], color=CONTACT, marker="x", linestyle="", label="contact"),
+    ]
+    figure.legend(handles=key, loc="lower center", ncols=4, frameon=False, fontsize=9)

@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.installed
 
-.PHONY: install demo test lint
+.PHONY: install demo test lint worlds
 
 install: $(READY)
 
@@ -17,6 +17,11 @@ lint: $(READY)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+worlds: $(READY)
+	for maze in $(basename $(notdir $(wildcard sim/mazes/*.json))); do \
+		rm -f worlds/$$maze.wbt && $(BIN)/pmbgnp maze convert $$maze worlds/$$maze.wbt || exit; \
+	done
 
 $(READY): pyproject.toml
 	$(PYTHON) -m venv .venv

@@ -52,12 +52,25 @@ def is_maze_file(reference: str) -> bool:
 
 def load_maze(reference: str) -> Maze:
     """A shipped maze by name, or a maze file."""
-    path = Path(reference)
-    if not is_maze_file(reference):
-        name = documents.choice(reference, "maze", SHIPPED_MAZES)
-        path = Path(__file__).with_name("mazes") / f"{name}.json"
+    path = maze_path(reference)
     with blame(reference):
-        return parse_maze(documents.read_json(path), path.stem, reference)
+        return parse_maze(read_document(path), path.stem, reference)
+
+
+def maze_path(reference: str) -> Path:
+    if is_maze_file(reference):
+        return Path(reference)
+    name = documents.choice(reference, "maze", SHIPPED_MAZES)
+    return Path(__file__).with_name("mazes") / f"{name}.json"
+
+
+def read_document(path: Path) -> Any:
+    """What a .json maze holds, or would hold for a .wbt world."""
+    if path.suffix.lower() == ".wbt":
+        from sim.wbt.reader import read_world  # only worlds need the parser
+
+        return read_world(path)
+    return documents.read_json(path)
 
 
 def parse_maze(document: Any, name: str = "maze", source: str = "maze") -> Maze:

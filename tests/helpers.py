@@ -1,8 +1,10 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
+import pytest
 import shapely
 
 from controllers.gnp_controller.runtime.policy import parse_policy
@@ -11,6 +13,8 @@ from sim.maze import load_maze, parse_maze
 from sim.presets import PRESETS
 from sim.simulator import Programs, Simulator
 
+ROOT = Path(__file__).parent.parent
+SHARED = ROOT.parent / "shared"
 KHEPERA = load_robot("khepera1")
 SQUARE = [[0, 0], [1, 0], [1, 1], [0, 1]]
 COMMAND = [sys.executable, "-m", "pmbgnp"]
@@ -82,6 +86,13 @@ def trace(document, maze="room", conditions=PRESETS["standard"], trials=1, robot
     maze = load_maze(maze) if isinstance(maze, str) else maze
     simulator = Simulator(robot, [maze], conditions)
     return simulator.trace(Programs.of(parse_policy(document)), seeds(trials))[0]
+
+
+def shared(name):
+    """A file from outside the project. Where it is missing, the test is skipped."""
+    if not (SHARED / name).exists():
+        pytest.skip(f"needs ../shared/{name}")
+    return SHARED / name
 
 
 def save(path, document):

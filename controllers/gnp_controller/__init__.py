@@ -1,1 +1,1 @@
-"""The home of the policy runtime."""
+"""The Webots controller, and the runtime that it shares with everything else."""

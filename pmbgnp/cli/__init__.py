@@ -8,10 +8,11 @@ from typing import Annotated, NoReturn
 import typer
 
 from controllers.gnp_controller.runtime.documents import InputError
-from pmbgnp.cli import catalogue, policies, runs
+from pmbgnp.cli import catalogue, mazes, policies, runs, webots
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
 maze_app = typer.Typer(help="Work with mazes.", rich_markup_mode=None)
+webots_app = typer.Typer(help="Replay policies in Webots.", rich_markup_mode=None)
 
 app.command()(runs.evolve)
 app.command()(runs.resume)
@@ -19,7 +20,12 @@ app.command()(policies.evaluate)
 app.command()(policies.show)
 app.command("list")(catalogue.list_names)
 app.add_typer(maze_app, name="maze")
-maze_app.command("show")(catalogue.show_maze)
+maze_app.command()(mazes.show)
+maze_app.command()(mazes.convert)
+app.add_typer(webots_app, name="webots")
+webots_app.command()(webots.export)
+webots_app.command()(webots.run)
+webots_app.command()(webots.check)
 
 
 @app.callback(invoke_without_command=True)

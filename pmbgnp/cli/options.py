@@ -5,10 +5,19 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-PolicyFile = Annotated[Path, Argument(metavar="POLICY", help="A policy file, or a run's folder.")]
+from controllers import gnp_controller
+from controllers.gnp_controller.runtime.policy import Policy, load_policy
+
+EXAMPLE_POLICY = Path(gnp_controller.__file__).with_name("policy.json")
+
+PolicyFile = Annotated[
+    Path, Argument(metavar="POLICY", help="A policy file, a run's folder, or 'example'.")
+]
 Mazes = Annotated[
     list[str] | None,
-    Option("--maze", metavar="M", help="A shipped maze's name or a maze file. May be repeated."),
+    Option(
+        "--maze", metavar="M", help="A shipped maze's name, a .json or a .wbt. May be repeated."
+    ),
 ]
 Robot = Annotated[str | None, Option(metavar="R", help="A robot's name or a profile file.")]
 Seed = Annotated[int, Option(min=0, max=2**63 - 1, metavar="N", help="The random seed.")]
@@ -17,3 +26,9 @@ Threads = Annotated[
     Option(min=1, max=1024, metavar="N", help="It changes no result. Default: all cores."),
 ]
 Json = Annotated[bool, Option("--json", help="Print one JSON document.")]
+
+
+def policy_at(path: Path) -> Policy:
+    if path == Path("example") and not path.exists():
+        path = EXAMPLE_POLICY
+    return load_policy(path / "policy.json" if path.is_dir() else path)

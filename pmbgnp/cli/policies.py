@@ -8,7 +8,7 @@ from typing import Annotated
 from typer import Option
 
 from controllers.gnp_controller.runtime.documents import choice
-from controllers.gnp_controller.runtime.policy import Policy, load_policy
+from controllers.gnp_controller.runtime.policy import Policy
 from controllers.gnp_controller.runtime.robot import load_robot
 from pmbgnp.cli import options
 
@@ -72,5 +72,5 @@ def show(
 
 
 def _policy(path: Path, robot: str | None) -> Policy:
-    policy = load_policy(path / "policy.json" if path.is_dir() else path)
+    policy = options.policy_at(path)
     return replace(policy, robot=load_robot(robot)) if robot else policy

@@ -1,0 +1,28 @@
+name: CI
+
+on: [push, pull_request]
+
+permissions:
+  contents: read
+
+jobs:
+  tests:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+      - run: .ci/run
+
+  webots:
+    runs-on: ubuntu-latest
+    container: cyberbotics/webots:R2025a-ubuntu22.04
+    timeout-minutes: 45
+    env:
+      PMBGNP_REQUIRE_WEBOTS: "1"
+    steps:
+      - uses: actions/checkout@v4
+      # The image's Python is 3.10, which is enough for the controller but not for the package.
+      - uses: astral-sh/setup-uv@v6
+      - run: uv run --python 3.12 --extra dev pytest tests/test_real_webots.py

@@ -1,0 +1,53 @@
+"""The commands `maze show` and `maze convert`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from controllers.gnp_controller.runtime.documents import InputError, choice
+from controllers.gnp_controller.runtime.files import unused_path, write_atomically
+from controllers.gnp_controller.runtime.robot import DEFAULT_ROBOT, load_robot
+from pmbgnp.cli import options
+
+_HELP = "A shipped maze's name, a .json maze or a .wbt world."
+
+
+def show(
+    reference: Annotated[str, Argument(metavar="M", help=_HELP)],
+    robot: options.Robot = None,
+    out: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="A .png, .svg or .pdf. Default: a new .png in this folder."),
+    ] = None,
+) -> None:
+    """Check a maze and draw it, with the robot to scale."""
+    from pmbgnp.figures.canvas import IMAGE_FORMATS, render
+    from pmbgnp.figures.mazes import maze_figure
+    from sim.maze import load_maze
+    from sim.presets import PRESETS
+    from sim.simulator import Simulator
+
+    maze, profile = load_maze(reference), load_robot(robot or DEFAULT_ROBOT)
+    Simulator(profile, [maze], PRESETS["standard"], threads=1)  # refuses a maze that cannot be run
+    out = out or unused_path(Path(f"{Path(reference).stem}.png"))
+    suffix = choice(out.suffix, "file type for --out", IMAGE_FORMATS)
+    write_atomically(out, render(maze_figure(maze, profile), suffix))
+    left, bottom, right, top = maze.space.bounds
+    print(f"{maze.name}: {right - left:.2f} x {top - bottom:.2f} m, {len(maze.walls())} walls")
+    print(f"Wrote {out}")
+
+
+def convert(
+    reference: Annotated[str, Argument(metavar="IN", help=_HELP)],
+    out: Annotated[Path, Argument(metavar="OUT", help="A new .json or .wbt file.")],
+) -> None:
+    """Turn a Webots world into a maze file, or a maze into a world."""
+    from pmbgnp.webots.conversion import as_json, as_world
+
+    convert = {".json": as_json, ".wbt": as_world}
+    suffix = choice(out.suffix, "file type for OUT", convert)
+    if out.exists():
+        raise InputError(f"{out}: exists; delete it or choose another name")
+    write_atomically(out, convert[suffix](reference))
+    print(f"Wrote {out}")

@@ -1,0 +1,1 @@
+"""Exporting policies to Webots, and replaying them there."""

@@ -1,0 +1,167 @@
+"""Finding Webots, and running it so that it always ends and leaves nothing behind."""
+
+import contextlib
+import json
+import os
+import re
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+from pmbgnp.webots.project import CONTROLLER
+
+_EXECUTABLES = ("webots", "Contents/MacOS/webots", "msys64/mingw64/bin/webots.exe")
+USUAL_HOMES = (
+    "/usr/local/webots",
+    "/snap/bin",
+    "~/webots",
+    "/Applications/Webots.app",
+    "~/Applications/Webots.app",
+    "C:/Program Files/Webots",
+    "~/AppData/Local/Programs/Webots",
+)
+# Webots only logs these, and runs on.
+_CONTROLLER_GONE = re.compile(
+    r"controller exited with status|controller crashed|failed to start|Could not find (the )?controller"
+    r'|"python[^"]*" was not found',
+    re.IGNORECASE,
+)
+_GRACE = 3  # seconds that Webots gets to end by itself
+
+
+class WebotsError(OSError):
+    """Webots is missing or did not finish."""
+
+
+def find_webots() -> Path:
+    """In WEBOTS_HOME, then on PATH, then in the usual places."""
+
+    def inside(*homes: str) -> list[str]:
+        return [
+            str(Path(home).expanduser() / name) for home in homes if home for name in _EXECUTABLES
+        ]
+
+    for candidate in [*inside(os.environ.get("WEBOTS_HOME", "")), "webots", *inside(*USUAL_HOMES)]:
+        if found := shutil.which(candidate):
+            return Path(found).absolute()
+    raise WebotsError(
+        "Webots was not found in WEBOTS_HOME, on PATH or in the usual places; install R2025a from "
+        "https://cyberbotics.com, or set WEBOTS_HOME to its folder"
+    )
+
+
+def webots_version(webots: Path, timeout: float) -> str:
+    with tempfile.TemporaryDirectory() as folder:
+        log = Path(folder, "version.log")
+        command = [*_display(), str(webots), "--version"]
+        with _started(command, log) as process, contextlib.suppress(subprocess.TimeoutExpired):
+            process.wait(min(timeout, 30))
+        found = re.search(r"R\d{4}[a-z]", log.read_text(errors="replace"))
+    return found[0] if found else "of unknown version"
+
+
+def run_world(webots: Path, world: Path, headless: bool, timeout: float) -> dict[str, Any]:
+    """Play an exported world to the end of its plan, and return the controller's result."""
+    project = world.parent.parent
+    result, log = project / CONTROLLER / "result.json", project / "webots.log"
+    result.unlink(missing_ok=True)
+    mode = ["--mode=fast", "--no-rendering", "--minimize"] if headless else ["--mode=realtime"]
+    flags = ["--batch", *mode, "--stdout", "--stderr", f"--port={_free_port()}"]
+    command = [*(_display() if headless else []), str(webots), *flags, str(world.absolute())]
+    deadline = time.monotonic() + timeout
+    with _started(command, log) as process, log.open(errors="replace") as lines:
+        output, crashed = "", False
+        while not (ended := process.poll() is not None) and time.monotonic() < deadline:
+            output = output[-1000:] + lines.read()
+            if crashed := bool(_CONTROLLER_GONE.search(output)):
+                break
+            if result.exists():
+                deadline = min(deadline, time.monotonic() + _GRACE)
+            time.sleep(0.05)
+    document: dict[str, Any] = json.loads(result.read_bytes()) if result.exists() else {}
+    if document.get("finished"):
+        return document
+    output = log.read_text(errors="replace")
+    details = f"{_last_complaint(output)}; see {log}"
+    if crashed or _CONTROLLER_GONE.search(output) or "gnp_controller: " in output:
+        raise WebotsError(f"the controller crashed or could not start{details}")
+    if ended:
+        hint = " (with no display, Linux needs --headless and xvfb-run)" if _no_display() else ""
+        raise WebotsError(
+            f"Webots ended with status {process.returncode} before the last trial{hint}{details}"
+        )
+    raise WebotsError(
+        f"Webots timed out after {timeout:g} s and was stopped; raise --timeout, or see {log}"
+    )
+
+
+def _last_complaint(output: str) -> str:
+    lines = [line.strip() for line in output.splitlines() if line.strip()]
+    errors = [line for line in lines if "error" in line.lower()] or lines
+    return f": {errors[-1][:300]}" if errors else ""
+
+
+def _no_display() -> bool:
+    return sys.platform == "linux" and not os.environ.get("DISPLAY")
+
+
+def _display() -> list[str]:
+    """On Linux, Webots needs an X display even when it draws nothing."""
+    return ["xvfb-run", "-a"] if _no_display() and shutil.which("xvfb-run") else []
+
+
+def _free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        return int(server.getsockname()[1])
+
+
+@contextlib.contextmanager
+def _started(command: list[str], log: Path) -> Iterator["subprocess.Popen[bytes]"]:
+    """However the block is left, the process and all that it started are ended."""
+    endings = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+    handlers = {
+        each: signal.signal(each, lambda number, _: sys.exit(128 + number)) for each in endings
+    }
+    with log.open("wb") as output:
+        process = subprocess.Popen(
+            command, stdin=subprocess.DEVNULL, stdout=output, stderr=output, start_new_session=True
+        )
+    try:
+        yield process
+    finally:
+        _end_tree(process)
+        for each, handler in handlers.items():
+            signal.signal(each, handler)
+
+
+def _end_tree(process: "subprocess.Popen[bytes]") -> None:
+    """Its descendants, and on POSIX its process group, which also holds those that it orphaned."""
+    family = []
+    with contextlib.suppress(psutil.NoSuchProcess):
+        if process.poll() is None:
+            family = [
+                psutil.Process(process.pid),
+                *psutil.Process(process.pid).children(recursive=True),
+            ]
+    try:
+        for member in family:  # gently first, so that Xvfb removes its lock
+            with contextlib.suppress(psutil.NoSuchProcess):
+                member.terminate()
+        psutil.wait_procs(family, timeout=1)
+    finally:
+        for member in family:
+            with contextlib.suppress(psutil.NoSuchProcess):
+                member.kill()
+        if sys.platform != "win32":
+            with contextlib.suppress(ProcessLookupError, PermissionError):
+                os.killpg(process.pid, signal.SIGKILL)
+        process.wait()

@@ -1,0 +1,1 @@
+"""Webots world files: reading users' own, and writing mazes as worlds."""

@@ -42,7 +42,7 @@ def evolve(folder, seed, flags):
 
 def score(folder):
     policy = load_policy(folder / "policy.json")
-    mazes, conditions = trial_setup(None, "standard")
+    mazes, conditions = trial_setup(policy, None, "standard")
     total = combine(measure(policy, mazes, conditions, 5000))
     recorded = np.nan  # where the recording is not at hand
     if SAMPLE.exists():

@@ -10,18 +10,11 @@ import numpy as np
 from numpy.random import Generator
 
 from evolution.graphs import BRANCHES, Floats, Ints, Mask
-from evolution.walks import cut_timeless_cycles, redirect
-from sim.jit import kernel
+from evolution.layout import Nodes
+from evolution.walks import redirect
+from sim.jit import helper, kernel
 
 _NOWHERE = -1
-
-
-class Nodes(NamedTuple):
-    """What all graphs share."""
-
-    functions: Ints
-    times: Ints
-    branches: Mask
 
 
 class Child(NamedTuple):
@@ -50,14 +43,7 @@ def mutate(children: Child, nodes: Nodes, again: float, rng: Generator) -> None:
                 break
 
 
-@kernel
-def make_steps_end(links: Ints, nodes: Nodes, spare: Ints) -> None:
-    """`spare` holds, for every link of every graph, a node that takes time."""
-    for at in range(len(links)):
-        cut_timeless_cycles(links[at], nodes.times, nodes.branches, spare[at], 0)
-
-
-@kernel
+@helper
 def _change(child: Child, nodes: Nodes, rng: Generator) -> None:
     node = _pick(child.used, rng)
     branch = max(_pick(child.visits[node] > 0, rng), 0)  # one that was taken
@@ -79,20 +65,20 @@ def _change(child: Child, nodes: Nodes, rng: Generator) -> None:
         _replace(child, nodes, node, rng)
 
 
-@kernel
+@helper
 def _relink(child: Child, nodes: Nodes, node: int, rng: Generator) -> None:
     branch = _pick(nodes.branches[node], rng)
     target = _pick(child.used, rng) if rng.random() < 0.75 else child.drawn_links[node, branch]
     _link(child, node, branch, int(target))
 
 
-@kernel
+@helper
 def _nudge(child: Child, node: int, rng: Generator) -> None:
     deviation = 0.027 * 9 ** rng.random()  # from 3% to 24% of the range
     child.positions[node] = min(max(child.positions[node] + deviation * rng.normal(), 0), 1)
 
 
-@kernel
+@helper
 def _insert(child: Child, nodes: Nodes, node: int, branch: int, rng: Generator) -> None:
     """Put a new node on a branch. A new judgment's other branch leads to some used node."""
     new = _recruit(child, np.ones_like(child.used), rng)
@@ -106,7 +92,7 @@ def _insert(child: Child, nodes: Nodes, node: int, branch: int, rng: Generator) 
         _link(child, node, branch, new)
 
 
-@kernel
+@helper
 def _add_rule(child: Child, nodes: Nodes, node: int, branch: int, rng: Generator) -> None:
     """Put a new judgment on a branch, with new actions on one side."""
     judges, timed = nodes.branches[:, 1], nodes.times > 0
@@ -124,7 +110,7 @@ def _add_rule(child: Child, nodes: Nodes, node: int, branch: int, rng: Generator
     _link(child, node, branch, judgment)
 
 
-@kernel
+@helper
 def _split(child: Child, nodes: Nodes, node: int, branch: int, rng: Generator) -> None:
     """Give a branch its own copy of its target, with another value or link. This adds memory."""
     old = int(child.links[node, branch])
@@ -138,7 +124,7 @@ def _split(child: Child, nodes: Nodes, node: int, branch: int, rng: Generator) -
             _link(child, new, _pick(nodes.branches[new], rng), _pick(child.used, rng))
 
 
-@kernel
+@helper
 def _replace(child: Child, nodes: Nodes, node: int, rng: Generator) -> None:
     """Put another node of the same kind in this one's place."""
     new = _recruit(child, nodes.branches[:, 1] == nodes.branches[node, 1], rng)
@@ -147,7 +133,7 @@ def _replace(child: Child, nodes: Nodes, node: int, rng: Generator) -> None:
         redirect(child.links, node, new)
 
 
-@kernel
+@helper
 def _recruit(child: Child, fitting: Mask, rng: Generator) -> int:
     """Take a fitting unused node into use, with a value from the model."""
     new = _pick(fitting & ~child.used, rng)
@@ -156,19 +142,19 @@ def _recruit(child: Child, fitting: Mask, rng: Generator) -> int:
     return new
 
 
-@kernel
+@helper
 def _copy_links(child: Child, source: int, node: int) -> None:
     for branch in range(BRANCHES):
         _link(child, node, branch, int(child.links[source, branch]))
 
 
-@kernel
+@helper
 def _link(child: Child, node: int, branch: int, target: int) -> None:
     if target != node:
         child.links[node, branch] = target
 
 
-@kernel
+@helper
 def _pick(allowed: Mask, rng: Generator) -> int:
     skip = int(rng.random() * allowed.sum())
     for index in range(len(allowed)):

@@ -31,18 +31,13 @@ def prune(graph: Graphs, signature: Signature, score: Callable[[Graphs], Scores]
 def _without(graph: Graphs, node: int, branch: np.intp, signature: Signature) -> Graphs | None:
     """The graph with links to `node` led on along its `branch`, if that is smaller and legal."""
     shorter = graph.copy()
-    (links,), (times,), (branches,) = (
-        shorter["links"],
-        shorter["time"],
-        signature.branches(graph["function"]),
-    )
-    onward = int(links[node, branch])
-    redirect(links, int(node), onward)
-    if shorter["start"] == node:
-        shorter["start"] = onward
-    spare = np.full(links.shape, times.argmax())
-    if cut_timeless_cycles(links, times.astype(int), branches, spare, int(shorter["start"][0])):
+    onward = int(graph["links"][0, node, branch])
+    redirect(shorter["links"][0], node, onward)
+    start = onward if graph["start"] == node else int(graph["start"][0])
+    shorter["start"] = start
+    links, times = shorter["links"].copy(), shorter["time"][0].astype(int)
+    branches = signature.branches(graph["function"][0])
+    if cut_timeless_cycles(links, times, branches, np.full(links.shape, times.argmax()), start):
         return None
-    return (
-        shorter if reachable(shorter, signature).sum() < reachable(graph, signature).sum() else None
-    )
+    sizes = reachable(np.concatenate([shorter, graph]), signature).sum(axis=1)
+    return shorter if sizes[0] < sizes[1] else None

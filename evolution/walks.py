@@ -3,7 +3,7 @@
 import numpy as np
 
 from evolution.graphs import Graphs, Ints, Mask, Signature
-from sim.jit import kernel
+from sim.jit import helper, kernel
 
 _UNSEEN, _ON_PATH, _DONE = 0, 1, 2
 
@@ -29,7 +29,7 @@ def _reachable(links: Ints, branches: Mask, starts: Ints) -> Mask:
     return seen
 
 
-@kernel
+@helper
 def redirect(links: Ints, old: int, new: int) -> None:
     """In one graph, make the links to `old` lead to `new`, but never a node to itself."""
     for node in range(len(links)):
@@ -40,10 +40,18 @@ def redirect(links: Ints, old: int, new: int) -> None:
 
 @kernel
 def cut_timeless_cycles(links: Ints, times: Ints, branches: Mask, spare: Ints, start: int) -> int:
-    """In one graph, where a link closes a cycle that takes no time, put its `spare` in its place.
+    """Where a link closes a cycle that takes no time, put its `spare` in its place.
 
     The walk goes outwards from `start`, so links far from it give way first. Returns the cuts made.
     """
+    cuts = 0
+    for graph in range(len(links)):
+        cuts += _cut(links[graph], times, branches, spare[graph], start)
+    return cuts
+
+
+@helper
+def _cut(links: Ints, times: Ints, branches: Mask, spare: Ints, start: int) -> int:
     cuts = 0
     mark = np.zeros(len(links), np.int8)
     roots = [start]

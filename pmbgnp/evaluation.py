@@ -28,10 +28,14 @@ class Measurement:
     seconds: float  # simulating, without start-up
 
 
-def trial_setup(references: Sequence[str] | None, preset: str) -> tuple[list[Maze], Conditions]:
+def trial_setup(
+    policy: Policy, references: Sequence[str] | None, preset: str
+) -> tuple[list[Maze], Conditions]:
     name = choice(preset, "preset", PRESETS)
     default = (THESIS_MAZE,) if name == "thesis" else HELD_OUT_MAZES
-    return [load_maze(reference) for reference in references or default], PRESETS[name]
+    return [
+        load_maze(reference, policy.robot.maze_scale) for reference in references or default
+    ], PRESETS[name]
 
 
 def measure(

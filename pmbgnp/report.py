@@ -36,8 +36,9 @@ def write_run_report(
     folder: Path, settings: Settings, summary: dict[str, Any], threads: int | None
 ) -> None:
     policy = load_policy(folder / run.POLICY)
-    trained = [load_maze(reference) for reference in settings.task.mazes]
-    held_out = map(load_maze, HELD_OUT_MAZES)
+    scale = policy.robot.maze_scale
+    trained = [load_maze(reference, scale) for reference in settings.task.mazes]
+    held_out = [load_maze(name, scale) for name in HELD_OUT_MAZES]
     unseen = [maze for maze in held_out if not any(maze.space == seen.space for seen in trained)]
     groups: Groups = {"unseen": unseen, "training": trained}
     conditions = settings.task.assessed()

@@ -1,4 +1,4 @@
-"""The two ways in which this package compiles a function."""
+"""The ways in which this package compiles a function."""
 
 import hashlib
 from collections.abc import Callable
@@ -30,6 +30,12 @@ def inlined(function: Function) -> Function:
     Reference counts (`_nrt`) and checks for division by zero would keep loops from using SIMD.
     """
     register_jitable(forceinline=True, error_model="numpy", _nrt=False)(function)
+    return function
+
+
+def helper(function: Function) -> Function:
+    """Let kernels call a plain function that may allocate."""
+    register_jitable(error_model="numpy")(function)
     return function
 
 

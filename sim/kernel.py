@@ -40,9 +40,7 @@ def run_trials(
     `setups` and `states` hold one record each, and the state is all zeros.
     """
     setup, state = setups[0], states[0]
-    for lane in range(LANES):
-        state.trial[lane], state.step[lane] = -1, -1
-        state.columns[lane], state.rows[lane] = 1, 1
+    park(state)
     upcoming, running, slots, refill = first, 0, 0, True
     while True:
         if refill:
@@ -51,7 +49,9 @@ def run_trials(
                     _finish(state, lane, batch)
                     running -= 1
                 if state.trial[lane] < 0 and upcoming < len(batch.outcomes):
-                    _begin(state, lane, setup, world, batch, upcoming)
+                    program, seed = divmod(upcoming, len(batch.seeds))
+                    begin(state, lane, setup, world, batch.seeds[seed])
+                    state.trial[lane], state.node[lane] = upcoming, batch.entries[program]
                     upcoming += stride
                     running += 1
             if running == 0:
@@ -68,13 +68,18 @@ def run_trials(
 
 
 @inlined
-def _begin(state: Any, lane: int, setup: Any, world: World, batch: Batch, trial: int) -> None:
+def park(state: Any) -> None:
+    """Make every lane of a state of zeros idle."""
+    for lane in range(LANES):
+        state.trial[lane], state.step[lane] = -1, -1
+        state.columns[lane], state.rows[lane] = 1, 1
+
+
+@inlined
+def begin(state: Any, lane: int, setup: Any, world: World, seed: uint64) -> None:
     """Draw a trial from its seed. In step -1 the robot stands still and only senses."""
-    seed = batch.seeds[trial % len(batch.seeds)]
     grid = world.grids[seed % uint64(len(world.grids))]
-    key = stream_key(seed)
-    state.trial[lane], state.key[lane] = trial, key
-    state.node[lane] = batch.entries[trial // len(batch.seeds)]
+    key = state.key[lane] = stream_key(seed)
     state.columns[lane], state.rows[lane] = grid.columns, grid.rows
     state.first_cell[lane] = grid.cell
     # Negative counters, so that these draws are apart from those of the steps.

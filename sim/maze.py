@@ -1,7 +1,7 @@
 """Maze files, and the region that they leave to the robot. Metres and radians."""
 
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -50,11 +50,15 @@ def is_maze_file(reference: str) -> bool:
     return bool(Path(reference).suffix) or Path(reference).name != reference
 
 
-def load_maze(reference: str) -> Maze:
-    """A shipped maze by name, or a maze file."""
+def load_maze(reference: str, scale: float = 1) -> Maze:
+    """A maze file; or a shipped maze by name, enlarged by `scale` for a larger robot."""
     path = maze_path(reference)
     with blame(reference):
-        return parse_maze(read_document(path), path.stem, reference)
+        maze = parse_maze(read_document(path), path.stem, reference)
+    if is_maze_file(reference) or maze.start is None:
+        return maze
+    start = (scale * maze.start[0], scale * maze.start[1], maze.start[2])
+    return replace(maze, start=start, space=shapely.transform(maze.space, lambda xy: scale * xy))
 
 
 def maze_path(reference: str) -> Path:

@@ -52,13 +52,13 @@ _THESIS = Conditions(
 PRESETS = {
     "standard": Conditions(),
     "training": Conditions(
-        harsh_share=0.5,
+        harsh_share=0.4,
         extra_scale_spread=0.15,
         mounting_error=0.26,
         extra_delay=0.5,
         extra_noise=30.0,
         extra_idle=60.0,
-        farthest_start=0.043,
+        farthest_start=0.047,
     ),
     "thesis": _THESIS,
 }

@@ -16,7 +16,7 @@ from sim.kernel import Batch, run_trials
 from sim.maze import Maze
 from sim.presets import Conditions
 from sim.records import FRAME, LANES, NODE, OUTCOME, SETUP, STATE
-from sim.world import build_world
+from sim.world import World, build_world
 
 _STEPS_PER_CALL = 4_000_000  # keeps each call short, for Ctrl-C and for balance between threads
 _NO_RAMP = 1e9
@@ -59,13 +59,7 @@ class Simulator:
         self._steps = conditions.steps
         self._threads = threads or available_cores()
         self._pool = ThreadPoolExecutor(self._threads)
-        self._setup = _setup(robot, conditions, patience or conditions.steps)
-        largest_scale = 1 + conditions.scale_spread + conditions.extra_scale_spread
-        sight = max(
-            math.hypot(sensor.x, sensor.y) + sensor.curve[-1][0] * largest_scale
-            for sensor in robot.sensors
-        )
-        self._world = build_world(mazes, robot.radius, sight, conditions)
+        self._world, self._setup = prepare(robot, mazes, conditions, patience or conditions.steps)
 
     def run(self, programs: Programs, seeds: NDArray[np.uint64]) -> Results:
         """Run every program on every seed."""
@@ -98,7 +92,7 @@ class Simulator:
 
         def call(first: int) -> NDArray[np.int64]:
             visits = np.zeros((count * size, 2), np.int64)
-            run_trials(self._world, self._setup, batch, first, calls, _blank_state(), visits)
+            run_trials(self._world, self._setup, batch, first, calls, blank_state(), visits)
             return visits
 
         spread = self._pool.map if min(calls, self._threads) > 1 else map
@@ -106,7 +100,19 @@ class Simulator:
         return Results(batch.outcomes.reshape(count, -1), visits.reshape(count, size, 2))
 
 
-def _blank_state() -> NDArray[Any]:
+def prepare(
+    robot: Robot, mazes: Sequence[Maze], conditions: Conditions, patience: int
+) -> tuple[World, NDArray[Any]]:
+    """The world and the SETUP record that a kernel takes."""
+    largest_scale = 1 + conditions.scale_spread + conditions.extra_scale_spread
+    sight = max(
+        math.hypot(sensor.x, sensor.y) + sensor.curve[-1][0] * largest_scale
+        for sensor in robot.sensors
+    )
+    return build_world(mazes, robot.radius, sight, conditions), _setup(robot, conditions, patience)
+
+
+def blank_state() -> NDArray[Any]:
     """Aligned to a cache line, so that no SIMD load straddles two."""
     memory = np.zeros(STATE.itemsize + 64, np.uint8)
     return memory[-memory.ctypes.data % 64 :][: STATE.itemsize].view(STATE)

@@ -89,8 +89,6 @@ def test_it_clearly_beats_random_sampling(algorithm):
 @each_algorithm
 def test_a_search_restored_before_any_round_ends_like_an_unbroken_one(algorithm):
     values = {"algorithm": algorithm, "evaluations": 3000, "population_size": 30, "mazes": ["room"]}
-    if algorithm == "racing-pmbgnp":
-        values |= {"heats": 2, "heat_generations": 2}
     unbroken, broken = new_search(**values), new_search(**values)
     while broken.advance():
         file = io.BytesIO()

@@ -26,7 +26,7 @@ def shape(geometry):
 
 @pytest.fixture
 def world(tmp_path):
-    """Reads a world's text, and gives the maze document with its `warnings` and obstacles' `bounds`."""
+    """Reads a world's text into a maze document, with `warnings` and obstacles' `bounds` added."""
 
     def read(body, release="R2025a"):
         (tmp_path / "w.wbt").write_text(f"#VRML_SIM {release} utf8\n{body}")
@@ -93,7 +93,7 @@ def assert_same_space(a, b):
         ),
         (
             "R2025a",
-            'Wall { hidden position_0_0 1.5 colour "#}" # size 1 1 1 }\n novel [ GPS { a = "b" } ] }',
+            'Wall { hidden position_0_0 1.5 colour "#}" # size 1 1 1 }\n new [ GPS { a = "b" } ]}',
             (-0.1, -0.5, 0.1, 0.5),
         ),
     ],

@@ -27,7 +27,7 @@ RESULT = Path("p/controllers/gnp_controller/result.json")
 
 @pytest.fixture
 def webots(cli, tmp_path, monkeypatch):
-    """Installs the stand-in. Call it to set its options; that returns a function to play a world."""
+    """Installs the stand-in. Call it with options to get a function that plays a world."""
     program = tmp_path / "Webots home" / "webots"
     program.parent.mkdir()
     python = f"PYTHONPATH={shlex.quote(str(ROOT))} exec {shlex.quote(sys.executable)}"
@@ -92,7 +92,7 @@ def test_the_shipped_policy_bears_another_track_and_lagging_wheels(cli, webots, 
     "robot", ["webots-khepera1", "webots-khepera1-kinematic", "webots-khepera2"]
 )
 def test_each_webots_profile_matches_its_robot(cli, webots, robot):
-    """Driving straight earns until the wall is lost or hit, which depends on ramp, size and rays."""
+    """Driving straight earns until the wall is lost or hit, as ramp, size and rays decide."""
     scores = replay(cli, evolved_for(robot, steady(10, 10)), "--trials", 8, "--out", "p")
     assert scores["webots"]["contact_share"] == scores["simulator"]["contact_share"] == 1
     assert scores["webots"]["fitness"] == pytest.approx(scores["simulator"]["fitness"], abs=0.02)

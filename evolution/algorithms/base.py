@@ -47,7 +47,7 @@ class Algorithm(ABC, Generic[Settings, State]):
 
     def __init__(self, settings: Settings, task: Task, rng: np.random.Generator) -> None:
         self.settings = settings
-        self.layout = Layout(task.signature, settings)
+        self.layout = Layout(task.signature, settings, task.given_graph)
         self.rng = rng
         self._distinct_trials = task.distinct_trials
         self.state = self._start()

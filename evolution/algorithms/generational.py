@@ -46,11 +46,14 @@ class Generational(Algorithm[Settings, State]):
     def candidates(self) -> Graphs:
         return self.state.leaders
 
-    def _random_population(self) -> Population:
-        graphs = self.layout.graphs(
-            self.layout.random_links(self.settings.population_size, self.rng)
-        )
+    def _first_population(self) -> Population:
+        given = self.layout.given_links(self.rng)
+        others = self.layout.random_links(self.settings.population_size - len(given), self.rng)
+        graphs = self._graphs(np.concatenate([given, others]))
         return Population(graphs, graphs)
+
+    def _graphs(self, links: Ints) -> Graphs:
+        return self.layout.graphs(self.layout.with_steps_that_end(links, self.rng))
 
     def _ask(self) -> tuple[Graphs, int]:
         return self.state.graphs, self.settings.trials
@@ -62,7 +65,7 @@ class Generational(Algorithm[Settings, State]):
         visits = scores.visits[order] / scores.fitness.shape[1]
         elites = self.settings.elites
         offspring = self._offspring(ranked["links"], visits, len(ranked) - elites)
-        self.state.graphs = np.concatenate([ranked[:elites], self.layout.graphs(offspring)])
+        self.state.graphs = np.concatenate([ranked[:elites], self._graphs(offspring)])
         self.state.leaders = ranked[:_CANDIDATES]
         return Generation(float(fitness.max()), float(fitness.mean()))
 

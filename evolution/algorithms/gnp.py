@@ -19,7 +19,7 @@ class GnpSettings(GenerationalSettings, frozen=True, kw_only=True):
 
 class Gnp(Generational[GnpSettings, Population]):
     def _start(self) -> Population:
-        return self._random_population()
+        return self._first_population()
 
     def _offspring(self, ranked_links: Ints, visits: Floats, count: int) -> Ints:
         settings = self.settings

@@ -37,4 +37,4 @@ def sample(model: Floats, count: int, rng: np.random.Generator) -> Ints:
     counts = rng.multinomial(count, rows)
     targets = np.repeat(np.tile(np.arange(nodes, dtype=np.int16), len(rows)), counts.ravel())
     shuffled = rng.permuted(targets.reshape(len(rows), count), axis=1)
-    return shuffled.T.reshape(count, *model.shape[:-1])
+    return shuffled.T.copy().reshape(count, *model.shape[:-1])

@@ -28,7 +28,7 @@ class ModelledPopulation(Population):
 class Pmbgnp(Generational[PmbgnpSettings, ModelledPopulation]):
     def _start(self) -> ModelledPopulation:
         model = links.uniform_model(self.layout.size)
-        return ModelledPopulation(**vars(self._random_population()), model=model)
+        return ModelledPopulation(**vars(self._first_population()), model=model)
 
     def _offspring(self, ranked_links: Ints, visits: Floats, count: int) -> Ints:
         settings = self.settings

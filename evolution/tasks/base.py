@@ -20,6 +20,7 @@ class Scores(NamedTuple):
 class Task(ABC):
     signature: Signature
     distinct_trials: int | None  # that many consecutive seeds cover all trials; None if endless
+    given_graph: Graphs | None = None  # one to improve on, which starts at node 0
 
     @abstractmethod
     def score(self, graphs: Graphs, seeds: Seeds) -> Scores:

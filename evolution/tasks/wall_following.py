@@ -1,13 +1,16 @@
 """Wall following with a Khepera (thesis 3.4.2)."""
 
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from controllers.gnp_controller.runtime import graph as runtime
-from controllers.gnp_controller.runtime.policy import Policy
-from controllers.gnp_controller.runtime.robot import load_robot
-from evolution.graphs import Graphs, Signature, Variable
+from controllers.gnp_controller.runtime.documents import InputError, blame
+from controllers.gnp_controller.runtime.policy import Policy, load_policy
+from controllers.gnp_controller.runtime.robot import DEFAULT_ROBOT, load_robot
+from evolution.graphs import Graphs, Signature, Variable, graph_type
+from evolution.layout import MAX_NODES
 from evolution.tasks.base import Scores, Seeds, Task, fresh_seeds
 from evolution.tasks.wall_settings import WallSettings
 from evolution.walks import reachable
@@ -27,8 +30,13 @@ _SPEED_GRID = tuple(np.linspace(-14, 14, 61).round().clip(-runtime.MAX_SPEED, ru
 class WallFollowing(Task):
     def __init__(self, settings: WallSettings, threads: int | None = None) -> None:
         self.settings = settings
-        self.robot = load_robot(settings.robot)
-        self.mazes = [load_maze(reference) for reference in settings.mazes]
+        given = load_policy(Path(settings.from_policy)) if settings.from_policy else None
+        self.robot = (
+            given.robot
+            if given and not settings.robot
+            else load_robot(settings.robot or DEFAULT_ROBOT)
+        )
+        self.mazes = [load_maze(reference, self.robot.maze_scale) for reference in settings.mazes]
         self.distinct_trials = None if settings.noisy else len(self.mazes)
         # Table 3.1 splits every sensor at 1000, where the reward has already stopped.
         thresholds = (
@@ -51,6 +59,9 @@ class WallFollowing(Task):
             ),
             allows_instant_nodes=settings.preset != "thesis",
         )
+        if given:
+            with blame(settings.from_policy):
+                self.given_graph = _graph_of(given)
         self._threads = threads
         self._simulator = Simulator(self.robot, self.mazes, settings, settings.patience, threads)
 
@@ -82,6 +93,20 @@ class WallFollowing(Task):
             }
             nodes.append(node._replace(next=(number[node.next[0]], number[node.next[1]]), **value))
         return Policy(tuple(nodes), 0, tuple(range(len(nodes))), self.robot, origin).to_json()
+
+
+def _graph_of(policy: Policy) -> Graphs:
+    size = len(policy.nodes)
+    if size > MAX_NODES:
+        raise InputError(f"has {size} nodes, and a run can start from at most {MAX_NODES}")
+    (nodes,) = Programs.of(policy).nodes
+    nodes = np.roll(nodes, -policy.start)
+    judges = nodes["wheel"] == runtime.NO_WHEEL
+    graph = np.zeros(1, graph_type(size))
+    graph["function"] = np.where(judges, nodes["sensor"], runtime.SENSOR_COUNT + nodes["wheel"])
+    graph["value"] = np.where(judges, nodes["threshold"], nodes["speed"]).astype(float).round(4)
+    graph["time"], graph["links"] = nodes["time"], (nodes["next"].astype(int) - policy.start) % size
+    return graph
 
 
 def _programs(graphs: Graphs) -> Programs:

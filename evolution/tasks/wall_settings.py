@@ -6,14 +6,14 @@ from typing import Annotated, Any, Self
 from msgspec import Meta, structs
 
 from controllers.gnp_controller.runtime.documents import choice
-from controllers.gnp_controller.runtime.robot import DEFAULT_ROBOT, is_robot_file
+from controllers.gnp_controller.runtime.robot import is_robot_file
 from sim.maze import THESIS_MAZE, TRAINING_MAZES, is_maze_file
 from sim.presets import PRESETS, Conditions, Share
 
 Cost = Annotated[float, Meta(ge=0, le=10_000)]
 
 _PRESET_EXTRAS: dict[str, dict[str, Any]] = {
-    "training": {"contact_cost": 1.0, "touch_cost": 0.5, "patience": 70},
+    "training": {"contact_cost": 1.0, "touch_cost": 0.7, "patience": 70},
     "thesis": {"mazes": (THESIS_MAZE,)},
 }
 
@@ -21,7 +21,8 @@ _PRESET_EXTRAS: dict[str, dict[str, Any]] = {
 class WallSettings(Conditions, frozen=True, kw_only=True):
     preset: str
     mazes: Annotated[tuple[str, ...], Meta(min_length=1, max_length=200)] = TRAINING_MAZES
-    robot: str = DEFAULT_ROBOT
+    robot: str = ""  # empty: that of `from_policy`, or else the default one
+    from_policy: str = ""  # a policy file to improve on
     contact_cost: Cost = 0.0  # reward lost for each step with contact
     touch_cost: Share = 0.0  # the share of its reward that a trial loses by any contact
     patience: Annotated[int, Meta(ge=0, le=100_000)] = 0  # steps without reward that end a trial
@@ -35,7 +36,8 @@ class WallSettings(Conditions, frozen=True, kw_only=True):
         """These settings, with `change` applied to each path of a user's file."""
         mazes = tuple(change(maze) if is_maze_file(maze) else maze for maze in self.mazes)
         robot = change(self.robot) if is_robot_file(self.robot) else self.robot
-        return structs.replace(self, mazes=mazes, robot=robot)
+        policy = self.from_policy and change(self.from_policy)
+        return structs.replace(self, mazes=mazes, robot=robot, from_policy=policy)
 
     def assessed(self) -> Conditions:
         """The trial in which a run's result is measured."""

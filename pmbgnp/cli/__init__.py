@@ -8,11 +8,12 @@ from typing import Annotated, NoReturn
 import typer
 
 from controllers.gnp_controller.runtime.documents import InputError
-from pmbgnp.cli import catalogue, mazes, policies, runs, webots
+from pmbgnp.cli import catalogue, khepera, mazes, policies, runs, webots
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
 maze_app = typer.Typer(help="Work with mazes.", rich_markup_mode=None)
 webots_app = typer.Typer(help="Replay policies in Webots.", rich_markup_mode=None)
+khepera_app = typer.Typer(help="Drive a physical Khepera.", rich_markup_mode=None)
 
 app.command()(runs.evolve)
 app.command()(runs.resume)
@@ -26,6 +27,12 @@ app.add_typer(webots_app, name="webots")
 webots_app.command()(webots.export)
 webots_app.command()(webots.run)
 webots_app.command()(webots.check)
+app.add_typer(khepera_app, name="khepera")
+khepera_app.command()(khepera.check)
+khepera_app.command()(khepera.calibrate)
+khepera_app.command()(khepera.run)
+khepera_app.command()(khepera.export)
+khepera_app.command()(khepera.virtual)
 
 
 @app.callback(invoke_without_command=True)

@@ -28,7 +28,8 @@ def show(
     from sim.presets import PRESETS
     from sim.simulator import Simulator
 
-    maze, profile = load_maze(reference), load_robot(robot or DEFAULT_ROBOT)
+    profile = load_robot(robot or DEFAULT_ROBOT)
+    maze = load_maze(reference, profile.maze_scale)
     Simulator(profile, [maze], PRESETS["standard"], threads=1)  # refuses a maze that cannot be run
     out = out or unused_path(Path(f"{Path(reference).stem}.png"))
     suffix = choice(out.suffix, "file type for --out", IMAGE_FORMATS)

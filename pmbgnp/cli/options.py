@@ -5,10 +5,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from controllers import gnp_controller
 from controllers.gnp_controller.runtime.policy import Policy, load_policy
-
-EXAMPLE_POLICY = Path(gnp_controller.__file__).with_name("policy.json")
+from pmbgnp.bundle import EXAMPLE_POLICY
 
 PolicyFile = Annotated[
     Path, Argument(metavar="POLICY", help="A policy file, a run's folder, or 'example'.")
@@ -19,7 +17,10 @@ Mazes = Annotated[
         "--maze", metavar="M", help="A shipped maze's name, a .json or a .wbt. May be repeated."
     ),
 ]
-Robot = Annotated[str | None, Option(metavar="R", help="A robot's name or a profile file.")]
+OneMaze = Annotated[
+    str, Option("--maze", metavar="M", help="A shipped maze's name, a .json maze or a .wbt world.")
+]
+Robot = Annotated[str | None, Option(metavar="R", help="A robot's name, or a calibration file.")]
 Seed = Annotated[int, Option(min=0, max=2**63 - 1, metavar="N", help="The random seed.")]
 Threads = Annotated[
     int | None,
@@ -28,7 +29,11 @@ Threads = Annotated[
 Json = Annotated[bool, Option("--json", help="Print one JSON document.")]
 
 
-def policy_at(path: Path) -> Policy:
+def policy_path(path: Path) -> Path:
     if path == Path("example") and not path.exists():
-        path = EXAMPLE_POLICY
-    return load_policy(path / "policy.json" if path.is_dir() else path)
+        return EXAMPLE_POLICY
+    return path / "policy.json" if path.is_dir() else path
+
+
+def policy_at(path: Path) -> Policy:
+    return load_policy(policy_path(path))

@@ -29,7 +29,7 @@ def evaluate(
     policy = _policy(path, robot)
     from pmbgnp.evaluation import combine, measure, trial_setup
 
-    places, conditions = trial_setup(mazes, preset)
+    places, conditions = trial_setup(policy, mazes, preset)
     rows = measure(policy, places, conditions, trials, seed, threads)
     total = combine(rows)
     if as_json:
@@ -66,7 +66,7 @@ def show(
 
     out = out or unused_path(Path("policy.html"))
     suffix = choice(out.suffix, "file type for --out", SHOW_FORMATS)
-    places, conditions = trial_setup(mazes, preset)
+    places, conditions = trial_setup(policy, mazes, preset)
     write_atomically(out, show_policy(policy, path.name, places, conditions, seed, suffix))
     print(f"{as_text(policy)}\n\nWrote {out}")
 

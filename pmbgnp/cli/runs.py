@@ -32,6 +32,9 @@ def evolve(
     assignments: Annotated[
         list[str] | None, Option("--set", metavar="KEY=VALUE", help="Any setting. May be repeated.")
     ] = None,
+    from_policy: Annotated[
+        Path | None, Option("--from", metavar="POLICY", help="A policy to adapt or improve.")
+    ] = None,
     threads: options.Threads = None,
     out: Annotated[
         Path | None, Option(metavar="DIR", help="The run's folder. Default: a new one in runs/.")
@@ -51,6 +54,7 @@ def evolve(
         "seed": seed,
         "evaluations": evaluations,
         "preset": preset,
+        "from_policy": from_policy and str(options.policy_path(from_policy)),
     }
     given = Layer("options", {key: value for key, value in flags.items() if value is not None})
     from_file = [read_layer(config)] if config else []

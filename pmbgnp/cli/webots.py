@@ -8,9 +8,6 @@ from typer import Option
 
 from pmbgnp.cli import options
 
-OneMaze = Annotated[
-    str, Option("--maze", metavar="M", help="A shipped maze's name, a .json maze or a .wbt world.")
-]
 StockRobot = Annotated[
     str | None,
     Option(metavar="R", help="One of the webots-* robots. Default: the one that suits the policy."),
@@ -26,7 +23,7 @@ _START_UP_SECONDS = 120  # the first start downloads the robot's PROTO
 def export(
     path: options.PolicyFile,
     out: Annotated[Path, Option(metavar="DIR", help="The project folder to make.")],
-    maze: OneMaze = "office",
+    maze: options.OneMaze = "office",
     robot: StockRobot = None,
 ) -> None:
     """Write a Webots project that needs nothing but Webots and Python."""
@@ -41,7 +38,7 @@ def export(
 
 def run(
     path: options.PolicyFile,
-    maze: OneMaze = "office",
+    maze: options.OneMaze = "office",
     robot: StockRobot = None,
     headless: Annotated[bool, Option("--headless", help="No window, and flat out.")] = False,
     trials: Annotated[
@@ -52,7 +49,7 @@ def run(
     out: Folder = None,
     as_json: options.Json = False,
 ) -> None:
-    """Replay a policy in Webots, and compare it with the built-in simulator from the same starts."""
+    """Replay a policy in Webots, and in the built-in simulator from the same starts."""
     from controllers.gnp_controller.runtime.files import unused_path, write_atomically
     from pmbgnp.figures.canvas import render
     from pmbgnp.figures.mazes import Tour, paths_figure

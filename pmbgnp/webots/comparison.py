@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 from controllers.gnp_controller.runtime.policy import Policy, load_policy
 from controllers.gnp_controller.runtime.robot import Robot, load_robot
 from evolution.tasks.base import fresh_seeds
+from pmbgnp.bundle import EXAMPLE_POLICY
 from pmbgnp.webots.process import run_world
-from pmbgnp.webots.project import CONTROLLER_SOURCE, write_project
+from pmbgnp.webots.project import write_project
 from sim.maze import THESIS_MAZE, Maze, load_maze
 from sim.presets import PRESETS
 from sim.records import FRAME
@@ -48,7 +49,7 @@ def sensor_readings(launch: Launch) -> tuple[NDArray[Any], NDArray[Any]]:
     robot, maze = load_robot("webots-khepera1"), load_maze(THESIS_MAZE)
     conditions = structs.replace(PRESETS["thesis"], start="near-wall", steps=1)
     starts = Simulator(robot, [maze], conditions).starts(np.arange(_POSES, dtype=np.uint64))
-    result = _play(launch, load_policy(CONTROLLER_SOURCE / "policy.json"), maze, robot, 0, starts)
+    result = _play(launch, load_policy(EXAMPLE_POLICY), maze, robot, 0, starts)
     return np.array([trial["first_readings"] for trial in result]), starts["readings"]
 
 

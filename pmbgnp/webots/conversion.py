@@ -1,9 +1,9 @@
 """Mazes from one file format to the other."""
 
-import json
 import warnings
 
 from controllers.gnp_controller.runtime.documents import InputError, blame
+from controllers.gnp_controller.runtime.files import json_text
 from controllers.gnp_controller.runtime.robot import load_robot
 from sim.maze import FORMAT_VERSION, load_maze, maze_path, parse_maze, read_document
 from sim.wbt.writer import world_text
@@ -20,12 +20,7 @@ def as_json(reference: str) -> str:
             if path.suffix.lower() != ".wbt" or not (document["arena"] or document["obstacles"]):
                 raise
             warnings.warn(f"{reference}: cannot be run as it is: {error}", stacklevel=2)
-    parts = {
-        key: json.dumps(value) for key, value in {"version": FORMAT_VERSION, **document}.items()
-    }
-    if outlines := ",\n    ".join(map(json.dumps, document.get("obstacles", []))):
-        parts["obstacles"] = f"[\n    {outlines}\n  ]"
-    return "{\n" + ",\n".join(f'  "{key}": {part}' for key, part in parts.items()) + "\n}\n"
+    return json_text({"version": FORMAT_VERSION, **document}, rows="obstacles")
 
 
 def as_world(reference: str) -> str:

@@ -31,8 +31,8 @@ USUAL_HOMES = (
 )
 # Webots only logs these, and runs on.
 _CONTROLLER_GONE = re.compile(
-    r"controller exited with status|controller crashed|failed to start|Could not find (the )?controller"
-    r'|"python[^"]*" was not found',
+    r"controller exited with status|controller crashed|failed to start"
+    r'|Could not find (the )?controller|"python[^"]*" was not found',
     re.IGNORECASE,
 )
 _GRACE = 3  # seconds that Webots gets to end by itself

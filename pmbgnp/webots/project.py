@@ -13,15 +13,15 @@ from msgspec import structs
 
 from controllers.gnp_controller.runtime import webots as controller
 from controllers.gnp_controller.runtime.documents import InputError, choice
-from controllers.gnp_controller.runtime.files import write_atomically
+from controllers.gnp_controller.runtime.files import write_new_files
 from controllers.gnp_controller.runtime.policy import Policy
 from controllers.gnp_controller.runtime.robot import Robot, load_robot
+from pmbgnp.bundle import RUNTIME, sources
 from sim.maze import Maze
 from sim.presets import PRESETS
 from sim.simulator import Simulator
 from sim.wbt.writer import STOCK_ROBOTS, world_text
 
-CONTROLLER_SOURCE = Path(controller.__file__).parent.parent
 CONTROLLER = Path("controllers/gnp_controller")
 Pose = tuple[float, float, float]
 
@@ -63,7 +63,7 @@ def _layout_gap(robot: Robot, own: Robot) -> float:
 
 
 def start_beside_wall(maze: Maze, robot: Robot) -> Pose:
-    """The maze's own start if the robot fits there and can see a wall; else a place where it can."""
+    """The maze's own start if the robot fits there and sees a wall; else a place where it does."""
     if maze.start and 0.002 < maze.clearance(*maze.start[:2]) - robot.radius < 0.04:
         return maze.start
     conditions = structs.replace(PRESETS["thesis"], steps=1)
@@ -87,26 +87,11 @@ def write_project(
     )
     world = Path("worlds", (re.sub(r"[^\w-]+", "_", maze.name)[:60].strip("_-") or "maze") + ".wbt")
     start = starts[0] if starts else start_beside_wall(maze, robot)
-    sources = [CONTROLLER_SOURCE / "gnp_controller.py"]
-    sources += [
-        *CONTROLLER_SOURCE.glob("runtime/*.py"),
-        *CONTROLLER_SOURCE.glob("runtime/*/*.json"),
-    ]
     files = {
-        **{
-            CONTROLLER / path.relative_to(CONTROLLER_SOURCE): path.read_text("utf-8")
-            for path in sources
-        },
+        **sources("gnp_controller/gnp_controller.py", *RUNTIME),
         CONTROLLER / "policy.json": policy.to_json(),
         CONTROLLER / "plan.json": json.dumps({**plan, "walls": maze.walls().round(7).tolist()}),
         world: world_text(maze, robot, start, policy.robot.step_length, arguments),
     }
-    if folder.exists() and not folder.is_dir():
-        raise InputError(f"{folder}: is a file, not a folder")
-    for name, content in files.items():
-        path = folder / name
-        if path.exists() and path.read_bytes() != content.encode():
-            raise InputError(f"{path}: exists and would be overwritten; choose another --out")
-    for name, content in files.items():
-        write_atomically(folder / name, content)
+    write_new_files(folder, files)
     return folder / world

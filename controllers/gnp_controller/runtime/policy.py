@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import reprlib
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -19,6 +18,7 @@ from .documents import (
     read_json,
     whole,
 )
+from .files import json_text
 from .graph import MAX_READING, MAX_SPEED, SENSOR_COUNT, WHEELS, Node
 from .robot import DEFAULT_ROBOT, Robot, parse_robot
 
@@ -42,17 +42,16 @@ class Policy:
     origin: dict[str, Any] = field(default_factory=dict)  # how it was made
 
     def to_json(self) -> str:
-        """The file's text, with one node a line."""
-        header = {"version": FORMAT_VERSION, "task": TASK, "form": FORM}
-        nodes = ",\n".join(f"    {json.dumps(self._entry(at))}" for at in range(len(self.nodes)))
-        parts = {
-            **{key: json.dumps(value) for key, value in header.items()},
+        document = {
+            "version": FORMAT_VERSION,
+            "task": TASK,
+            "form": FORM,
             "start": self.ids[self.start],
-            "nodes": f"[\n{nodes}\n  ]",
-            "origin": json.dumps(self.origin),
-            "robot": json.dumps(self.robot.to_document()),
+            "nodes": [self._entry(at) for at in range(len(self.nodes))],
+            "origin": self.origin,
+            "robot": self.robot.to_document(),
         }
-        return "{\n" + ",\n".join(f'  "{key}": {part}' for key, part in parts.items()) + "\n}\n"
+        return json_text(document, rows="nodes")
 
     def _entry(self, at: int) -> dict[str, Any]:
         node = self.nodes[at]

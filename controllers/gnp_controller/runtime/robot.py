@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
+from .curves import Curve
 from .documents import (
     InputError,
     blame,
@@ -17,11 +18,14 @@ from .documents import (
     number,
     read_json,
     text,
+    whole,
 )
+from .files import json_text
 from .graph import MAX_READING, MAX_SPEED, SENSOR_COUNT
 
 FORMAT_VERSION = 1
 DEFAULT_ROBOT = "khepera1"
+MODELS = ("khepera1", "khepera2", "khepera3", "khepera4")
 MAX_CURVE_POINTS = 64
 _PROFILES = Path(__file__).with_name("robots")
 
@@ -33,7 +37,9 @@ class Sensor:
     x: float
     y: float
     heading: float
-    curve: tuple[tuple[float, float], ...]  # (distance from the sensor, reading)
+    curve: Curve  # on the policy's scale of 0 to 1023
+    channel: int  # its place in a physical robot's readings
+    raw_curve: Curve | None  # what a physical robot sends, if that is not `curve`
 
 
 @dataclass(frozen=True)
@@ -46,10 +52,16 @@ class Robot:
     acceleration: float | None  # speed units a second; None is no ramp
     command_delay: float
     step_length: float
+    model: str | None  # the physical robot, if it describes one
+    calibrated: bool  # measured on one robot, and not nominal
+    maze_scale: float  # by how much shipped mazes grow to fit it
     sensors: tuple[Sensor, ...]
 
     def to_document(self) -> dict[str, Any]:
         return {"version": FORMAT_VERSION, **asdict(self)}
+
+    def to_json(self) -> str:
+        return json_text(self.to_document(), rows="sensors")
 
 
 def robot_names() -> list[str]:
@@ -76,7 +88,17 @@ def parse_robot(document: Any) -> Robot:
     table = fields(
         document,
         ("name", "radius", "track", "speed_unit", "step_length", "sensors"),
-        ("version", "description", "acceleration", "command_delay", "curve"),
+        (
+            "version",
+            "description",
+            "acceleration",
+            "command_delay",
+            "curve",
+            "raw_curve",
+            "model",
+            "calibrated",
+            "maze_scale",
+        ),
     )
     radius = number(table["radius"], "radius (metres)", 0.01, 0.25)
     step_length = number(table["step_length"], "step_length (seconds)", 0.001, 1)
@@ -86,7 +108,7 @@ def parse_robot(document: Any) -> Robot:
     sensors = []
     for index, entry in enumerate(items(table["sensors"], "sensors", SENSOR_COUNT, SENSOR_COUNT)):
         with blame(f"sensor {index}"):
-            sensors.append(_parse_sensor(entry, table.get("curve"), radius))
+            sensors.append(_parse_sensor(entry, index, table, radius))
     robot = Robot(
         name=text(table["name"], "name"),
         description=text(table.get("description", ""), "description"),
@@ -96,6 +118,9 @@ def parse_robot(document: Any) -> Robot:
         acceleration=acceleration,
         command_delay=number(table.get("command_delay", 0), "command_delay", 0, step_length),
         step_length=step_length,
+        model=None if table.get("model") is None else choice(table["model"], "model", MODELS),
+        calibrated=table.get("calibrated") is True,
+        maze_scale=number(table.get("maze_scale", 1), "maze_scale", 1, 10),
         sensors=tuple(sensors),
     )
     # Short steps are what keep the simulated robot from jumping a wall.
@@ -108,17 +133,32 @@ def _shipped(name: str) -> Robot:
     return parse_robot(read_json(_PROFILES / f"{choice(name, 'robot', robot_names())}.json"))
 
 
-def _parse_sensor(entry: Any, shared_curve: Any, radius: float) -> Sensor:
-    table = fields(entry, ("x", "y", "heading"), ("curve",))
+def _parse_sensor(entry: Any, index: int, robot: dict[str, Any], radius: float) -> Sensor:
+    """A curve that the sensor lacks is the robot's."""
+    table = fields(entry, ("x", "y", "heading"), ("curve", "channel", "raw_curve"))
     x, y = (number(table[axis], f"{axis} (metres)", -radius, radius) for axis in "xy")
     if math.hypot(x, y) > radius * 1.000001:
         raise InputError("lies outside the body")
-    points = items(table.get("curve", shared_curve), "curve", 2, MAX_CURVE_POINTS)
-    pairs = [items(point, "a curve point", 2, 2) for point in points]
+    raw_curve = table.get("raw_curve", robot.get("raw_curve"))
+    return Sensor(
+        x=x,
+        y=y,
+        heading=number(table["heading"], "heading (radians)", -6.3, 6.3),
+        curve=_parse_curve(table.get("curve", robot.get("curve")), "curve", MAX_READING),
+        channel=whole(table.get("channel", index), "channel", 0, 11),
+        raw_curve=None if raw_curve is None else _parse_curve(raw_curve, "raw_curve", 4095),
+    )
+
+
+def _parse_curve(value: Any, what: str, most: int) -> Curve:
+    pairs = [
+        items(point, f"a point of {what}", 2, 2)
+        for point in items(value, what, 2, MAX_CURVE_POINTS)
+    ]
     curve = tuple(
-        (number(distance, "distance (metres)", 0, 0.5), number(counts, "reading", 0, MAX_READING))
+        (number(distance, "distance (metres)", 0, 0.5), number(counts, "reading", 0, most))
         for distance, counts in pairs
     )
     if any(far[0] - near[0] < 1e-6 or far[1] > near[1] for near, far in zip(curve, curve[1:])):
-        raise InputError("along a curve the distances must rise and the readings must not")
-    return Sensor(x, y, number(table["heading"], "heading (radians)", -6.3, 6.3), curve)
+        raise InputError(f"along {what} the distances must rise and the readings must not")
+    return curve

@@ -1,0 +1,44 @@
+"""Runs a policy without the rest of pmbgnp: python -m controllers.khepera_serial --port PORT"""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from pathlib import Path
+
+from controllers.gnp_controller.runtime.documents import InputError
+from controllers.gnp_controller.runtime.files import unused_path
+from controllers.gnp_controller.runtime.graph import MAX_SPEED
+from controllers.gnp_controller.runtime.policy import load_policy
+from controllers.gnp_controller.runtime.robot import load_robot
+
+from .session import DEFAULT_DURATION, run_policy
+
+
+def main(home: Path) -> int:
+    """`home` holds policy.json, and perhaps robot.json."""
+    robot = str(home / "robot.json") if (home / "robot.json").exists() else None
+    parser = argparse.ArgumentParser(description="Drive a Khepera with an evolved policy.")
+    parser.add_argument("policy", nargs="?", type=Path, default=home / "policy.json")
+    parser.add_argument("--port", required=True, help="a device or a pyserial URL")
+    parser.add_argument("--baud", type=int, help="default: try the usual rates")
+    parser.add_argument("--robot", default=robot, help="a profile's name or a calibration file")
+    parser.add_argument("--duration", type=float, default=DEFAULT_DURATION, help="in seconds")
+    parser.add_argument("--max-speed", type=int, default=MAX_SPEED, help="from 1 to 10")
+    parser.add_argument("--log", type=Path, default=unused_path(Path("khepera.csv")))
+    given = parser.parse_args()
+    try:
+        policy = load_policy(given.policy)
+        profile = load_robot(given.robot) if given.robot else policy.robot
+        return run_policy(
+            policy, profile, given.port, given.baud, given.duration, given.max_speed, given.log
+        )
+    except KeyboardInterrupt:
+        return 130
+    except (InputError, OSError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 2 if isinstance(error, InputError) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main(Path()))

@@ -1,0 +1,130 @@
+"""The control loop: read, decide, drive, at the policy's pace."""
+
+from __future__ import annotations
+
+from collections import deque
+from dataclasses import dataclass
+from typing import Callable, NamedTuple, Sequence
+
+from controllers.gnp_controller.runtime.graph import MAX_SPEED, Controller
+from controllers.gnp_controller.runtime.policy import Policy
+from controllers.gnp_controller.runtime.reward import WALL_TOO_NEAR, reward
+from controllers.gnp_controller.runtime.robot import Robot
+
+from . import fitting
+from .khepera import Khepera
+from .link import RobotError
+from .signals import StopRequest
+
+STALL_SECONDS = 3.0
+_SPEED_CHECK_STEPS = 8
+_FRONT = (2, 3)
+_PUSHING = 2  # a commanded speed at which the robot must move
+_LOST_COMMANDS = 3
+
+
+class Step(NamedTuple):
+    time: float  # seconds from the first step
+    raw: Sequence[int]
+    sent: tuple[int, int]  # in the robot's own units
+    reward: float  # of the previous step, which these readings end
+    busy: float  # seconds from the start of the step until its command was confirmed
+    overrun: bool
+
+
+@dataclass
+class Tally:
+    steps: int = 0
+    overruns: int = 0
+    faults: int = 0
+    total_reward: float = 0.0
+
+    @property
+    def fitness(self) -> float:
+        """Eq. 3.18. The last step's reward is never seen."""
+        return self.total_reward / max(1, self.steps - 1)
+
+
+class WholeSpeeds:
+    """Rounds to whole numbers and carries the remainder, so that the mean speed is right."""
+
+    def __init__(self, most: float) -> None:
+        self._most = max(1, int(most + 1e-9))
+        self._remainders = [0.0, 0.0]
+
+    def round(self, speeds: Sequence[float]) -> tuple[int, int]:
+        owed = [speed + remainder for speed, remainder in zip(speeds, self._remainders)]
+        left, right = (max(-self._most, min(self._most, round(each))) for each in owed)
+        self._remainders = [
+            max(-0.5, min(0.5, each - sent)) for each, sent in zip(owed, (left, right))
+        ]
+        return left, right
+
+
+class StallWatch:
+    """A stall shows as wheels that do not turn, or as wheels that slip against a wall ahead."""
+
+    def __init__(self, step_length: float) -> None:
+        steps = max(1, round(STALL_SECONDS / step_length))
+        self._pinned = deque([False], maxlen=steps)
+        self._blocked = deque([False], maxlen=max(2, steps // _SPEED_CHECK_STEPS))
+
+    def see(self, readings: Sequence[float], command: Sequence[float]) -> None:
+        ahead = max(readings[index] for index in _FRONT) >= WALL_TOO_NEAR
+        self._pinned.append(ahead and sum(command) > 0)
+        if all(self._pinned):
+            raise RobotError(f"stalled: it has pushed against a wall for {STALL_SECONDS:g} s")
+
+    def measure(self, sent: Sequence[int], measured: Sequence[int]) -> None:
+        self._blocked.append(max(map(abs, measured)) < 0.2 * max(map(abs, sent)))
+        if all(self._blocked):
+            raise RobotError(f"stalled: its wheels have not turned for {STALL_SECONDS:g} s")
+
+
+def drive(
+    robot: Khepera,
+    policy: Policy,
+    profile: Robot,
+    duration: float,
+    max_speed: int,
+    request: StopRequest,
+    on_step: Callable[[Step], None],
+    tally: Tally,
+) -> None:
+    """All speeds shrink in proportion to `max_speed`. The caller stops the robot afterwards."""
+    assert robot.dialect
+    fitting.check_model(profile, robot.dialect)
+    if not profile.calibrated:
+        fitting.check_nominal_curve([robot.readings() for _ in range(5)], profile, policy)
+    reports_speeds = any(robot.measured_speeds() is not None for _ in range(2))
+    clock, step_length = robot.link.clock, policy.robot.step_length
+    unit = policy.robot.speed_unit / robot.dialect.speed_unit  # on the wire, for a speed of 1
+    controller = Controller(policy.nodes, policy.start)
+    rounding, stall = WholeSpeeds(max_speed * unit), StallWatch(step_length)
+    sent, lost, earlier_faults = (0, 0), 0, robot.faults
+    began = due = clock.monotonic()
+    while not request.signal and due - began < duration - 1e-9:
+        now = clock.monotonic()
+        pushing = max(map(abs, sent)) >= int(min(_PUSHING, max_speed) * unit)
+        checks_speeds = reports_speeds and pushing and tally.steps % _SPEED_CHECK_STEPS == 0
+        if checks_speeds and (measured := robot.measured_speeds()):
+            stall.measure(sent, measured)
+        raw = robot.readings()
+        readings = fitting.policy_readings(raw, profile, policy)
+        earned = reward(sent[0] / unit, sent[1] / unit, max(readings), contact=False)
+        command = controller.step(readings)
+        stall.see(readings, command)
+        sent = rounding.round([speed * unit * max_speed / MAX_SPEED for speed in command])
+        lost = 0 if robot.drive(*sent) else lost + 1
+        if lost == _LOST_COMMANDS:
+            raise RobotError(f"{lost} speed commands in a row were not confirmed")
+        sent = (0, 0) if lost else sent
+        done = clock.monotonic()
+        due += step_length
+        tally.steps += 1
+        tally.overruns += done > due
+        tally.total_reward += earned
+        tally.faults = robot.faults - earlier_faults
+        on_step(Step(now - began, raw, sent, earned, done - now, done > due))
+        due = max(due, done)  # a late step is not made up for by hurrying the next
+        clock.sleep(max(0, due - clock.monotonic()))

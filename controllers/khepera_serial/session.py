@@ -1,0 +1,90 @@
+"""A whole run as the user sees it: checks, live status, a log, and the closing figures."""
+
+from __future__ import annotations
+
+import sys
+from contextlib import ExitStack, suppress
+from pathlib import Path
+
+from controllers.gnp_controller.runtime.documents import InputError, number, whole
+from controllers.gnp_controller.runtime.graph import MAX_SPEED, SENSOR_COUNT
+from controllers.gnp_controller.runtime.policy import Policy
+from controllers.gnp_controller.runtime.robot import Robot
+
+from . import fitting
+from .driving import Step, Tally, drive
+from .khepera import connected
+from .outlet import Outlet
+from .signals import StopRequest
+
+DEFAULT_DURATION = 60.0
+LOG_COLUMNS = (
+    "time",
+    *(f"raw{index}" for index in range(SENSOR_COUNT)),
+    *("left", "right", "reward", "busy_ms", "overrun"),
+)
+
+
+def run_policy(
+    policy: Policy,
+    profile: Robot,
+    port: str,
+    baud: int | None,
+    duration: float,
+    max_speed: int,
+    log_path: Path,
+) -> int:
+    """Returns the exit status: 0, or 128 plus the signal that ended the run."""
+    fitting.check_policy(policy, profile)
+    number(duration, "--duration", 0, 86_400)
+    whole(max_speed, "--max-speed", 1, MAX_SPEED)
+    if log_path.exists():
+        raise InputError(f"{log_path}: exists and would be overwritten; choose another name")
+    request, tally = StopRequest(), Tally()
+    # These end in reverse: the robot is stopped first, and signals are held until the log is whole.
+    with request.catching_signals(), ExitStack() as later, connected(port, baud, request) as robot:
+        recorder = _Recorder(log_path, profile, tally)
+        later.callback(recorder.close)
+        drive(robot, policy, profile, duration, max_speed, request, recorder.record, tally)
+    recorder.log.check()
+    return 128 + request.signal if request.signal else 0
+
+
+class _Recorder:
+    def __init__(self, path: Path, profile: Robot, tally: Tally) -> None:
+        self._path, self._profile, self._tally = path, profile, tally
+        self._live = sys.stdout.isatty()
+        self._next_status = 0.0
+        path.parent.mkdir(parents=True, exist_ok=True)
+        self._file = path.open("x", encoding="ascii")
+        self.log, self._status = (
+            Outlet(self._file, str(path)),
+            Outlet(sys.stdout, "standard output"),
+        )
+        self.log.write(",".join(LOG_COLUMNS) + "\n")
+
+    def record(self, step: Step) -> None:
+        raw = [step.raw[sensor.channel] for sensor in self._profile.sensors]
+        timing = f"{step.reward:.4f}", f"{1000 * step.busy:.1f}", int(step.overrun)
+        self.log.write(",".join(map(str, (f"{step.time:.4f}", *raw, *step.sent, *timing))) + "\n")
+        self._status.check()
+        if step.time >= self._next_status:
+            self._next_status = step.time + (0.25 if self._live else 1)
+            readings = " ".join(f"{value:4}" for value in raw)
+            figures = f"fitness {self._tally.fitness:.2f}  overruns {self._tally.overruns}"
+            line = f"{step.time:5.1f} s  {readings}  {figures}"
+            self._status.write(f"\r{line}" if self._live else f"{line}\n")
+
+    def close(self) -> None:
+        """A failed write has been reported already, and would only fail again here."""
+        self.log.finish()
+        tally = self._tally
+        with suppress(OSError):
+            self._file.close()
+        with suppress(OSError):
+            if tally.steps:
+                self._status.write(
+                    "\n" * self._live + f"Fitness {tally.fitness:.3f} over {tally.steps} steps, "
+                    f"with {tally.overruns} overruns and {tally.faults} link faults.\nLog: {self._path}\n"
+                )
+        self._status.finish()

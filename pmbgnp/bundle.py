@@ -1,0 +1,15 @@
+"""The controllers' source files, for copying to where they run."""
+
+from pathlib import Path
+
+import controllers
+
+_HOME = Path(controllers.__file__).parent
+EXAMPLE_POLICY = _HOME / "gnp_controller" / "policy.json"
+RUNTIME = ("gnp_controller/runtime/*.py", "gnp_controller/runtime/robots/*.json")
+
+
+def sources(*patterns: str) -> dict[Path, str]:
+    """Their text, by paths that begin with controllers/."""
+    paths = [path for pattern in patterns for path in _HOME.glob(pattern)]
+    return {path.relative_to(_HOME.parent): path.read_text("utf-8") for path in paths}

@@ -1,0 +1,211 @@
+"""The commands under `khepera`. The slow imports come after the robot has been stopped."""
+
+import sys
+from contextlib import suppress
+from pathlib import Path
+from statistics import median
+from typing import Annotated
+
+from typer import Exit, Option
+
+from controllers.gnp_controller.runtime.documents import InputError, choice
+from controllers.gnp_controller.runtime.files import unused_path, write_atomically
+from controllers.gnp_controller.runtime.robot import DEFAULT_ROBOT, load_robot
+from controllers.khepera_serial import fitting
+from controllers.khepera_serial.khepera import connected
+from controllers.khepera_serial.link import BAUD_RATES
+from controllers.khepera_serial.session import DEFAULT_DURATION, run_policy
+from controllers.khepera_serial.signals import StopRequest
+from pmbgnp.bundle import EXAMPLE_POLICY
+from pmbgnp.cli import options
+
+Port = Annotated[str, Option(metavar="P", help="A device such as COM3, or a pyserial URL.")]
+Baud = Annotated[
+    int | None, Option(min=300, max=4_000_000, metavar="N", help="Default: try the usual rates.")
+]
+
+_CHECK_SAMPLES = 24
+
+
+def check(
+    port: Port,
+    baud: Baud = None,
+    policy: Annotated[
+        Path | None, Option(metavar="FILE", help="Whose step length to test.")
+    ] = None,
+    seconds: Annotated[float, Option(min=0, max=3600, help="How long to show readings.")] = 2,
+) -> None:
+    """Find and identify the robot, and show its readings and timing. It moves nothing."""
+    step_length = options.policy_at(policy or EXAMPLE_POLICY).robot.step_length
+    request = StopRequest()
+    with connected(port, baud, request) as robot:
+        assert robot.dialect
+        clock = robot.link.clock
+        rate = "" if port.lower().startswith("socket:") else f" at {robot.link.port.baudrate} baud"
+        print(f"Found a {robot.dialect.name}{rate}, version {robot.version}. Raw readings:")
+        trips: list[float] = []
+        end, next_line = clock.monotonic() + seconds, 0.0
+        while len(trips) < _CHECK_SAMPLES or clock.monotonic() < end:
+            request.raise_if_made()
+            began = clock.monotonic()
+            readings = robot.readings()
+            robot.drive(0, 0)
+            trips.append(clock.monotonic() - began)
+            if began >= next_line:
+                print(" ".join(f"{value:5}" for value in readings), flush=True)
+                next_line = began + 0.25
+        needed = median(trips) + robot.longest_extra_time(readings)
+    print(
+        f"Round trip of a reading and a command: {1000 * median(trips):.0f} ms (slowest "
+        f"{1000 * max(trips):.0f}), and up to {1000 * needed:.0f} ms while driving near walls. "
+        f"Link faults: {robot.faults}."
+    )
+    verdict = "can be kept."
+    if needed > step_length:
+        verdict = "CANNOT be kept: raise the baud rate, or lower the USB adapter's latency timer."
+    print(f"The policy's step of {1000 * step_length:g} ms {verdict}")
+
+
+def calibrate(
+    port: Port,
+    baud: Baud = None,
+    robot: Annotated[
+        str | None, Option(metavar="R", help="The model; needed for a I or II.")
+    ] = None,
+    out: Annotated[
+        Path | None, Option(metavar="FILE.json", help="Default: calibration.json.")
+    ] = None,
+    yes: Annotated[bool, Option("--yes", help="The robot is in place: do not ask.")] = False,
+) -> None:
+    """Measure each sensor against your wall. The robot backs away from it, turning on the spot."""
+    out = out or unused_path(Path("calibration.json"))
+    choice(out.suffix, "file type for --out", [".json"])
+    if out.exists():
+        raise InputError(f"{out}: exists and would be overwritten; choose another --out")
+    if not yes and not sys.stdin.isatty():
+        raise InputError("calibrating moves the robot: set its front against a wall and add --yes")
+    nominal = load_robot(robot) if robot else None
+    request = StopRequest()
+    with connected(port, baud, request) as khepera:
+        from pmbgnp.khepera.calibration import calibrated, survey
+
+        assert khepera.dialect
+        if nominal is None and len(khepera.dialect.models) > 1:
+            raise InputError(
+                "a Khepera I and a II answer alike; add --robot khepera1 or --robot khepera2"
+            )
+        nominal = nominal or load_robot(khepera.dialect.models[0])
+        fitting.check_model(nominal, khepera.dialect)
+        if not yes:
+            with request.interruptible():
+                input(
+                    "Set the robot squarely facing a wall of your maze, just touching it, with "
+                    f"{25 * nominal.maze_scale:.0f} cm of clear floor behind it and to each side.\n"
+                    "It will back away and turn for about two minutes. Press Enter to begin. "
+                )
+        found = survey(
+            khepera,
+            nominal,
+            request,
+            lambda gap: print(f"Measuring at {1000 * gap:.0f} mm", flush=True),
+        )
+    profile = calibrated(nominal, found, out.stem[:100], khepera.dialect.most)
+    write_atomically(out, profile.to_json())
+
+    from pmbgnp.figures.canvas import render
+    from pmbgnp.figures.hardware import calibration_figure
+
+    plot = unused_path(out.with_suffix(".png"))
+    write_atomically(plot, render(calibration_figure(profile, nominal)))
+    print(f"Idle levels: {' '.join(f'{level:.0f}' for level in found.idle)}")
+    print(f"Wrote {out} and {plot}. Give --robot {out} to 'khepera run' or 'evolve'.")
+
+
+def run(
+    path: options.PolicyFile,
+    port: Port,
+    robot: options.Robot = None,
+    duration: Annotated[
+        float, Option(metavar="SECONDS", help="How long to drive.")
+    ] = DEFAULT_DURATION,
+    max_speed: Annotated[
+        int, Option(metavar="N", help="From 1 to 10; all speeds shrink to fit.")
+    ] = 10,
+    baud: Baud = None,
+    out: Annotated[
+        Path | None,
+        Option(metavar="DIR", help="For the log and plot. Default: a new one in runs/."),
+    ] = None,
+) -> None:
+    """Drive the robot with a policy. Ctrl-C stops it."""
+    policy = options.policy_at(path)
+    profile = load_robot(robot) if robot else policy.robot
+    log = (out or unused_path(Path("runs/khepera"))) / "log.csv"
+    earlier = log.exists()
+    try:
+        status = run_policy(policy, profile, port, baud, duration, max_speed, log)
+    except OSError:
+        if not earlier:
+            with suppress(OSError):  # the first error is the one to tell
+                _plot(log, policy.robot.step_length)
+        raise
+    _plot(log, policy.robot.step_length)
+    raise Exit(status)
+
+
+def _plot(log: Path, step_length: float) -> None:
+    if log.read_bytes().count(b"\n") > 1:
+        from pmbgnp.figures.canvas import render
+        from pmbgnp.figures.hardware import run_figure
+
+        plot = unused_path(log.with_name("run.png"))
+        write_atomically(plot, render(run_figure(log, step_length)))
+        print(f"Plot: {plot}")
+
+
+def export(
+    path: options.PolicyFile,
+    out: Annotated[Path, Option(metavar="DIR", help="The folder to make.")],
+    robot: options.Robot = None,
+) -> None:
+    """Write the policy and its controller to a folder, for a host with only Python and pyserial."""
+    from pmbgnp.khepera.export import write_host_folder
+
+    policy = options.policy_at(path)
+    write_host_folder(out, policy, load_robot(robot) if robot else policy.robot)
+    print(f"Copy {out} to the host, and there: pip install pyserial; python run.py --port PORT")
+
+
+def virtual(
+    robot: options.Robot = None,
+    maze: options.OneMaze = "office",
+    baud: Annotated[int, Option(metavar="N", help="Sets the time on the wire.")] = BAUD_RATES[0],
+    socket: Annotated[
+        int | None,
+        Option(
+            min=0,
+            max=65535,
+            metavar="PORT",
+            help="Use this loopback port (0: any), not a terminal.",
+        ),
+    ] = None,
+    facing_wall: Annotated[
+        bool, Option("--facing-wall", help="Start it placed for calibrating.")
+    ] = False,
+    seed: options.Seed = 0,
+) -> None:
+    """Start a simulated robot to rehearse with, and print its port. Ctrl-C ends it."""
+    from pmbgnp.khepera.serving import on_socket, on_terminal
+    from sim.maze import load_maze
+    from sim.virtual_khepera import placed
+
+    choice(str(baud), "baud rate", [str(rate) for rate in sorted(BAUD_RATES)])
+    profile = load_robot(robot or DEFAULT_ROBOT)
+    khepera = placed(profile, None if facing_wall else load_maze(maze, profile.maze_scale), seed)
+    if socket is None and sys.platform != "win32":
+        line = on_terminal(khepera.answer, baud)
+    else:
+        line = on_socket(khepera.answer, baud, socket or 0)
+    with line as (port, serve):
+        print(f"A virtual {profile.name} is listening. Use: --port {port}", flush=True)
+        serve(lambda: False)

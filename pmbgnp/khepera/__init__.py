@@ -1,0 +1,1 @@
+"""Checking, calibrating and rehearsing with a physical Khepera."""

@@ -1,0 +1,74 @@
+"""The serial path, on virtual robots: python -m benchmarks.serial_link OUT
+
+First the host's own work, through real pyserial. Then, on a simulated wire and clock, the example
+policy; and a robot with sensors like the Khepera II logs, calibrated and evolved for in OUT.
+"""
+
+import contextlib
+import io
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+
+from controllers.gnp_controller.runtime.policy import load_policy
+from controllers.gnp_controller.runtime.robot import load_robot
+from controllers.khepera_serial.session import run_policy
+from controllers.khepera_serial.signals import StopRequest
+from pmbgnp.evaluation import combine, measure
+from pmbgnp.khepera.calibration import calibrated, survey
+from sim.maze import HELD_OUT_MAZES, load_maze
+from sim.presets import Conditions
+from tests.serial_rig import EXAMPLE, Wire, like_the_khepera_2_logs, on_wire, run_on_wire, virtual
+
+PMBGNP = [sys.executable, "-m", "pmbgnp"]
+SECONDS = 20
+
+
+def host_share(out, *flags):
+    """This process's CPU time, all threads, as a share of the time driven."""
+    command = [*PMBGNP, "khepera", "virtual", *flags]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as robot:
+        try:
+            port = robot.stdout.readline().split()[-1]
+            began = time.process_time()
+            with contextlib.redirect_stdout(io.StringIO()):
+                run_policy(EXAMPLE, EXAMPLE.robot, port, None, SECONDS, 10, out)
+            return (time.process_time() - began) / SECONDS
+        finally:
+            robot.terminate()
+
+
+def over_the_wire(policy, truth, seeds):
+    """A seed fixes a virtual robot's sensors, so it stands for one robot."""
+    runs = [(maze, seed) for maze in HELD_OUT_MAZES for seed in seeds]
+    wires = (Wire(virtual(truth, maze, seed).answer) for maze, seed in runs)
+    return np.mean([run_on_wire(wire, policy).fitness for wire in wires])
+
+
+def main():
+    out = Path(sys.argv[1])
+    print(f"host's work, on a terminal: {host_share(out / 'terminal.csv'):.2%} of a step")
+    print(f"host's work, on a socket: {host_share(out / 'socket.csv', '--socket=0'):.2%} of a step")
+    mazes = [load_maze(name) for name in HELD_OUT_MAZES]
+    direct = combine(measure(EXAMPLE, mazes, Conditions(start="fixed"), 1000)).fitness
+    serial = over_the_wire(EXAMPLE, "khepera1", range(25))
+    print(f"example policy: {serial:.3f} over the wire, {direct:.3f} in the simulator")
+    truth = like_the_khepera_2_logs()
+    for seed in range(3):
+        with on_wire(Wire(virtual(truth, None, seed).answer)) as robot:
+            found = survey(robot, load_robot("khepera2"), StopRequest(), lambda _: None)
+        calibration, run = out / f"robot{seed}.json", out / f"run{seed}"
+        calibration.write_text(calibrated(load_robot("khepera2"), found, "mine", 1023).to_json())
+        evolve = [*PMBGNP, "evolve", "--robot", calibration, f"--seed={seed}", "--out", run]
+        subprocess.run(evolve, check=True, capture_output=True)
+        policy = load_policy(run / "policy.json")
+        standard = combine(measure(policy, mazes, Conditions(), 1000)).fitness
+        serial = over_the_wire(policy, truth, [seed])
+        print(f"Khepera II {seed}: {serial:.3f} over the wire, {standard:.3f} in the standard trial")
+
+
+if __name__ == "__main__":
+    main()

@@ -67,7 +67,9 @@ def main():
         policy = load_policy(run / "policy.json")
         standard = combine(measure(policy, mazes, Conditions(), 1000)).fitness
         serial = over_the_wire(policy, truth, [seed])
-        print(f"Khepera II {seed}: {serial:.3f} over the wire, {standard:.3f} in the standard trial")
+        print(
+            f"Khepera II {seed}: {serial:.3f} over the wire, {standard:.3f} in the standard trial"
+        )
 
 
 if __name__ == "__main__":

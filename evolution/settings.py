@@ -47,13 +47,13 @@ class Layer(NamedTuple):
 
 def read_layer(path: Path) -> Layer:
     with blame(path):
-        content = documents.read_bytes(path)
+        content = documents.read_text(path)
         try:
-            table = tomllib.loads(content.decode("utf-8-sig"))
-        except UnicodeDecodeError:
-            raise InputError("not UTF-8 text; save it as UTF-8") from None
+            table = tomllib.loads(content)
         except (ValueError, RecursionError) as error:
-            raise InputError(f"not valid TOML: {error}") from None
+            raise InputError(f"not valid TOML in UTF-8: {error}") from None
+        if not table:
+            raise InputError("holds no settings")
         values = documents.lower_keys([(_key(key), value) for key, value in table.items()])
         documents.check_version(values, FORMAT_VERSION)
     values.pop("version", None)

@@ -24,23 +24,10 @@ def describe(node: Node, comparison: str = ">=") -> str:
     return f"{WHEELS[node.wheel]} wheel = {node.speed:g}"
 
 
-def reading_order(policy: Policy) -> list[int]:
-    """The reachable nodes, so ordered that a node is followed by a successor where it can be."""
-    order: dict[int, None] = {}
-    pending = [policy.start]
-    while pending:
-        at = pending.pop()
-        if at not in order:
-            order[at] = None
-            links = reversed(policy.nodes[at].links)
-            pending += sorted(links, key=lambda link: policy.nodes[link].is_judgment)
-    return list(order)
-
-
 def as_text(policy: Policy) -> str:
     """Blocks of if/then lines. A block is named after its first node, and the start comes first."""
     nodes = policy.nodes
-    parents = Counter(link for at in reading_order(policy) for link in nodes[at].links)
+    parents = Counter(link for at in policy.reading_order() for link in nodes[at].links)
     parents[policy.start] += 1
     blocks = [policy.start]
     named = {policy.start}

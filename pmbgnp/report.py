@@ -21,7 +21,7 @@ from pmbgnp.figures.animation import animation
 from pmbgnp.figures.canvas import IMAGE_FORMATS, render
 from pmbgnp.figures.curve import learning_curve
 from pmbgnp.figures.graph import FlowChart
-from pmbgnp.listing import as_text, reading_order
+from pmbgnp.listing import as_text
 from sim.maze import HELD_OUT_MAZES, Maze, load_maze
 from sim.presets import Conditions
 from sim.simulator import Programs, Simulator
@@ -133,7 +133,7 @@ def _page(
     return templates.get_template("report.html").render(
         **facts,
         robot=policy.robot.name,
-        nodes=len(reading_order(policy)),
+        nodes=len(policy.reading_order()),
         rules=as_text(policy),
         trials=trials,
         steps=conditions.steps,

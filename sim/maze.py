@@ -93,7 +93,7 @@ def parse_maze(document: Any, name: str = "maze", source: str = "maze") -> Maze:
         warnings.warn(f"{source}: start is not on free floor, so it is ignored", stacklevel=2)
         start = None
     return Maze(
-        name=documents.text(table["name"], "name") if "name" in table else name,
+        name=documents.text(table.get("name", name), "name"),
         source=source,
         description=documents.text(table.get("description", ""), "description"),
         start=start,

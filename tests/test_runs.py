@@ -155,6 +155,7 @@ def test_later_layers_win_and_files_may_come_from_windows(tmp_path):
         ("mazes = ['rooom']", "did you mean 'room'"),
         ("robot = 'roomba'", "unknown robot"),
         ("version = 2", "newer"),
+        ("", "holds no settings"),
         ("seed = ", "not valid TOML"),
     ],
 )

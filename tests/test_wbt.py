@@ -247,7 +247,7 @@ def test_any_maze_keeps_its_free_region_as_a_world(tmp_path_factory, seed):
 
 def test_a_world_serves_as_a_maze_everywhere(cli, refusal):
     text = "#VRML_SIM R2025a utf8\nCircleArena { radius 0.5 } # é\nWall { size .1 .2 .1 }"
-    Path("Lab.WBT").write_text(text, "utf-8-sig", newline="\r\n")
+    Path("Lab.WBT").write_text(text, "utf-8-sig", newline="\r")
     assert cli("evolve", "--maze", "Lab.WBT", "--evaluations", 1000, "--out", "a").status == 0
     assert cli("maze", "convert", "Lab.WBT", "lab.json").status == 0
     assert "exists" in refusal("maze", "convert", "room", "lab.json")

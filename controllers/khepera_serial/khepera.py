@@ -70,7 +70,7 @@ class Khepera:
         if trouble:
             return f"the robot could not be identified: {trouble}"
         if self.link.heard:
-            return f"only garbage came at {rates} baud; check the baud rate, the robot's mode and the cable"
+            return f"only garbage came at {rates} baud; check the rate, the mode and the cable"
         return f"no answer at {rates} baud. {_SILENCE}"
 
     def readings(self) -> list[int]:

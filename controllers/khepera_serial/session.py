@@ -85,6 +85,7 @@ class _Recorder:
             if tally.steps:
                 self._status.write(
                     "\n" * self._live + f"Fitness {tally.fitness:.3f} over {tally.steps} steps, "
-                    f"with {tally.overruns} overruns and {tally.faults} link faults.\nLog: {self._path}\n"
+                    f"with {tally.overruns} overruns and {tally.faults} link faults.\n"
+                    f"Log: {self._path}\n"
                 )
         self._status.finish()

@@ -13,7 +13,6 @@ from evolution.graphs import Graphs, Signature, Variable, graph_type
 from evolution.layout import MAX_NODES
 from evolution.tasks.base import Scores, Seeds, Task, fresh_seeds
 from evolution.tasks.wall_settings import WallSettings
-from evolution.walks import reachable
 from sim.maze import load_maze
 from sim.records import NODE
 from sim.simulator import Programs, Simulator
@@ -81,31 +80,27 @@ class WallFollowing(Task):
         return float(outcomes["reward"].mean(dtype=float) / conditions.steps)
 
     def export(self, graph: Graphs, origin: dict[str, Any]) -> str:
-        """Only reachable nodes are written, numbered from the start."""
         (table,), (start,) = _programs(graph)
-        kept = sorted(np.flatnonzero(reachable(graph, self.signature)), key=lambda at: at != start)
-        number = {int(old): new for new, old in enumerate(kept)}
         nodes = []
-        for old in kept:
-            node = runtime.Node(*table[old].item())
-            value = {
-                "threshold" if node.is_judgment else "speed": graph["value"][0, old].item() + 0
-            }
-            nodes.append(node._replace(next=(number[node.next[0]], number[node.next[1]]), **value))
-        return Policy(tuple(nodes), 0, tuple(range(len(nodes))), self.robot, origin).to_json()
+        for record, value in zip(table, graph["value"][0].tolist(), strict=True):
+            node = runtime.Node(*record.item())
+            exact = {"threshold" if node.is_judgment else "speed": value + 0}  # not in float32
+            nodes.append(node._replace(next=tuple(record["next"].tolist()), **exact))
+        policy = Policy(tuple(nodes), int(start), tuple(range(len(nodes))), self.robot, origin)
+        return policy.tidied().to_json()
 
 
 def _graph_of(policy: Policy) -> Graphs:
+    policy = policy.tidied()
     size = len(policy.nodes)
     if size > MAX_NODES:
         raise InputError(f"has {size} nodes, and a run can start from at most {MAX_NODES}")
     (nodes,) = Programs.of(policy).nodes
-    nodes = np.roll(nodes, -policy.start)
     judges = nodes["wheel"] == runtime.NO_WHEEL
     graph = np.zeros(1, graph_type(size))
     graph["function"] = np.where(judges, nodes["sensor"], runtime.SENSOR_COUNT + nodes["wheel"])
     graph["value"] = np.where(judges, nodes["threshold"], nodes["speed"]).astype(float).round(4)
-    graph["time"], graph["links"] = nodes["time"], (nodes["next"].astype(int) - policy.start) % size
+    graph["time"], graph["links"] = nodes["time"], nodes["next"]
     return graph
 
 

@@ -7,7 +7,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from controllers.gnp_controller.runtime.documents import InputError
+from controllers.gnp_controller.runtime.documents import InputError, one_line
 from pmbgnp.cli import catalogue, khepera, mazes, policies, runs, webots
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
@@ -52,7 +52,7 @@ def _overview(
 
 def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # nothing here needs its idle threads
-    warnings.formatwarning = lambda message, *_, **__: f"warning: {_one_line(message)}\n"
+    warnings.formatwarning = lambda message, *_, **__: f"warning: {one_line(message)}\n"
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     try:
         sys.exit(app(prog_name="pmbgnp", standalone_mode=False))
@@ -60,14 +60,12 @@ def main() -> None:
         _fail(error, 2)
     except typer.TyperException as error:
         _fail(error.format_message(), 2)
+    except typer.Abort:
+        _fail("the input ended", 1)
     except OSError as error:
         _fail(f"{error.filename}: {error.strerror}" if error.filename else error, 1)
 
 
-def _one_line(message: object) -> str:
-    return "".join(letter if letter.isprintable() else " " for letter in str(message))
-
-
 def _fail(cause: object, status: int) -> NoReturn:
-    print(f"error: {_one_line(cause)}", file=sys.stderr)
+    print(f"error: {one_line(cause)}", file=sys.stderr)
     sys.exit(status)

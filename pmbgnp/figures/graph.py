@@ -15,7 +15,7 @@ from matplotlib.patches import FancyBboxPatch
 from controllers.gnp_controller.runtime.graph import STEP_TIME, Node
 from controllers.gnp_controller.runtime.policy import Policy
 from pmbgnp.figures.canvas import INK
-from pmbgnp.listing import describe, reading_order
+from pmbgnp.listing import describe
 
 MAX_DRAWN_NODES = 200
 # Lengths are in inches.
@@ -27,7 +27,7 @@ _COLOURS = [colormaps["tab10"](index) for index in (0, 1, 2, 3, 4, 5, 6, 9)]
 class FlowChart:
     def __init__(self, policy: Policy) -> None:
         self._policy = policy
-        order = reading_order(policy)
+        order = policy.reading_order()
         self._omitted = max(0, len(order) - MAX_DRAWN_NODES)
         self._order = order[:MAX_DRAWN_NODES]
         row_of = {at: row for row, at in enumerate(self._order)}

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import shapely
 
-from controllers.gnp_controller.runtime.documents import InputError, read_bytes
+from controllers.gnp_controller.runtime.documents import InputError, read_text
 from sim.wbt.scene import Body, Placed, Scene
 from sim.wbt.solids import ARENAS, STOCK_BOXES
 from sim.wbt.syntax import Node, parse_world
@@ -23,7 +23,7 @@ Doubts = dict[str, list[Node]]  # what the user should know, and of which object
 
 def read_world(path: Path) -> dict[str, Any]:
     """Warns of every object that may block the robot and is not in the maze as it is in Webots."""
-    world = parse_world(read_bytes(path).decode("utf-8-sig", errors="replace"))
+    world = parse_world(read_text(path))
     scene = Scene(world)
     doubts: Doubts = defaultdict(list)
     doubts["its shape is unknown, so it is left out"] += scene.unknown

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import shapely
 
+from controllers.gnp_controller.runtime.documents import one_line
 from controllers.gnp_controller.runtime.robot import Robot
 from sim.maze import Maze
 
@@ -87,9 +88,9 @@ DEF ROBOT {proto} {{
 
 
 def quote(text: str) -> str:
-    """Webots knows only these three escapes, and a string stays on one line."""
-    escaped = text.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n")
-    return '"' + "".join(letter if letter.isprintable() else " " for letter in escaped) + '"'
+    """A string stays on one line, and any other backslash is an error."""
+    escaped = text.replace("\\", "\\\\").replace('"', '\\"')
+    return f'"{one_line(escaped)}"'
 
 
 def _numbers(*values: float) -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import difflib
+import io
 import json
 import reprlib
 from contextlib import contextmanager
@@ -25,7 +26,7 @@ def blame(place: object) -> Iterator[None]:
         raise InputError(f"{place}: {error}") from None
 
 
-def read_bytes(path: Path) -> bytes:
+def _read_bytes(path: Path) -> bytes:
     try:
         with path.open("rb") as file:
             content = file.read(MAX_FILE_BYTES + 1)
@@ -36,8 +37,13 @@ def read_bytes(path: Path) -> bytes:
     return content
 
 
+def read_text(path: Path) -> str:
+    """UTF-8, with any line ends. A stray byte in a comment does no harm."""
+    return io.TextIOWrapper(io.BytesIO(_read_bytes(path)), "utf-8-sig", "replace").read()
+
+
 def read_json(path: Path) -> Any:
-    content = read_bytes(path)
+    content = _read_bytes(path)
     try:
         return json.loads(content, object_pairs_hook=lower_keys)
     except RecursionError:
@@ -111,6 +117,11 @@ def items(value: Any, what: str, fewest: int, most: int) -> list[Any]:
 
 
 def text(value: Any, what: str) -> str:
-    if not isinstance(value, str) or len(value) > 200 or not value.isprintable():
-        raise InputError(f"{what} must be one line of at most 200 characters")
-    return value
+    if not isinstance(value, str) or len(value) > 1000:
+        raise InputError(f"{what} must be text in quotes, of at most 1000 characters")
+    return one_line(value)
+
+
+def one_line(value: object) -> str:
+    """With a space for each line break or control code."""
+    return "".join(letter if letter.isprintable() else " " for letter in str(value))

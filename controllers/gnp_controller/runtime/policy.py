@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import reprlib
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Sequence
 
@@ -40,6 +40,27 @@ class Policy:
     ids: tuple[int, ...]  # each node's id in the file
     robot: Robot
     origin: dict[str, Any] = field(default_factory=dict)  # how it was made
+
+    def reading_order(self) -> list[int]:
+        """The reachable nodes, each followed by one of its successors where it can be."""
+        order: dict[int, None] = {}
+        pending = [self.start]
+        while pending:
+            at = pending.pop()
+            if at not in order:
+                order[at] = None
+                links = reversed(self.nodes[at].links)
+                pending += sorted(links, key=lambda link: self.nodes[link].is_judgment)
+        return list(order)
+
+    def tidied(self) -> Policy:
+        """Only the reachable nodes, numbered in reading order."""
+        numbers = {old: new for new, old in enumerate(self.reading_order())}
+        kept = [self.nodes[old] for old in numbers]
+        nodes = [
+            node._replace(next=(numbers[node.next[0]], numbers[node.next[1]])) for node in kept
+        ]
+        return replace(self, nodes=tuple(nodes), start=0, ids=tuple(range(len(nodes))))
 
     def to_json(self) -> str:
         document = {

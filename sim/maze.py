@@ -89,7 +89,7 @@ def parse_maze(document: Any, name: str = "maze", source: str = "maze") -> Maze:
     space, enclosed = _robot_space(arena, obstacles, start)
     if arena is not None and (strays := np.sum(shapely.disjoint(arena, obstacles))):
         warnings.warn(f"{source}: {strays} obstacle(s) lie outside the arena", stacklevel=2)
-    if start and enclosed and not shapely.contains_xy(space, *start[:2]):
+    if start and not _is_free(space, enclosed, *start[:2]):
         warnings.warn(f"{source}: start is not on free floor, so it is ignored", stacklevel=2)
         start = None
     return Maze(
@@ -130,6 +130,11 @@ def _parse_outlines(
     return polygons.pop("arena", None), list(polygons.values())
 
 
+def _is_free(region: shapely.Polygon, enclosed: bool, x: float, y: float) -> bool:
+    beyond = not enclosed and not shapely.contains_xy(region.envelope, x, y)
+    return beyond or bool(shapely.contains_xy(region, x, y))
+
+
 def _robot_space(
     arena: shapely.Polygon | None, obstacles: list[shapely.Polygon], start: tuple[float, ...] | None
 ) -> tuple[shapely.Polygon, bool]:
@@ -150,11 +155,7 @@ def _robot_space(
 
     def rank(region: shapely.Polygon) -> tuple[bool, bool, float]:
         enclosed = arena is not None or region.bounds[0] > floor.bounds[0] + _CRACK
-        here = start is not None and (
-            shapely.contains_xy(region, *start[:2])
-            or not (enclosed or shapely.contains_xy(floor, *start[:2]))
-        )
-        return bool(here), enclosed, region.area
+        return start is not None and _is_free(region, enclosed, *start[:2]), enclosed, region.area
 
     region = max(regions, key=rank)
     space = max(shapely.get_parts(region.buffer(_CRACK / 2, join_style="mitre")), key=shapely.area)

@@ -52,8 +52,8 @@ _THESIS = Conditions(
 PRESETS = {
     "standard": Conditions(),
     "training": Conditions(
-        harsh_share=0.4,
-        extra_scale_spread=0.15,
+        harsh_share=0.5,
+        extra_scale_spread=0.2,
         mounting_error=0.26,
         extra_delay=0.5,
         extra_noise=30.0,

@@ -22,7 +22,7 @@ from sim.presets import Conditions
 CELL = 0.02
 MAX_NEARBY_WALLS = 1024
 NEAREST_START = 0.010  # between the body and the nearest wall
-BESIDE_WALL_GAP = (0.024, 0.026)  # for the fixed start of a maze that names none
+BESIDE_WALL_GAP = (0.020, 0.022)  # for the fixed start of a maze that names none
 START_POOL = 16_384  # start poses drawn per maze; each trial picks one
 
 _WALL = [(name, "f4") for name in ("x", "y", "cos", "sin", "length")]

@@ -124,7 +124,7 @@ def test_another_policy_on_a_plain_robot_with_another_basic_step(cli, webots, ar
     webots(steps=50)(world)
     log = read("log.json")
     assert set(log["steps"]) == {60, 70} and sum(log["steps"]) == 50 * 64
-    assert log["path"][-1] == pytest.approx([0.15 + 0.075 * (3.2 - 0.06), 0.054])
+    assert log["path"][-1] == pytest.approx([0.15 + 0.075 * (3.2 - 0.06), 0.05])
     assert not RESULT.exists()
 
 
@@ -167,7 +167,7 @@ def test_export_keeps_names_as_text_and_starts_beside_a_wall(cli):
     nodes = {node.kind: node for node in parse_world(world.read_text()).nodes}
     assert nodes["WorldInfo"].fields["title"] == [name] and "Robot" not in nodes
     x, y, _ = nodes["Khepera1"].fields["translation"]
-    assert min(x, y, 1 - x, 1 - y) == pytest.approx(0.0535, abs=0.002)
+    assert min(x, y, 1 - x, 1 - y) == pytest.approx(0.0495, abs=0.002)
 
 
 def test_check_compares_readings(cli, webots):

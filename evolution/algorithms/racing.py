@@ -27,14 +27,14 @@ class RacingSettings(LayoutSettings, frozen=True, kw_only=True):
     processing_nodes: NodeCount = 24
     instant_nodes: bool = True  # judgments and half the actions take no time, if the task allows
     population_size: Count = 600
-    elite_share: Share = 0.04  # these survive, and the model learns from them
-    round_trials: Annotated[tuple[Trials, ...], Meta(min_length=1, max_length=8)] = (1, 2, 4, 8)
-    doubling_generations: Annotated[int, Meta(ge=1)] = 400  # later rounds double their trials
+    elite_share: Share = 0.08  # these survive, and the model learns from them
+    round_trials: Annotated[tuple[Trials, ...], Meta(min_length=1, max_length=8)] = (1, 2, 6, 16)
+    doubling_generations: Annotated[int, Meta(ge=1)] = 600  # later rounds double their trials
     learning_rate: Share = 0.5
     model_floor: Share = 0.005  # the share of links drawn uniformly
     sample_share: Share = 0.1  # offspring drawn whole from the model
     revalue_share: Share = 0.15  # offspring with an elite's links and the model's values
-    mutate_again: Annotated[float, Meta(ge=0, le=0.95)] = 0.7
+    mutate_again: Annotated[float, Meta(ge=0, le=0.95)] = 0.75
     node_cost: Annotated[float, Meta(ge=0, le=1e6)] = 0.0002  # fitness paid for each node
 
 

@@ -12,10 +12,12 @@ import time
 from pathlib import Path
 
 import numpy as np
+import shapely
 
 from benchmarks.recorded_readings import read_table, recorded_fitness
 from controllers.gnp_controller.runtime.policy import load_policy
 from pmbgnp.evaluation import combine, measure, trial_setup
+from sim.maze import HELD_OUT_MAZES, load_maze
 
 SAMPLE = Path(__file__).parents[2] / "shared" / "khepera_data" / "khepera-wall.sample"
 COLUMNS = {
@@ -52,6 +54,21 @@ def score(folder):
     return total.fitness, total.contact_share, recorded, len(policy.nodes), steps / 1e9
 
 
+def turning_ceiling(maze):
+    """The fitness of a robot that loses reward only by the turning that the walls force on it.
+
+    It keeps to the middle of the rewarded band, and turns on the spot, which costs least.
+    """
+    forward, turn = 0.00512, 2 * 0.00512 / 0.053  # in one step
+    fitness, lengths = [], []
+    for ring in shapely.get_rings(shapely.get_parts(maze.space.buffer(-0.05))):
+        sides = np.diff(shapely.get_coordinates(ring) @ [1, 1j])
+        turning = np.abs(np.angle(sides / np.roll(sides, 1))).sum()
+        fitness.append(1 / (1 + turning / turn / (ring.length / forward)))
+        lengths.append(ring.length)
+    return np.average(fitness, weights=lengths)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
     parser.add_argument("out", type=Path)
@@ -64,6 +81,8 @@ def main():
     print("| seed |", " | ".join(COLUMNS), "|\n" + "|---" * (len(COLUMNS) + 1) + "|")
     for seed, row in rows.items():
         print(f"| {seed} |", " | ".join(map(format, row, COLUMNS.values())), "|")
+    ceiling = np.mean([turning_ceiling(load_maze(name)) for name in HELD_OUT_MAZES])
+    print(f"\nForced turning alone allows {ceiling:.3f}.")
 
 
 if __name__ == "__main__":

@@ -9,6 +9,7 @@ import io
 import subprocess
 import sys
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -21,10 +22,12 @@ from pmbgnp.evaluation import combine, measure
 from pmbgnp.khepera.calibration import calibrated, survey
 from sim.maze import HELD_OUT_MAZES, load_maze
 from sim.presets import Conditions
-from tests.serial_rig import EXAMPLE, Wire, like_the_khepera_2_logs, on_wire, run_on_wire, virtual
+from sim.virtual_khepera import placed
+from tests.serial_rig import EXAMPLE, Wire, like_the_khepera_2_logs, on_wire, run_on_wire
 
 PMBGNP = [sys.executable, "-m", "pmbgnp"]
 SECONDS = 20
+LOGGED_NOISE = 14  # counts; the logs vary by 11 to 18
 
 
 def host_share(out, *flags):
@@ -41,11 +44,12 @@ def host_share(out, *flags):
             robot.terminate()
 
 
-def over_the_wire(policy, truth, seeds):
-    """A seed fixes a virtual robot's sensors, so it stands for one robot."""
-    runs = [(maze, seed) for maze in HELD_OUT_MAZES for seed in seeds]
-    wires = (Wire(virtual(truth, maze, seed).answer) for maze, seed in runs)
-    return np.mean([run_on_wire(wire, policy).fitness for wire in wires])
+def over_the_wire(policy, truth, seeds, headings=(0,), noise=20):
+    """From each maze's start. A seed fixes a virtual robot's sensors, so it stands for one robot."""
+    mazes = [load_maze(name) for name in HELD_OUT_MAZES]
+    turned = [replace(maze, start=(*maze.start[:2], at)) for maze in mazes for at in headings]
+    robots = (placed(truth, maze, seed, noise) for maze in turned for seed in seeds)
+    return np.mean([run_on_wire(Wire(robot.answer), policy).fitness for robot in robots])
 
 
 def main():
@@ -54,11 +58,11 @@ def main():
     print(f"host's work, on a socket: {host_share(out / 'socket.csv', '--socket=0'):.2%} of a step")
     mazes = [load_maze(name) for name in HELD_OUT_MAZES]
     direct = combine(measure(EXAMPLE, mazes, Conditions(start="fixed"), 1000)).fitness
-    serial = over_the_wire(EXAMPLE, "khepera1", range(25))
+    serial = over_the_wire(EXAMPLE, EXAMPLE.robot, range(25))
     print(f"example policy: {serial:.3f} over the wire, {direct:.3f} in the simulator")
     truth = like_the_khepera_2_logs()
     for seed in range(3):
-        with on_wire(Wire(virtual(truth, None, seed).answer)) as robot:
+        with on_wire(Wire(placed(truth, None, seed, LOGGED_NOISE).answer)) as robot:
             found = survey(robot, load_robot("khepera2"), StopRequest(), lambda _: None)
         calibration, run = out / f"robot{seed}.json", out / f"run{seed}"
         calibration.write_text(calibrated(load_robot("khepera2"), found, "mine", 1023).to_json())
@@ -66,7 +70,7 @@ def main():
         subprocess.run(evolve, check=True, capture_output=True)
         policy = load_policy(run / "policy.json")
         standard = combine(measure(policy, mazes, Conditions(), 1000)).fitness
-        serial = over_the_wire(policy, truth, [seed])
+        serial = over_the_wire(policy, truth, [seed], np.arange(16) * np.pi / 8, LOGGED_NOISE)
         print(
             f"Khepera II {seed}: {serial:.3f} over the wire, {standard:.3f} in the standard trial"
         )

@@ -124,6 +124,7 @@ def _setup(robot: Robot, conditions: Conditions, patience: int) -> NDArray[Any]:
     for name in set(Conditions.__struct_fields__) & set(SETUP.names or ()):
         setup[name] = getattr(conditions, name)
     setup["patience"] = patience
+    setup["sensor_noise"] *= robot.noise_scale
     setup["radius"], setup["track"] = robot.radius, robot.track
     setup["unit_travel"] = robot.speed_unit * robot.step_length
     setup["acceleration"] = (robot.acceleration or _NO_RAMP) * robot.step_length

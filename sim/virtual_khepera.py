@@ -2,11 +2,11 @@
 watchdog."""
 
 import re
+from dataclasses import replace
 
-from controllers.gnp_controller.runtime.curves import convert
 from controllers.gnp_controller.runtime.documents import InputError
-from controllers.gnp_controller.runtime.graph import MAX_SPEED
-from controllers.gnp_controller.runtime.robot import Robot
+from controllers.gnp_controller.runtime.graph import MAX_READING, MAX_SPEED
+from controllers.gnp_controller.runtime.robot import Robot, Sensor
 from controllers.khepera_serial.dialects import DIALECTS
 from sim.live import LiveRobot
 from sim.maze import Maze, parse_maze
@@ -59,17 +59,35 @@ class VirtualKhepera:
     def _raw_readings(self) -> list[int]:
         raw = [0] * self.dialect.readings
         for sensor, reading in zip(self.profile.sensors, self.body.readings, strict=True):
-            value = (
-                convert(reading, sensor.curve, sensor.raw_curve) if sensor.raw_curve else reading
-            )
+            idle, gain = _raw_range(sensor)
+            value = idle + gain * reading
             raw[sensor.channel] = min(round(value), self.dialect.most)
         # The II's converter has eight bits.
         return [value & ~3 for value in raw] if self.profile.model == "khepera2" else raw
 
 
-def placed(profile: Robot, maze: Maze | None, seed: int) -> VirtualKhepera:
-    """At the maze's start, or with no maze touching a wall ahead. Noise is the standard trial's."""
+def placed(profile: Robot, maze: Maze | None, seed: int, noise: float = 20) -> VirtualKhepera:
+    """At the maze's start, or with no maze touching a wall ahead. `noise` is in raw counts."""
     if maze is None:
         floor = [[-2, -1], [0, -1], [0, 1], [-2, 1]]
         maze = parse_maze({"arena": floor, "start": [-profile.radius - 1e-4, 0, 0]})
-    return VirtualKhepera(profile, LiveRobot(profile, maze, Conditions(start="fixed"), seed))
+    return VirtualKhepera(
+        profile,
+        LiveRobot(_as_raw(profile), maze, Conditions(start="fixed", sensor_noise=noise), seed),
+    )
+
+
+def _raw_range(sensor: Sensor) -> tuple[float, float]:
+    """The idle level, and the raw counts for each count of the simulator's scale."""
+    (_, top), *_, (_, idle) = sensor.raw_curve or ((0, MAX_READING), (1, 0))
+    return idle, max(top - idle, 1) / MAX_READING
+
+
+def _as_raw(profile: Robot) -> Robot:
+    """With curves of the raw shape, so that noise is added where a real sensor has it."""
+    sensors = []
+    for sensor in profile.sensors:
+        idle, gain = _raw_range(sensor)
+        curve = tuple((at, (raw - idle) / gain) for at, raw in sensor.raw_curve or sensor.curve)
+        sensors.append(replace(sensor, curve=curve))
+    return replace(profile, sensors=tuple(sensors), noise_scale=1)

@@ -23,9 +23,9 @@ EXAMPLE = load_policy(EXAMPLE_POLICY)
 BANNER = "ROM of minirobot KHEPERA, Rev. 5.01\r\nSerial Communication Protocol\r\n"
 
 
-def virtual(profile="khepera1", maze="room", seed=0):
+def virtual(profile="khepera1", maze="room", seed=0, noise=20):
     profile = load_robot(profile) if isinstance(profile, str) else profile
-    return placed(profile, maze and load_maze(maze, profile.maze_scale), seed)
+    return placed(profile, maze and load_maze(maze, profile.maze_scale), seed, noise)
 
 
 def like_the_khepera_2_logs():
@@ -120,6 +120,8 @@ class Wire:
 
     def read(self, size):
         self._check()
+        if not size:
+            return b""
         if self.babble and not self._pending:
             self._pending.append((self.now + 0.005, self.babble))
         if not self._pending or self._pending[0][0] > self.now + POLL:

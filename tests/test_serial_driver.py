@@ -274,6 +274,7 @@ def test_calibration_recovers_each_sensors_curve(truth):
     x, _, heading = khepera.body.pose
     assert -x - truth.radius == pytest.approx(found.gaps[-1], rel=0.06) and abs(heading) < 0.3
     profile = calibrated(nominal, found, "mine", robot.dialect.most)
+    assert found.noise == pytest.approx(20 * robot.dialect.most / 1023, rel=0.25)
     assert parse_robot(json.loads(profile.to_json())) == profile
     for measured, real in zip(profile.sensors, truth.sensors, strict=True):
         margin = 0.05 * robot.dialect.most

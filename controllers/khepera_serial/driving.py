@@ -94,8 +94,9 @@ def drive(
     """All speeds shrink in proportion to `max_speed`. The caller stops the robot afterwards."""
     assert robot.dialect
     fitting.check_model(profile, robot.dialect)
+    translate = fitting.Translation(profile, policy, robot.dialect)
     if not profile.calibrated:
-        fitting.check_nominal_curve([robot.readings() for _ in range(5)], profile, policy)
+        fitting.check_nominal_curve([robot.readings() for _ in range(5)], profile, translate)
     reports_speeds = any(robot.measured_speeds() is not None for _ in range(2))
     clock, step_length = robot.link.clock, policy.robot.step_length
     unit = policy.robot.speed_unit / robot.dialect.speed_unit  # on the wire, for a speed of 1
@@ -110,7 +111,7 @@ def drive(
         if checks_speeds and (measured := robot.measured_speeds()):
             stall.measure(sent, measured)
         raw = robot.readings()
-        readings = fitting.policy_readings(raw, profile, policy)
+        readings = translate(raw)
         earned = reward(sent[0] / unit, sent[1] / unit, max(readings), contact=False)
         command = controller.step(readings)
         stall.see(readings, command)

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import math
-from statistics import median
+from functools import lru_cache
+from statistics import median_low
 from typing import Sequence
 
-from controllers.gnp_controller.runtime.curves import convert
+from controllers.gnp_controller.runtime.curves import Curve, convert
 from controllers.gnp_controller.runtime.documents import InputError
 from controllers.gnp_controller.runtime.policy import Policy
 from controllers.gnp_controller.runtime.robot import Robot
@@ -37,18 +38,29 @@ def check_model(profile: Robot, dialect: Dialect) -> None:
         raise InputError(f"{profile.name} names a channel that a {dialect.name} lacks")
 
 
-def policy_readings(raw: Sequence[float], profile: Robot, policy: Policy) -> list[float]:
+class Translation:
     """The robot's raw readings, carried over by distance onto the policy's curves."""
-    return [
-        convert(raw[real.channel], real.raw_curve or real.curve, evolved.curve)
-        for real, evolved in zip(profile.sensors, policy.robot.sensors)
-    ]
+
+    def __init__(self, profile: Robot, policy: Policy, dialect: Dialect) -> None:
+        @lru_cache(maxsize=None)
+        def table(source: Curve, target: Curve) -> list[float]:
+            return [convert(raw, source, target) for raw in range(dialect.most + 1)]
+
+        self._tables = [
+            (real.channel, table(real.raw_curve or real.curve, evolved.curve))
+            for real, evolved in zip(profile.sensors, policy.robot.sensors)
+        ]
+
+    def __call__(self, raw: Sequence[int]) -> list[float]:
+        return [table[raw[channel]] for channel, table in self._tables]
 
 
-def check_nominal_curve(samples: Sequence[Sequence[int]], profile: Robot, policy: Policy) -> None:
+def check_nominal_curve(
+    samples: Sequence[Sequence[int]], profile: Robot, translate: Translation
+) -> None:
     """Refuse idle levels that would look like walls that are not there."""
-    raw = [median(column) for column in zip(*samples)]
-    seen = [reading > _SEES_SOMETHING for reading in policy_readings(raw, profile, policy)]
+    raw = [median_low(column) for column in zip(*samples)]
+    seen = [reading > _SEES_SOMETHING for reading in translate(raw)]
     # Where a model idles above 0 the level differs much by sensor. Those that look straight back
     # can show it, since a wall alongside is out of their view.
     behind = [
@@ -62,7 +74,7 @@ def check_nominal_curve(samples: Sequence[Sequence[int]], profile: Robot, policy
         symptom, cure = "a rear sensor sees a wall", "If there is one, turn the robot"
     else:
         return
-    values = " ".join(f"{raw[sensor.channel]:.0f}" for sensor in profile.sensors)
+    values = " ".join(f"{raw[sensor.channel]}" for sensor in profile.sensors)
     raise InputError(
         f"on the nominal curve {symptom} (readings {values}), so the robot was not driven. {cure}; "
         "if not, run: pmbgnp khepera calibrate"

@@ -7,7 +7,9 @@ flight, and after any fault the link is out of step until `resynchronise` succee
 from __future__ import annotations
 
 import re
+import select
 import time
+from contextlib import suppress
 from typing import Any
 
 import serial
@@ -16,7 +18,7 @@ from controllers.gnp_controller.runtime.documents import InputError
 
 BAUD_RATES = (38400, 9600, 115200, 19200, 57600)  # the likeliest first
 BITS_PER_BYTE = 11
-POLL = 0.01  # seconds that one read may wait
+POLL = 0.02  # seconds that one read may wait
 _LONGEST_EXCHANGE = 80  # bytes
 _LONGEST_LINE = 512
 _LOST_AFTER = 2.0  # seconds
@@ -64,6 +66,11 @@ class Link:
         self.slack = 0.4  # seconds that a reply may take, beyond its time on the wire
         self._buffer = b""
         self._owed_versions = 0
+        # Where the system can wait on the port, one read takes a whole reply, at far less cost.
+        self._selectable = False
+        with suppress(AttributeError, OSError):
+            port.fileno()
+            port.timeout, self._selectable = 0, True
 
     def exchange(self, command: str) -> list[str]:
         """The fields of the reply."""
@@ -155,11 +162,12 @@ class Link:
         return text
 
     def _receive(self, wait: bool) -> bool:
-        """Take in what has arrived. A socket tells only whether there is anything, so ask again."""
         try:
-            data = self.port.read(1) if wait else b""
-            while len(data) < _LONGEST_LINE and (count := self.port.in_waiting):
-                data += self.port.read(count)
+            if self._selectable:
+                ready = select.select([self.port], [], [], POLL if wait else 0)[0]
+                data = self.port.read(_LONGEST_LINE) if ready else b""
+            else:
+                data = self.port.read(max(self.port.in_waiting, wait))
         except OSError as error:
             raise _lost(error) from None
         self._buffer += data

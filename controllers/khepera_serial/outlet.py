@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-import queue
 import threading
+from collections import deque
 from typing import TextIO
+
+_BATCH_SECONDS = 0.25  # waking the thread for every line would cost more than the control step
 
 
 class Outlet:
@@ -13,7 +15,8 @@ class Outlet:
 
     def __init__(self, stream: TextIO, name: str) -> None:
         self._stream, self._name = stream, name
-        self._queue: queue.SimpleQueue[str | None] = queue.SimpleQueue()
+        self._queue: deque[str] = deque()
+        self._finishing = threading.Event()
         self._error: OSError | None = None
         self._thread = threading.Thread(target=self._pump, daemon=True)
         self._thread.start()
@@ -21,11 +24,11 @@ class Outlet:
     def write(self, text: str) -> None:
         """Raises the error of any earlier write."""
         self.check()
-        self._queue.put(text)
+        self._queue.append(text)
 
     def finish(self) -> None:
         """Wait until all is written. Call it only with the robot stopped."""
-        self._queue.put(None)
+        self._finishing.set()
         self._thread.join()
 
     def check(self) -> None:
@@ -34,8 +37,11 @@ class Outlet:
 
     def _pump(self) -> None:
         try:
-            for text in iter(self._queue.get, None):
-                self._stream.write(text)
+            last = False
+            while not last:
+                last = self._finishing.wait(_BATCH_SECONDS)
+                while self._queue:
+                    self._stream.write(self._queue.popleft())
                 self._stream.flush()
         except OSError as error:
             self._error = error

@@ -21,10 +21,14 @@ from controllers.khepera_serial import fitting
 from controllers.khepera_serial.khepera import Khepera
 from controllers.khepera_serial.link import RobotError
 from controllers.khepera_serial.signals import StopRequest
+from sim.presets import Conditions
 
 GAPS = (0.002, 0.005, 0.009, 0.013, 0.017, 0.021, 0.026, 0.032, 0.04, 0.052, 0.07)  # for a I or II
 _BACKING_SPEED, _TURNING_SPEED = 2, 5
+_AT_REST = 20  # readings at each gap, for their noise
 _REFRESH = 0.02  # seconds between new readings
+_TOO_NEAR = 0.017  # metres from the sensor
+_MOST_GAIN = 2.5
 _LEAST_RESPONSE = 0.1  # of the full scale
 
 
@@ -32,6 +36,7 @@ class Survey(NamedTuple):
     gaps: NDArray[np.float64]  # between body and wall
     peaks: NDArray[np.float64]  # raw, (gaps, sensors)
     idle: NDArray[np.float64]
+    noise: float  # the deviation of a front sensor's raw reading, where it sees the wall
 
 
 def survey(
@@ -48,17 +53,29 @@ def survey(
         )
     gaps = np.array(GAPS) * profile.maze_scale
     half_circle = math.pi * profile.track  # what each wheel rolls in one turn on the spot
-    peaks = []
+    peaks, deviations = [], []
     for gap, retreat in zip(gaps, np.diff(gaps, prepend=0), strict=True):
         on_gap(float(gap))
         _roll(robot, profile, (-_BACKING_SPEED, -_BACKING_SPEED), retreat, request)
+        deviations.append(
+            np.std([_paced_readings(robot) for _ in range(_AT_REST)], axis=0)[channels[2:4]]
+        )
         there = _roll(robot, profile, (-_TURNING_SPEED, _TURNING_SPEED), half_circle, request)
         back = _roll(robot, profile, (_TURNING_SPEED, -_TURNING_SPEED), half_circle, request)
         samples = np.array(there + back)[:, channels]
         steady = np.median(sliding_window_view(samples, 5, axis=0), axis=-1)  # drops spikes
         peaks.append(steady.max(axis=0))
+    noise = float(np.percentile(deviations, 70))
     # At the last gap, a sensor faces away from the wall for most of the turn.
-    return Survey(gaps, np.array(peaks), np.median(samples, axis=0))
+    return Survey(gaps, np.array(peaks), np.median(samples, axis=0), noise)
+
+
+def _paced_readings(robot: Khepera) -> list[int]:
+    clock = robot.link.clock
+    due = clock.monotonic() + _REFRESH
+    readings = robot.readings()
+    clock.sleep(max(0, due - clock.monotonic()))
+    return readings
 
 
 def _roll(
@@ -71,10 +88,9 @@ def _roll(
     end = clock.monotonic() + length / (abs(left) * robot.dialect.speed_unit)
     robot.drive(left, right)
     samples = []
-    while robot.faults == faults and (began := clock.monotonic()) < end - robot.link.slack:
+    while robot.faults == faults and clock.monotonic() < end - robot.link.slack:
         request.raise_if_made()
-        samples.append(robot.readings())
-        clock.sleep(max(0, began + _REFRESH - clock.monotonic()))
+        samples.append(_paced_readings(robot))
     clock.sleep(max(0, end - clock.monotonic()))
     robot.drive(0, 0)
     if robot.faults != faults:
@@ -84,7 +100,7 @@ def _roll(
 
 def calibrated(profile: Robot, found: Survey, name: str, most: int) -> Robot:
     """`most` is the largest raw reading that the model can give."""
-    sensors = []
+    sensors, gains = [], []
     for index, (sensor, peaks, idle) in enumerate(
         zip(profile.sensors, found.peaks.T, found.idle, strict=True)
     ):
@@ -100,19 +116,26 @@ def calibrated(profile: Robot, found: Survey, name: str, most: int) -> Robot:
         distances = [_least_distance(sensor, profile.radius + gap) for gap in found.gaps]
         distances.append(distances[-1] * 1.2)
         raw = np.maximum.accumulate(np.append(np.minimum(peaks, most), idle)[::-1])[::-1]
-        # The policy's scale runs from the idle level to a little under the top, so that "too
-        # near" is reached although the top is noisy.
-        scaled = np.minimum(
-            (raw - idle) / (raw[0] - idle) * MAX_READING**2 / WALL_TOO_NEAR, MAX_READING
-        )
+        # The policy's scale runs from the idle level up to "too near". That is put as far out as
+        # on a Khepera I, where the noise allows: a steep curve would leave too narrow a band.
+        too_near = np.interp(_TOO_NEAR * profile.maze_scale, distances, raw) - idle
+        span = min(max(too_near, most / _MOST_GAIN), 0.95 * (raw[0] - idle))  # the top is noisy
+        gains.append(WALL_TOO_NEAR / span)
+        scaled = np.minimum((raw - idle) * gains[-1], MAX_READING)
         curve, raw_curve = (
             tuple(zip(np.round(distances, 5).tolist(), values.round().tolist(), strict=True))
             for values in (scaled, raw)
         )
         sensors.append(replace(sensor, curve=curve, raw_curve=raw_curve))
+    noise = found.noise * float(np.mean(gains))
     description = f"A calibrated {profile.model}"
     return replace(
-        profile, name=name, description=description, calibrated=True, sensors=tuple(sensors)
+        profile,
+        name=name,
+        description=description,
+        calibrated=True,
+        noise_scale=round(min(max(noise / Conditions().sensor_noise, 1), 10), 2),
+        sensors=tuple(sensors),
     )
 
 

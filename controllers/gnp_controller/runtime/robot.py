@@ -54,6 +54,7 @@ class Robot:
     step_length: float
     model: str | None  # the physical robot, if it describes one
     calibrated: bool  # measured on one robot, and not nominal
+    noise_scale: float  # its sensors' noise on the policy's scale, against the trial's
     maze_scale: float  # by how much shipped mazes grow to fit it
     sensors: tuple[Sensor, ...]
 
@@ -97,6 +98,7 @@ def parse_robot(document: Any) -> Robot:
             "raw_curve",
             "model",
             "calibrated",
+            "noise_scale",
             "maze_scale",
         ),
     )
@@ -120,6 +122,7 @@ def parse_robot(document: Any) -> Robot:
         step_length=step_length,
         model=None if table.get("model") is None else choice(table["model"], "model", MODELS),
         calibrated=table.get("calibrated") is True,
+        noise_scale=number(table.get("noise_scale", 1), "noise_scale", 0, 10),
         maze_scale=number(table.get("maze_scale", 1), "maze_scale", 1, 10),
         sensors=tuple(sensors),
     )

@@ -45,7 +45,7 @@ def host_share(out, *flags):
 
 
 def over_the_wire(policy, truth, seeds, headings=(0,), noise=20):
-    """From each maze's start. A seed fixes a virtual robot's sensors, so it stands for one robot."""
+    """From each maze's start. A seed fixes the sensors, so it stands for one robot."""
     mazes = [load_maze(name) for name in HELD_OUT_MAZES]
     turned = [replace(maze, start=(*maze.start[:2], at)) for maze in mazes for at in headings]
     robots = (placed(truth, maze, seed, noise) for maze in turned for seed in seeds)

@@ -9,13 +9,14 @@ from hypothesis import strategies as st
 from controllers.gnp_controller.runtime.policy import parse_policy
 from evolution import search as search_module
 from evolution.algorithms import links
+from evolution.pruning import prune
 from evolution.registry import ALGORITHMS
 from evolution.search import Search
 from evolution.settings import Layer, resolve
 from evolution.tasks.base import Scores
 from evolution.walks import reachable
 from sim.simulator import Programs, Simulator
-from tests.helpers import seeds
+from tests.helpers import follower, judgment, processing, save, seeds
 
 each_algorithm = pytest.mark.parametrize("algorithm", ALGORITHMS)
 
@@ -137,3 +138,18 @@ def test_history_is_thinned_and_does_not_grow(monkeypatch):
     search = new_search(algorithm="gnp", population_size=10, trials=1, evaluations=450)
     finish(search)
     assert [row[0] for row in search.history] == [8, 16, 24, 32, 40]
+
+
+def test_pruning_drops_what_earns_nothing_and_keeps_the_rest(tmp_path):
+    document = follower()
+    document["nodes"] += [judgment(8, 6, 1024, 9, 3, time=0), processing(9, "left", 3, 0, time=0)]
+    document["nodes"][0]["next"][0] = 10
+    document["nodes"] += [processing(10, "right", -4, 1, time=0)]  # always set again before a move
+    document["start"] = 8
+    task = new_search(from_policy=str(save(tmp_path / "p.json", document))).task
+    graph = prune(task.given_graph, task.signature, lambda graphs: task.score(graphs, seeds(300)))
+    assert reachable(graph, task.signature).sum() <= len(follower()["nodes"])
+    before, after = (
+        task.score(each, seeds(300)).fitness.mean() for each in (task.given_graph, graph)
+    )
+    assert after >= 0.999 * before > 0.2

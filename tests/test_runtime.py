@@ -108,7 +108,8 @@ def test_a_broken_file_is_named(tmp_path, text, cause):
 
 def test_long_timeless_chains_are_read_and_long_cycles_refused():
     nodes = [judgment(id, 0, 1, id + 1, min(id + 2, 9999), time=0) for id in range(9999)]
-    assert len(parse_policy({"start": 0, "nodes": [*nodes, processing(9999, "left", 1, 0)]}).nodes)
+    chain = parse_policy({"start": 0, "nodes": [*nodes, processing(9999, "left", 1, 0)]})
+    assert Controller(chain.nodes, chain.start).step([0] * 8) == (1, 0)
     with pytest.raises(InputError, match="take no time"):
         parse_policy({"start": 0, "nodes": [*nodes, processing(9999, "left", 1, 0, time=0)]})
 

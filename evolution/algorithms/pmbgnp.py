@@ -1,6 +1,7 @@
 """Probabilistic Model Building GNP: Algorithm 2 of X. Li's thesis (Waseda University, 2013).
 
-The defaults are those of Table 3.3.
+The defaults depart from Table 3.3 (N / M = 0.5, η = 0.04, α = 0.1), with which it hardly learns
+here: half of an early population is mostly ties, and visit counts favour idle loops.
 """
 
 from dataclasses import dataclass
@@ -15,9 +16,9 @@ from evolution.graphs import Floats, Ints
 
 
 class PmbgnpSettings(GenerationalSettings, frozen=True, kw_only=True):
-    selected_share: Share = 0.5  # N / M
-    transition_weight: Annotated[float, Meta(ge=0, le=1e6)] = 0.04  # η; 0 is Method 1
-    smoothing: Share = 0.1  # α
+    selected_share: Share = 0.1  # N / M
+    transition_weight: Annotated[float, Meta(ge=0, le=1e6)] = 0.0  # η; 0 is Method 1
+    smoothing: Share = 0.7  # α
 
 
 @dataclass

@@ -9,6 +9,7 @@ import jinja2
 import numpy as np
 from matplotlib.figure import Figure
 
+from controllers.gnp_controller.runtime.documents import read_text
 from controllers.gnp_controller.runtime.files import write_atomically
 from controllers.gnp_controller.runtime.policy import Policy, load_policy
 from evolution import run
@@ -42,7 +43,7 @@ def write_run_report(
     unseen = [maze for maze in held_out if not any(maze.space == seen.space for seen in trained)]
     groups: Groups = {"unseen": unseen, "training": trained}
     conditions = settings.task.assessed()
-    rows = (folder / run.HISTORY).read_text().splitlines()[1:]
+    rows = read_text(folder / run.HISTORY).splitlines()[1:]
     history = np.array(
         [tuple(row.split(",")) for row in rows], [(name, float) for name in HISTORY_COLUMNS]
     )
@@ -55,7 +56,7 @@ def write_run_report(
     facts = {
         "title": folder.resolve().name,
         "summary": summary,
-        "settings": (folder / run.SETTINGS).read_text("utf-8-sig"),
+        "settings": read_text(folder / run.SETTINGS),
     }
     page = _page(policy, groups, conditions, 0, threads, images, facts)
     write_atomically(folder / run.REPORT, page)

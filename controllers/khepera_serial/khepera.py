@@ -26,7 +26,6 @@ class Khepera:
         self.dialect: Dialect | None = None
         self.version = ""
         self.faults = 0
-        self.round_trip = 0.0  # of one reading, in seconds
 
     def connect(self, bauds: Sequence[int], request: StopRequest) -> Dialect:
         """Find the baud rate and the model, and stop the wheels. Sends only B, N and the stop."""
@@ -54,12 +53,12 @@ class Khepera:
     def _identify(self, version: list[str]) -> Dialect:
         began = self.link.clock.monotonic()
         count = len(self.link.exchange("N"))
-        self.round_trip = self.link.clock.monotonic() - began
+        round_trip = self.link.clock.monotonic() - began
         self.dialect, self.version = identify(version, count), ",".join(version)
         if self.dialect is None:
             raise Fault(f"no known model has the version {self.version} and {count} readings")
         self.link.exchange(self.dialect.speed_command(0, 0))
-        self.link.slack = max(_LEAST_SLACK, 3 * self.round_trip)
+        self.link.slack = max(_LEAST_SLACK, 3 * round_trip)
         self.link.rebooted = False  # from now on, a banner means a reset
         return self.dialect
 
@@ -128,7 +127,6 @@ class Khepera:
     def _recover(self, fault: Exception) -> None:
         """Stop, so as not to drive blind, and get back in step."""
         self.faults += 1
-        self.link.in_step = False
         for _ in range(_FAULTS_IN_A_ROW):
             with suppress(Fault):
                 self._send_stop()

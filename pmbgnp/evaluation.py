@@ -57,7 +57,7 @@ def measure(
         for done in range(0, trials, _TRIALS_AT_ONCE):
             seeds = fresh_seeds(min(_TRIALS_AT_ONCE, trials - done), rng)
             began = time.perf_counter()
-            (outcomes,) = simulator.run(programs, seeds).outcomes
+            (outcomes,) = simulator.run(programs, seeds, counting=False).outcomes
             seconds = time.perf_counter() - began
             fitness = outcomes["reward"].astype(float) / conditions.steps
             error = float(fitness.std()) / math.sqrt(max(1, len(seeds) - 1))

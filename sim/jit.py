@@ -20,6 +20,7 @@ def _source_hash(folder: Path) -> str:
     sources = [
         *sorted(folder.glob("*.py")),
         *map(Path, (graph.__file__, reward.__file__, __file__)),
+        Path(__file__).with_name("paths.py"),
     ]
     return hashlib.sha256(b"".join(map(Path.read_bytes, sources))).hexdigest()[:16]
 
@@ -42,7 +43,7 @@ def helper(function: Function) -> Function:
 def kernel(function: Function) -> Function:
     """Compile a function that frees the GIL, and cache it under a hash of the sources beside it.
 
-    It may call functions of its own folder and of the runtime.
+    It may call functions of its own folder, of `sim.paths` and of the runtime.
     There is no fastmath, so SIMD and scalar code round alike and no result depends on its lane.
     """
     function.__qualname__ += f"_{_source_hash(Path(function.__code__.co_filename).parent)}"

@@ -11,6 +11,7 @@ from controllers.gnp_controller.runtime.graph import MAX_READING, SENSOR_COUNT
 from sim import stages
 from sim.jit import inlined, kernel
 from sim.noise import draw, stream_key, symmetric, uniform
+from sim.paths import Paths, add_reward
 from sim.records import LANES
 from sim.world import World
 
@@ -23,6 +24,7 @@ class Batch(NamedTuple):
     seeds: NDArray[np.uint64]
     outcomes: NDArray[Any]  # filled with an OUTCOME per trial
     frames: NDArray[Any]  # filled with a FRAME per trial and step, unless it is empty
+    paths: Paths  # likewise, with an episode per trial
 
 
 @kernel
@@ -37,7 +39,7 @@ def run_trials(
 ) -> None:
     """Run trials first, first + stride, ... and count in `visits` the branches that they take.
 
-    `setups` and `states` hold one record each, and the state is all zeros.
+    `visits` may be empty. `setups` and `states` hold one record each, and the state is all zeros.
     """
     setup, state = setups[0], states[0]
     park(state)
@@ -56,7 +58,7 @@ def run_trials(
                     running += 1
             if running == 0:
                 return
-        stages.decide(state, batch.nodes, visits)
+        stages.decide(state, batch.nodes, visits, batch.paths)
         stages.move(state, setup)
         stages.collide(state, setup, world, slots)
         slots = stages.locate(state, world)
@@ -65,6 +67,10 @@ def run_trials(
         refill = stages.score(state, setup)
         if len(batch.frames):
             _record(state, batch.frames)
+        if len(batch.paths.lengths):
+            for lane in range(LANES):
+                if state.trial[lane] >= 0:
+                    add_reward(batch.paths, state.trial[lane], state.earned[lane])
 
 
 @inlined

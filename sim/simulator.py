@@ -13,13 +13,16 @@ from controllers.gnp_controller.runtime.graph import STEP_TIME, Node
 from controllers.gnp_controller.runtime.policy import Policy
 from controllers.gnp_controller.runtime.robot import Robot
 from sim.kernel import Batch, run_trials
+from sim.lockstep import KheperaEpisodes
 from sim.maze import Maze
+from sim.paths import NO_PATHS, Paths
 from sim.presets import Conditions
 from sim.records import FRAME, LANES, NODE, OUTCOME, SETUP, STATE
 from sim.world import World, build_world
 
 _STEPS_PER_CALL = 4_000_000  # keeps each call short, for Ctrl-C and for balance between threads
 _NO_RAMP = 1e9
+_NO_FRAMES = np.empty((0, 0), FRAME)
 
 
 class Programs(NamedTuple):
@@ -61,14 +64,22 @@ class Simulator:
         self._pool = ThreadPoolExecutor(self._threads)
         self._world, self._setup = prepare(robot, mazes, conditions, patience or conditions.steps)
 
-    def run(self, programs: Programs, seeds: NDArray[np.uint64]) -> Results:
-        """Run every program on every seed."""
-        return self._run(programs, seeds, np.empty((0, 0), FRAME))
+    def run(self, programs: Programs, seeds: NDArray[np.uint64], counting: bool = True) -> Results:
+        """Run every program on every seed. Without `counting`, the visits are empty."""
+        return self._run(programs, seeds, counting)
+
+    def paths(self, programs: Programs, seeds: NDArray[np.uint64]) -> tuple[Paths, int]:
+        """The paths of the same trials, and the steps simulated."""
+        paths = Paths.blank(len(programs.starts) * len(seeds), self._steps)
+        return paths, int(self._run(programs, seeds, paths=paths).outcomes["steps"].sum())
+
+    def episodes(self, seeds: NDArray[np.uint64], contact_cost: float = 0.0) -> KheperaEpisodes:
+        return KheperaEpisodes(self._world, self._setup, seeds, contact_cost)
 
     def trace(self, programs: Programs, seeds: NDArray[np.uint64]) -> NDArray[Any]:
         """FRAME records of the same trials, (programs, seeds, steps + 1)."""
         frames = np.zeros((len(programs.starts), len(seeds), self._steps + 1), FRAME)
-        self._run(programs, seeds, frames.reshape(-1, self._steps + 1))
+        self._run(programs, seeds, frames=frames.reshape(-1, self._steps + 1))
         origins = self._world.origins[seeds % len(self._world.origins)]
         frames["x"] += origins[:, :1]
         frames["y"] += origins[:, 1:]
@@ -79,25 +90,34 @@ class Simulator:
         idle = np.array([[tuple(Node(next=(0, 0), time=STEP_TIME))]], NODE)
         return self.trace(Programs(idle, np.zeros(1, int)), seeds)[0, :, 0]
 
-    def _run(self, programs: Programs, seeds: NDArray[np.uint64], frames: NDArray[Any]) -> Results:
+    def _run(
+        self,
+        programs: Programs,
+        seeds: NDArray[np.uint64],
+        counting: bool = False,
+        frames: NDArray[Any] = _NO_FRAMES,
+        paths: Paths = NO_PATHS,
+    ) -> Results:
         count, size = programs.nodes.shape
         offsets = np.arange(count, dtype=np.uint32) * size
         nodes = programs.nodes.copy()
         nodes["next"] += offsets[:, None, None]
         trials = count * len(seeds)
         entries = (programs.starts + offsets).astype(np.uint32)
-        batch = Batch(nodes.ravel(), entries, seeds.copy(), np.zeros(trials, OUTCOME), frames)
+        outcomes = np.zeros(trials, OUTCOME)
+        batch = Batch(nodes.ravel(), entries, seeds.copy(), outcomes, frames, paths)
+        counted = count * size if counting else 0
         rounds = math.ceil(trials * self._steps / _STEPS_PER_CALL / self._threads)
         calls = min(rounds * self._threads, math.ceil(trials / LANES))
 
         def call(first: int) -> NDArray[np.int64]:
-            visits = np.zeros((count * size, 2), np.int64)
+            visits = np.zeros((counted, 2), np.int64)
             run_trials(self._world, self._setup, batch, first, calls, blank_state(), visits)
             return visits
 
         spread = self._pool.map if min(calls, self._threads) > 1 else map
-        visits = sum(spread(call, range(calls)), np.zeros((count * size, 2), np.int64))
-        return Results(batch.outcomes.reshape(count, -1), visits.reshape(count, size, 2))
+        visits = sum(spread(call, range(calls)), np.zeros((counted, 2), np.int64))
+        return Results(outcomes.reshape(count, -1), visits.reshape(-1, size, 2))
 
 
 def prepare(

@@ -14,6 +14,7 @@ from controllers.gnp_controller.runtime.graph import MAX_READING, SENSOR_COUNT, 
 from controllers.gnp_controller.runtime.reward import reward
 from sim.jit import inlined
 from sim.noise import draw, normal_and_uniform, symmetric
+from sim.paths import Paths, add_passage
 from sim.physics import FAR, drive, offset_from_wall, ramp, ray_distance, rotate
 from sim.records import LANES
 from sim.world import World, cell_index, nearest_offset
@@ -29,8 +30,11 @@ def _step_draw(state: Any, lane: int, index: int) -> uint32:
 
 
 @inlined
-def decide(state: Any, nodes: NDArray[Any], visits: NDArray[Any]) -> None:
-    """The runtime's `step`, one node a lane in turn so that the lanes hide each other's latency."""
+def decide(state: Any, nodes: NDArray[Any], visits: NDArray[Any], paths: Paths) -> None:
+    """The runtime's `step`, one node a lane in turn so that the lanes hide each other's latency.
+
+    `visits` and `paths` are filled unless they are empty.
+    """
     waiting = uint32(0)
     for lane in range(LANES):
         state.queue[waiting] = lane
@@ -46,7 +50,10 @@ def decide(state: Any, nodes: NDArray[Any], visits: NDArray[Any]) -> None:
             elapsed = state.elapsed[lane] + node.time
             state.node[lane] = node.next[branch]
             state.elapsed[lane] = elapsed
-            visits[at, branch] += 1
+            if len(visits):
+                visits[at, branch] += 1
+            if len(paths.lengths):
+                add_passage(paths, state.trial[lane], 2 * at + branch)
             state.queue[waiting] = lane
             waiting = uint32(waiting + uint32(elapsed < STEP_TIME))
 

@@ -13,15 +13,18 @@ from controllers.gnp_controller.runtime import graph, reward
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+_ROOT = Path(__file__).parent.parent
+_OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}  # the wrapper only slows compiling
+
 
 @cache
-def _source_hash(folder: Path) -> str:
-    """Numba notices edits only to the file that holds a cached function, not to those it calls."""
-    sources = [
-        *sorted(folder.glob("*.py")),
-        *map(Path, (graph.__file__, reward.__file__, __file__)),
-        Path(__file__).with_name("paths.py"),
-    ]
+def _source_hash(package: str) -> str:
+    """Of all the code that a function in this package can reach.
+
+    Numba notices edits only to the file that holds a cached function, not to those it calls.
+    """
+    folders = {_ROOT / package, _ROOT / "sim", Path(graph.__file__).parent}
+    sources = sorted(source for folder in folders for source in folder.rglob("[!.]*.py"))
     return hashlib.sha256(b"".join(map(Path.read_bytes, sources))).hexdigest()[:16]
 
 
@@ -29,25 +32,30 @@ def inlined(function: Function) -> Function:
     """Let kernels call a plain function that allocates nothing.
 
     Reference counts (`_nrt`) and checks for division by zero would keep loops from using SIMD.
+    Of fastmath there is only the fused multiply-add, so SIMD and scalar code still round alike.
     """
-    register_jitable(forceinline=True, error_model="numpy", _nrt=False)(function)
+    register_jitable(forceinline=True, _nrt=False, fastmath={"contract"}, **_OPTIONS)(function)
     return function
 
 
 def helper(function: Function) -> Function:
     """Let kernels call a plain function that may allocate."""
-    register_jitable(error_model="numpy")(function)
+    register_jitable(**_OPTIONS)(function)
     return function
 
 
 def kernel(function: Function) -> Function:
-    """Compile a function that frees the GIL, and cache it under a hash of the sources beside it.
+    """Compile and cache a function that frees the GIL."""
+    return cached(numba.njit, function, nogil=True, **_OPTIONS)  # type: ignore[no-any-return]
 
-    It may call functions of its own folder, of `sim.paths` and of the runtime.
-    There is no fastmath, so SIMD and scalar code round alike and no result depends on its lane.
-    """
-    function.__qualname__ += f"_{_source_hash(Path(function.__code__.co_filename).parent)}"
-    return numba.njit(cache=True, nogil=True, error_model="numpy")(function)  # type: ignore[no-any-return]
+
+def cached(compiler: Any, function: Callable[..., Any], **options: Any) -> Any:
+    """Numba keeps the code beside the source or, if that is read-only, in the user's cache."""
+    function.__qualname__ += f"_{_source_hash(function.__module__.partition('.')[0])}"
+    try:
+        return compiler(cache=True, **options)(function)
+    except RuntimeError:  # neither place is writable
+        return compiler(**options)(function)
 
 
 inlined(graph.run_node)

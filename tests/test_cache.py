@@ -1,0 +1,77 @@
+"""The compile cache, tried on a small kernel in a copy of the packages."""
+
+import os
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from tests.helpers import ROOT
+
+PROBE = """
+from controllers.gnp_controller.runtime.robot import MAX_CURVE_POINTS
+from evolution.own import OWN
+from sim.jit import kernel
+from sim.inner.callee import callee
+
+@kernel
+def probe():
+    return OWN + callee() + (MAX_CURVE_POINTS < 0)
+"""
+CALLEE = "from sim.jit import inlined\n@inlined\ndef callee():\n    return 20\n"
+
+
+@pytest.fixture
+def site(tmp_path):
+    site = tmp_path / "site"
+    for package in "sim", "controllers":
+        shutil.copytree(ROOT / package, site / package, ignore=shutil.ignore_patterns("__py*"))
+    files = {
+        "evolution/__init__.py": "",
+        "evolution/own.py": "OWN = 100",
+        "evolution/inner/probe.py": PROBE,
+        "sim/inner/callee.py": CALLEE,
+    }
+    for name, text in files.items():
+        (site / name).parent.mkdir(exist_ok=True)
+        (site / name).write_text(text)
+    return site
+
+
+def probe(site):
+    """The kernel's result in a new process, and whether it came from the cache."""
+    home = str(site.parent / "home")
+    environment = os.environ | {"HOME": home, "XDG_CACHE_HOME": home, "NUMBA_CACHE_DIR": ""}
+    code = "from evolution.inner.probe import probe; print(probe(), len(probe.stats.cache_hits))"
+    output = subprocess.check_output([sys.executable, "-B", "-c", code], cwd=site, env=environment)
+    return tuple(map(int, output.split()))
+
+
+def block(folder):
+    """A file in its place stops even root from writing there."""
+    folder.touch()
+
+
+def test_an_upgrade_never_runs_stale_code(site):
+    assert [probe(site), probe(site)] == [(120, False), (120, True)]
+    for name, old, new, expected in [
+        ("evolution/own.py", "100", "300", 320),
+        ("sim/inner/callee.py", "20", "40", 340),
+        ("controllers/gnp_controller/runtime/robot.py", "POINTS = 64", "POINTS = -1", 341),
+    ]:
+        before = (site / name).stat()
+        (site / name).write_text((site / name).read_text().replace(old, new))
+        os.utime(site / name, ns=(before.st_atime_ns, before.st_mtime_ns))
+        assert probe(site) == (expected, False)
+
+
+def test_a_read_only_install_caches_in_the_home_folder(site):
+    block(site / "evolution/inner/__pycache__")
+    assert [probe(site), probe(site)] == [(120, False), (120, True)]
+
+
+def test_with_nowhere_to_write_it_compiles_each_time(site):
+    block(site / "evolution/inner/__pycache__")
+    block(site.parent / "home")
+    assert probe(site) == (120, False)

@@ -10,10 +10,12 @@ from numpy.typing import NDArray
 from controllers.gnp_controller.runtime.graph import MAX_READING, SENSOR_COUNT
 from sim import stages
 from sim.jit import inlined, kernel
-from sim.noise import draw, stream_key, symmetric, uniform
+from sim.noise import draw, skip, stream_key, symmetric, uniform
 from sim.paths import Paths, add_reward
 from sim.records import LANES
 from sim.world import World
+
+_DRAWS_PER_TRIAL = 40
 
 
 class Batch(NamedTuple):
@@ -48,7 +50,7 @@ def run_trials(
         if refill:
             for lane in range(LANES):
                 if stages.is_over(state, setup, lane):
-                    _finish(state, lane, batch)
+                    finish(state, lane, batch.outcomes)
                     running -= 1
                 if state.trial[lane] < 0 and upcoming < len(batch.outcomes):
                     program, seed = divmod(upcoming, len(batch.seeds))
@@ -75,48 +77,53 @@ def run_trials(
 
 @inlined
 def park(state: Any) -> None:
-    """Make every lane of a state of zeros idle."""
-    for lane in range(LANES):
-        state.trial[lane], state.step[lane] = -1, -1
-        state.columns[lane], state.rows[lane] = 1, 1
+    """Make every lane idle."""
+    for lane in stages.lanes(state):
+        _rest(state, lane)
+        state.columns[lane], state.rows[lane], state.first_cell[lane] = 1, 1, 0
 
 
 @inlined
 def begin(state: Any, lane: int, setup: Any, world: World, seed: uint64) -> None:
     """Draw a trial from its seed. In step -1 the robot stands still and only senses."""
     grid = world.grids[seed % uint64(len(world.grids))]
-    key = state.key[lane] = stream_key(seed)
+    key = stream_key(seed)
+    state.key[lane] = skip(key, _DRAWS_PER_TRIAL)
     state.columns[lane], state.rows[lane] = grid.columns, grid.rows
     state.first_cell[lane] = grid.cell
-    # Negative counters, so that these draws are apart from those of the steps.
-    start = world.starts[grid.start + draw(key, -1) % grid.starts]
+    start = world.starts[grid.start + draw(key, 1) % grid.starts]
     state.x[lane], state.y[lane] = start[0], start[1]
     state.cos[lane], state.sin[lane] = start[2], start[3]
-    harsh = float32(uniform(draw(key, -2)) < setup.harsh_share)
-    delay = setup.delay + harsh * setup.extra_delay * uniform(draw(key, -3))
+    harsh = float32(uniform(draw(key, 2)) < setup.harsh_share)
+    delay = setup.delay + harsh * setup.extra_delay * uniform(draw(key, 3))
     state.delay[lane] = min(delay, float32(1))
-    state.noise[lane] = setup.sensor_noise + harsh * setup.extra_noise * uniform(draw(key, -4))
+    state.noise[lane] = setup.sensor_noise + harsh * setup.extra_noise * uniform(draw(key, 4))
     for wheel in range(2):
-        gain = float32(1) + setup.gain_spread * symmetric(draw(key, -5 - wheel))
+        gain = float32(1) + setup.gain_spread * symmetric(draw(key, 5 + wheel))
         state.gain[wheel, lane] = gain * setup.unit_travel
     scale_spread = setup.scale_spread + harsh * setup.extra_scale_spread
     for sensor in range(SENSOR_COUNT):
-        scale = float32(1) + scale_spread * symmetric(draw(key, -10 - sensor))
+        scale = float32(1) + scale_spread * symmetric(draw(key, 10 + sensor))
         state.inverse_scale[sensor, lane] = float32(1) / scale
-        idle = setup.idle_level + harsh * setup.extra_idle * uniform(draw(key, -30 - sensor)) ** 3
+        idle = setup.idle_level + harsh * setup.extra_idle * uniform(draw(key, 30 + sensor)) ** 3
         state.idle[sensor, lane] = min(idle, float32(MAX_READING))
-        error = harsh * setup.mounting_error * symmetric(draw(key, -20 - sensor))
+        error = harsh * setup.mounting_error * symmetric(draw(key, 20 + sensor))
         heading = setup.sensor_heading[sensor] + error
         state.ray_cos[sensor, lane] = math.cos(heading)
         state.ray_sin[sensor, lane] = math.sin(heading)
 
 
 @inlined
-def _finish(state: Any, lane: int, batch: Batch) -> None:
-    """Store the outcome, and park the lane in an empty cell with its wheels at rest."""
-    outcome = batch.outcomes[state.trial[lane]]
+def finish(state: Any, lane: int, outcomes: NDArray[Any]) -> None:
+    outcome = outcomes[state.trial[lane]]
     outcome.reward, outcome.contacts = state.total[lane], state.contacts[lane]
     outcome.steps = state.step[lane]
+    _rest(state, lane)
+
+
+@inlined
+def _rest(state: Any, lane: int) -> None:
+    """Park the lane in an empty cell, with its wheels at rest."""
     state.trial[lane], state.step[lane] = -1, -1
     state.total[lane], state.contacts[lane], state.last_reward[lane] = 0, 0, 0
     state.x[lane], state.y[lane], state.chain[lane], state.wall_count[lane] = 0, 0, 0, 0

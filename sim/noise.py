@@ -12,9 +12,15 @@ def stream_key(seed: np.uint64) -> np.uint32:
 
 
 @inlined
+def skip(key: np.uint32, count: int) -> np.uint32:
+    """The key whose draw 0 is this one's draw `count`."""
+    return uint32(key + uint32(uint32(count) * uint32(0x9E3779B9)))
+
+
+@inlined
 def draw(key: np.uint32, counter: int) -> np.uint32:
     """32 random bits: a Weyl sequence through the finaliser of MurmurHash3."""
-    bits = uint32(key + uint32(uint32(counter) * uint32(0x9E3779B9)))
+    bits = skip(key, counter)
     bits = uint32(uint32(bits ^ (bits >> uint32(16))) * uint32(0x85EBCA6B))
     bits = uint32(uint32(bits ^ (bits >> uint32(13))) * uint32(0xC2B2AE35))
     return uint32(bits ^ (bits >> uint32(16)))

@@ -1,7 +1,6 @@
 """One robot's rays, motion and contact, as scalar float32 functions.
 
-A wall is given by its first corner, its unit direction and its length. In the wall's frame it
-runs along x from 0 to its length, with free space at positive y.
+A wall is given by its first corner, its unit direction and its length. Free space is on its left.
 """
 
 from numpy import float32
@@ -11,7 +10,7 @@ from sim.jit import inlined
 Pair = tuple[float32, float32]
 
 FAR = float32(1000)
-_SEAM = float32(1e-6)  # walls overlap by this much, so that no ray slips through a corner
+_SEAM = float32(1e-6)  # allows for rounding
 
 
 @inlined
@@ -20,11 +19,22 @@ def rotate(x: float32, y: float32, cos: float32, sin: float32) -> Pair:
 
 
 @inlined
-def ray_distance(x: float32, y: float32, dx: float32, dy: float32, length: float32) -> float32:
-    """How far a ray, given in a wall's frame, runs before it meets that wall's face."""
-    distance = y / -dy
-    along = x + distance * dx
-    hit = (dy < float32(0)) & (y >= -_SEAM) & (along >= -_SEAM) & (along <= length + _SEAM)
+def half_length(length: float32) -> float32:
+    """With a little to spare, so that no ray slips through a corner."""
+    return length * float32(0.500001) + _SEAM
+
+
+@inlined
+def ray_distance(
+    dx: float32, dy: float32, x: float32, y: float32, cos: float32, sin: float32, half: float32
+) -> float32:
+    """How far a ray from the origin runs before it meets the face of a wall with middle (x, y).
+
+    A wall with a `half` length of 0 is never met.
+    """
+    gap, closing = x * sin - y * cos, dx * sin - dy * cos
+    hit = (abs(x * dy - y * dx) < closing * half) & (gap >= -_SEAM)
+    distance = gap / closing
     return distance if hit else FAR
 
 

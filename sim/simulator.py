@@ -9,9 +9,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from controllers.gnp_controller.runtime.documents import choice
 from controllers.gnp_controller.runtime.graph import STEP_TIME, Node
 from controllers.gnp_controller.runtime.policy import Policy
 from controllers.gnp_controller.runtime.robot import Robot
+from sim.gpu import Gpu
 from sim.kernel import Batch, run_trials
 from sim.lockstep import KheperaEpisodes
 from sim.maze import Maze
@@ -20,6 +22,7 @@ from sim.presets import Conditions
 from sim.records import FRAME, LANES, NODE, OUTCOME, SETUP, STATE
 from sim.world import World, build_world
 
+DEVICES = ("cpu", "cuda")
 _STEPS_PER_CALL = 4_000_000  # keeps each call short, for Ctrl-C and for balance between threads
 _NO_RAMP = 1e9
 _NO_FRAMES = np.empty((0, 0), FRAME)
@@ -48,7 +51,8 @@ def available_cores() -> int:
 class Simulator:
     """Runs trials. A trial depends on its program and seed alone, and seed s is in maze s % mazes.
 
-    With `patience`, a trial ends after that many steps in a row without reward.
+    With `patience`, a trial ends after that many steps in a row without reward. On the device
+    "cuda", `run` uses the GPU and the other methods still use the CPU.
     """
 
     def __init__(
@@ -58,14 +62,19 @@ class Simulator:
         conditions: Conditions,
         patience: int | None = None,
         threads: int | None = None,
+        device: str = "cpu",
     ) -> None:
         self._steps = conditions.steps
         self._threads = threads or available_cores()
         self._pool = ThreadPoolExecutor(self._threads)
         self._world, self._setup = prepare(robot, mazes, conditions, patience or conditions.steps)
+        on_gpu = choice(device, "device", DEVICES) == "cuda"
+        self._gpu = Gpu(self._world, self._setup) if on_gpu else None
 
     def run(self, programs: Programs, seeds: NDArray[np.uint64], counting: bool = True) -> Results:
         """Run every program on every seed. Without `counting`, the visits are empty."""
+        if self._gpu:
+            return Results(*self._gpu.run(*programs, seeds, counting))
         return self._run(programs, seeds, counting)
 
     def paths(self, programs: Programs, seeds: NDArray[np.uint64]) -> tuple[Paths, int]:
@@ -100,8 +109,9 @@ class Simulator:
     ) -> Results:
         count, size = programs.nodes.shape
         offsets = np.arange(count, dtype=np.uint32) * size
-        nodes = programs.nodes.copy()
-        nodes["next"] += offsets[:, None, None]
+        nodes = np.ascontiguousarray(programs.nodes).view(np.uint8).copy().view(NODE)
+        for branch in range(2):
+            nodes["next"][..., branch] += offsets[:, None]
         trials = count * len(seeds)
         entries = (programs.starts + offsets).astype(np.uint32)
         outcomes = np.zeros(trials, OUTCOME)
@@ -111,12 +121,12 @@ class Simulator:
         calls = min(rounds * self._threads, math.ceil(trials / LANES))
 
         def call(first: int) -> NDArray[np.int64]:
-            visits = np.zeros((counted, 2), np.int64)
+            visits = np.zeros(2 * counted, np.int64)
             run_trials(self._world, self._setup, batch, first, calls, blank_state(), visits)
             return visits
 
         spread = self._pool.map if min(calls, self._threads) > 1 else map
-        visits = sum(spread(call, range(calls)), np.zeros((counted, 2), np.int64))
+        visits = sum(spread(call, range(calls)), np.zeros(2 * counted, np.int64))
         return Results(outcomes.reshape(count, -1), visits.reshape(-1, size, 2))
 
 
@@ -149,14 +159,17 @@ def _setup(robot: Robot, conditions: Conditions, patience: int) -> NDArray[Any]:
     setup["unit_travel"] = robot.speed_unit * robot.step_length
     setup["acceleration"] = (robot.acceleration or _NO_RAMP) * robot.step_length
     setup["delay"] = robot.command_delay / robot.step_length
-    setup["pieces"] = max(len(sensor.curve) for sensor in robot.sensors)
+    setup["pieces"] = 1 + max(len(sensor.curve) for sensor in robot.sensors)
     for index, sensor in enumerate(robot.sensors):
         setup["sensor_x"][index], setup["sensor_y"][index] = sensor.x, sensor.y
         setup["sensor_heading"][index] = sensor.heading
         distances, readings = np.array(sensor.curve).T
-        # A curve holds its last reading, which also pads the shorter ones.
-        setup["curve_distance"][index], setup["curve_reading"][index] = sensor.curve[-1]
-        setup["curve_distance"][index, : len(distances)] = distances
-        setup["curve_reading"][index, : len(readings)] = readings
-        setup["curve_slope"][index, : len(readings) - 1] = np.diff(readings) / np.diff(distances)
+        # Piece n is the line that holds from `curve_distance` n on. The first and last are level.
+        slopes = np.diff(readings) / np.diff(distances)
+        pieces = slice(len(distances) + 1)
+        setup["curve_distance"][index] = np.inf
+        setup["curve_distance"][index, pieces] = -np.inf, *distances
+        setup["curve_slope"][index, pieces] = 0, *slopes, 0
+        intercepts = readings[:-1] - slopes * distances[:-1]
+        setup["curve_intercept"][index, pieces] = readings[0], *intercepts, readings[-1]
     return setups

@@ -13,10 +13,9 @@ from numpy.typing import NDArray
 from controllers.gnp_controller.runtime.graph import MAX_READING, SENSOR_COUNT, STEP_TIME, run_node
 from controllers.gnp_controller.runtime.reward import reward
 from sim.jit import inlined
-from sim.noise import draw, normal_and_uniform, symmetric
+from sim.noise import draw, normal_and_uniform, skip, symmetric
 from sim.paths import Paths, add_passage
-from sim.physics import FAR, drive, offset_from_wall, ramp, ray_distance, rotate
-from sim.records import LANES
+from sim.physics import FAR, Pair, drive, half_length, offset_from_wall, ramp, ray_distance, rotate
 from sim.world import World, cell_index, nearest_offset
 
 _DRAWS_PER_STEP = SENSOR_COUNT + 2
@@ -25,8 +24,8 @@ _SKIN = float32(1e-5)  # a pushed robot ends this far clear, so that rounding le
 
 
 @inlined
-def _step_draw(state: Any, lane: int, index: int) -> uint32:
-    return draw(state.key[lane], (state.step[lane] + 1) * _DRAWS_PER_STEP + index)
+def lanes(state: Any) -> range:
+    return range(len(state.x))
 
 
 @inlined
@@ -36,7 +35,7 @@ def decide(state: Any, nodes: NDArray[Any], visits: NDArray[Any], paths: Paths) 
     `visits` and `paths` are filled unless they are empty.
     """
     waiting = uint32(0)
-    for lane in range(LANES):
+    for lane in lanes(state):
         state.queue[waiting] = lane
         state.elapsed[lane] = 0
         waiting = uint32(waiting + uint32(state.step[lane] >= 0))
@@ -51,7 +50,7 @@ def decide(state: Any, nodes: NDArray[Any], visits: NDArray[Any], paths: Paths) 
             state.node[lane] = node.next[branch]
             state.elapsed[lane] = elapsed
             if len(visits):
-                visits[at, branch] += 1
+                visits[2 * at + branch] += 1
             if len(paths.lengths):
                 add_passage(paths, state.trial[lane], 2 * at + branch)
             state.queue[waiting] = lane
@@ -67,67 +66,84 @@ def _roll(state: Any, setup: Any, wheel: int, lane: int) -> float32:
     )
     speed, late = ramp(speed, command, setup.acceleration, float32(1) - delay)
     state.speed[wheel, lane], state.old_wheels[wheel, lane] = speed, command
-    slip = float32(1) + setup.slip_spread * symmetric(_step_draw(state, lane, SENSOR_COUNT + wheel))
+    slip = float32(1) + setup.slip_spread * symmetric(draw(state.key[lane], SENSOR_COUNT + wheel))
     return float32((early + late) * state.gain[wheel, lane] * slip)
 
 
 @inlined
 def move(state: Any, setup: Any) -> None:
-    for lane in range(LANES):
+    for lane in lanes(state):
+        state.key[lane] = skip(state.key[lane], _DRAWS_PER_STEP)
         left, right = _roll(state, setup, 0, lane), _roll(state, setup, 1, lane)
         dx, dy, cos, sin = drive(state.cos[lane], state.sin[lane], left, right, setup.track)
         state.cos[lane], state.sin[lane] = cos, sin
         state.old_x[lane], state.old_y[lane] = state.x[lane], state.y[lane]
         state.x[lane] += dx
         state.y[lane] += dy
-        state.nearest[lane] = FAR
 
 
 @inlined
 def collide(state: Any, setup: Any, world: World, slots: int) -> None:
+    for lane in lanes(state):
+        state.nearest[lane] = FAR
     for slot in range(slots):
         wall = state.walls[slot]
-        for lane in range(LANES):
+        for lane in lanes(state):
             dx, dy = offset_from_wall(
                 state.x[lane], state.y[lane],
                 wall[0, lane], wall[1, lane], wall[2, lane], wall[3, lane], wall[4, lane],
             )  # fmt: skip
-            square = dx * dx + dy * dy if slot < state.wall_count[lane] else FAR
+            square = dx * dx + dy * dy if int32(slot) < state.wall_count[lane] else FAR
             state.nearest[lane] = min(state.nearest[lane], square)
-    touching = 0
-    for lane in range(LANES):
-        contact = state.nearest[lane] < setup.radius * setup.radius
-        state.contact[lane] = contact
-        touching |= contact
+    touching = uint32(0)
+    for lane in lanes(state):
+        state.contact[lane] = state.nearest[lane] < setup.radius * setup.radius
+        touching |= state.contact[lane]
     if touching:
-        for lane in range(LANES):
+        for lane in lanes(state):
             if state.contact[lane]:
-                _push_out(state, lane, setup.radius, world.links)
+                push_out(state, lane, setup.radius, world.links)
 
 
 @inlined
-def _push_out(state: Any, lane: int, radius: float32, links: NDArray[Any]) -> None:
-    """Slide out of the walls. Where that fails, as deep in a wedge, the robot stays put."""
+def push_out(state: Any, lane: int, radius: float32, links: NDArray[Any]) -> bool:
+    """Slide out of the walls, and say whether the robot touched one.
+
+    Where sliding fails, as deep in a wedge, the robot stays put.
+    """
     x, y = state.x[lane], state.y[lane]
     state.x[lane], state.y[lane] = state.old_x[lane], state.old_y[lane]
-    for _ in range(_MAX_PUSHES):
+    for pushes in range(_MAX_PUSHES):
         dx, dy = nearest_offset(links, state.chain[lane], x, y)
         distance = float32(math.sqrt(dx * dx + dy * dy))
         if distance >= radius:
             state.x[lane], state.y[lane] = x, y
-            return
+            return pushes > 0
         push = (radius + _SKIN - distance) / distance
         x, y = x + dx * push, y + dy * push
+    return True
+
+
+@inlined
+def find_cells(state: Any) -> None:
+    for lane in lanes(state):
+        cell = cell_index(state.x[lane], state.y[lane], state.columns[lane], state.rows[lane])
+        state.cell[lane] = state.first_cell[lane] + cell
+
+
+@inlined
+def hold_wall(state: Any, slot: int, lane: int, link: Any) -> None:
+    wall = state.walls[slot]
+    wall[0, lane], wall[1, lane], wall[4, lane] = link.x, link.y, link.length
+    wall[2, lane], wall[3, lane] = link.cos, link.sin
 
 
 @inlined
 def locate(state: Any, world: World) -> int:
     """Reload the walls of lanes whose cell lists others; return the most that any lane has."""
-    for lane in range(LANES):
-        cell = cell_index(state.x[lane], state.y[lane], state.columns[lane], state.rows[lane])
-        state.cell[lane] = state.first_cell[lane] + cell
+    find_cells(state)
     changed = uint32(0)
-    for lane in range(LANES):
+    for lane in lanes(state):
         chain = world.cells[uint32(state.cell[lane])]
         state.queue[changed] = lane
         changed = uint32(changed + uint32(chain != state.chain[lane]))
@@ -137,60 +153,78 @@ def locate(state: Any, world: World) -> int:
         link = world.links[state.chain[lane]]
         state.wall_count[lane] = link.count
         for slot in range(link.count):
-            wall = state.walls[slot]
-            wall[0, lane], wall[1, lane], wall[4, lane] = link.x, link.y, link.length
-            wall[2, lane], wall[3, lane] = link.cos, link.sin
+            hold_wall(state, slot, lane, link)
             link = world.links[link.rest]
     slots = int32(0)
-    for lane in range(LANES):
+    for lane in lanes(state):
         slots = max(slots, state.wall_count[lane])
     return int(slots)
 
 
 @inlined
 def cast_rays(state: Any, setup: Any, slots: int) -> None:
-    for sensor in range(SENSOR_COUNT):
-        for lane in range(LANES):
-            state.distance[sensor, lane] = FAR
+    clear_rays(state)
     for slot in range(slots):
-        wall = state.walls[slot]
-        for lane in range(LANES):  # the robot's pose in the frame of this wall
-            cos, sin = wall[2, lane], -wall[3, lane]
-            x, y = rotate(state.x[lane] - wall[0, lane], state.y[lane] - wall[1, lane], cos, sin)
-            state.local_x[lane], state.local_y[lane] = x, y
-            cos, sin = rotate(state.cos[lane], state.sin[lane], cos, sin)
-            state.local_cos[lane], state.local_sin[lane] = cos, sin
-            length = wall[4, lane]
-            state.local_length[lane] = length if slot < state.wall_count[lane] else -FAR
-        for sensor in range(SENSOR_COUNT):
-            mount_x, mount_y = setup.sensor_x[sensor], setup.sensor_y[sensor]
-            for lane in range(LANES):
-                cos, sin = state.local_cos[lane], state.local_sin[lane]
-                x, y = rotate(mount_x, mount_y, cos, sin)
-                dx, dy = rotate(state.ray_cos[sensor, lane], state.ray_sin[sensor, lane], cos, sin)
-                x, y = x + state.local_x[lane], y + state.local_y[lane]
-                distance = ray_distance(x, y, dx, dy, state.local_length[lane])
-                state.distance[sensor, lane] = min(state.distance[sensor, lane], distance)
+        cast_at_wall(state, setup, slot)
+
+
+@inlined
+def clear_rays(state: Any) -> None:
+    for sensor in range(SENSOR_COUNT):
+        for lane in lanes(state):
+            state.distance[sensor, lane] = FAR
+
+
+@inlined
+def cast_at_wall(state: Any, setup: Any, slot: int) -> None:
+    wall = state.walls[slot]
+    for lane in lanes(state):  # the wall in the robot's frame
+        cos, sin, length = wall[2, lane], wall[3, lane], wall[4, lane]
+        x = wall[0, lane] - state.x[lane] + float32(0.5) * length * cos
+        y = wall[1, lane] - state.y[lane] + float32(0.5) * length * sin
+        back_cos, back_sin = state.cos[lane], -state.sin[lane]
+        state.wall_x[lane], state.wall_y[lane] = rotate(x, y, back_cos, back_sin)
+        state.wall_cos[lane], state.wall_sin[lane] = rotate(cos, sin, back_cos, back_sin)
+        present = int32(slot) < state.wall_count[lane]
+        state.wall_half[lane] = half_length(length) if present else float32(0)
+    for sensor in range(SENSOR_COUNT):
+        mount_x, mount_y = setup.sensor_x[sensor], setup.sensor_y[sensor]
+        for lane in lanes(state):
+            distance = ray_distance(
+                state.ray_cos[sensor, lane], state.ray_sin[sensor, lane],
+                state.wall_x[lane] - mount_x, state.wall_y[lane] - mount_y,
+                state.wall_cos[lane], state.wall_sin[lane], state.wall_half[lane],
+            )  # fmt: skip
+            state.distance[sensor, lane] = min(state.distance[sensor, lane], distance)
 
 
 @inlined
 def read_sensors(state: Any, setup: Any) -> None:
-    """Turn distances into noisy readings."""
+    """Turn distances into noisy readings. Every lane tries every piece of the curve."""
     for sensor in range(SENSOR_COUNT):
-        closest = setup.curve_reading[sensor, 0]
-        for lane in range(LANES):
+        for lane in lanes(state):
             state.distance[sensor, lane] *= state.inverse_scale[sensor, lane]
-            state.readings[sensor, lane] = closest
-        for piece in range(setup.pieces):
-            begin, level = setup.curve_distance[sensor, piece], setup.curve_reading[sensor, piece]
-            slope = setup.curve_slope[sensor, piece]
-            for lane in range(LANES):
-                beyond = state.distance[sensor, lane] - begin
-                reading = state.readings[sensor, lane]
-                reading = level + slope * beyond if beyond >= float32(0) else reading
-                state.readings[sensor, lane] = reading
-        for lane in range(LANES):
-            normal, uniform = normal_and_uniform(_step_draw(state, lane, sensor))
+            state.readings[sensor, lane] = setup.curve_intercept[sensor, 0]
+        for piece in range(1, setup.pieces):
+            begin = setup.curve_distance[sensor, piece]
+            intercept, slope = curve_line(setup, sensor, piece)
+            for lane in lanes(state):
+                distance, earlier = state.distance[sensor, lane], state.readings[sensor, lane]
+                reading = intercept + slope * distance
+                state.readings[sensor, lane] = reading if distance >= begin else earlier
+    add_noise(state)
+
+
+@inlined
+def curve_line(setup: Any, sensor: int, piece: int) -> Pair:
+    return setup.curve_intercept[sensor, piece], setup.curve_slope[sensor, piece]
+
+
+@inlined
+def add_noise(state: Any) -> None:
+    for sensor in range(SENSOR_COUNT):
+        for lane in lanes(state):
+            normal, uniform = normal_and_uniform(draw(state.key[lane], sensor))
             reading = state.readings[sensor, lane]
             noisy = min(reading + normal * state.noise[lane], float32(MAX_READING))
             unsaturated = (reading > float32(0)) & (reading < float32(MAX_READING))
@@ -201,8 +235,8 @@ def read_sensors(state: Any, setup: Any) -> None:
 @inlined
 def score(state: Any, setup: Any) -> bool:
     """Add up the step's reward, and say whether any trial is over."""
-    over = 0
-    for lane in range(LANES):
+    over = uint32(0)
+    for lane in lanes(state):
         strongest = state.readings[0, lane]
         for sensor in range(1, SENSOR_COUNT):
             strongest = max(strongest, state.readings[sensor, lane])
@@ -215,8 +249,8 @@ def score(state: Any, setup: Any) -> bool:
         state.step[lane] = step
         last_reward = state.last_reward[lane]
         state.last_reward[lane] = step if earned > float32(0) else last_reward
-        over |= is_over(state, setup, lane)
-    return over != 0
+        over = uint32(over | uint32(is_over(state, setup, lane)))
+    return bool(over)
 
 
 @inlined

@@ -18,22 +18,18 @@ from sim.jit import inlined, kernel
 from sim.maze import Maze
 from sim.physics import FAR, offset_from_wall
 from sim.presets import Conditions
+from sim.records import GRID, LINK, MAX_NEARBY_WALLS
 
 CELL = 0.02
-MAX_NEARBY_WALLS = 1024
 NEAREST_START = 0.010  # between the body and the nearest wall
 BESIDE_WALL_GAP = (0.020, 0.022)  # for the fixed start of a maze that names none
 START_POOL = 16_384  # start poses drawn per maze; each trial picks one
-
-_WALL = [(name, "f4") for name in ("x", "y", "cos", "sin", "length")]
-LINK = np.dtype([*_WALL, ("rest", "u4"), ("count", "i4")])  # link 0 is the empty chain
-GRID = np.dtype([(name, "u4") for name in ("columns", "rows", "cell", "start", "starts")])
 
 
 class World(NamedTuple):
     """Several mazes in flat arrays. Coordinates count from the corner of each maze's grid."""
 
-    grids: NDArray[Any]  # GRID per maze: its size, its first cell and its share of `starts`
+    grids: NDArray[Any]  # a GRID per maze
     cells: NDArray[np.uint32]  # each cell's first link
     links: NDArray[Any]
     starts: NDArray[np.float32]  # rows of x, y, cos, sin

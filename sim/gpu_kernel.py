@@ -1,0 +1,108 @@
+"""The trial loop on a GPU. A thread runs one trial, as the only lane of the CPU's stages.
+
+Only the scheduling is its own: where the CPU avoids jumps, a thread simply loops.
+"""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numba import cuda
+from numpy import float32, uint32
+from numpy.typing import NDArray
+
+from controllers.gnp_controller.runtime.graph import SENSOR_COUNT, STEP_TIME, run_node
+from sim import stages
+from sim.jit import cached, inlined
+from sim.kernel import begin, finish, park
+from sim.records import SETUP, state_record
+from sim.world import World
+
+BLOCK = 128  # threads
+_ROW = SENSOR_COUNT + 1  # odd, so that the threads use different banks of shared memory
+_STATE = state_record(lanes=1, wall_slots=1)
+
+
+@partial(cached, cuda.jit, fastmath=True)
+def run_trials(
+    world: World,
+    setup_words: NDArray[np.uint32],
+    nodes: NDArray[Any],
+    starts: NDArray[np.uint32],
+    seeds: NDArray[np.uint64],
+    first: int,
+    outcomes: NDArray[Any],
+    visits: NDArray[np.int64],
+) -> None:
+    """Run trials first, first + 1, ... and count their branches in `visits`, unless it is empty."""
+    # The state stays in registers only while every index into it is a constant. Nodes choose their
+    # sensor and wheel, so they work on copies.
+    readings = cuda.shared.array((BLOCK, _ROW), float32)[cuda.threadIdx.x]
+    wheels = cuda.shared.array((BLOCK, 3), float32)[cuda.threadIdx.x]
+    state = cuda.local.array(1, _STATE)[0]
+    setups = cuda.shared.array(1, SETUP)
+    for word in range(cuda.threadIdx.x, len(setup_words), BLOCK):
+        setups.view(uint32)[word] = setup_words[word]
+    cuda.syncthreads()
+    setup = setups[0]
+    trial = first + cuda.grid(1)
+    if trial >= len(outcomes):
+        return
+    program, seed = divmod(trial, len(seeds))
+    base, at = uint32(program * (len(nodes) // len(starts))), starts[program]
+    park(state)
+    begin(state, 0, setup, world, seeds[seed])
+    state.trial[0] = trial
+    wheels[0] = wheels[1] = 0
+    while not _advance(state, setup, world):
+        for sensor in range(SENSOR_COUNT):
+            readings[sensor] = state.readings[sensor, 0]
+        elapsed = uint32(0)
+        while elapsed < STEP_TIME:
+            place = uint32(base + at)
+            node = nodes[place]
+            branch = run_node(node, readings, wheels)
+            if len(visits):
+                cuda.atomic.add(visits, 2 * place + branch, 1)
+            at, elapsed = node.next[branch], uint32(elapsed + node.time)
+        state.wheels[0, 0], state.wheels[1, 0] = wheels[0], wheels[1]
+    finish(state, 0, outcomes)
+
+
+@inlined
+def _advance(state: Any, setup: Any, world: World) -> bool:
+    """Move, sense and score, and say whether the trial is over."""
+    stages.move(state, setup)
+    state.contact[0] = stages.push_out(state, 0, setup.radius, world.links)
+    stages.find_cells(state)
+    at = state.chain[0] = world.cells[uint32(state.cell[0])]
+    stages.clear_rays(state)
+    state.wall_count[0] = 1
+    while at:
+        link = world.links[at]
+        stages.hold_wall(state, 0, 0, link)
+        stages.cast_at_wall(state, setup, 0)
+        at = link.rest
+    _read_curves(state, setup)
+    stages.add_noise(state)
+    return stages.score(state, setup)
+
+
+@inlined
+def _read_curves(state: Any, setup: Any) -> None:
+    """Find each sensor's piece by bisection."""
+    pieces = cuda.local.array(SENSOR_COUNT, uint32)
+    for sensor in range(SENSOR_COUNT):
+        state.distance[sensor, 0] *= state.inverse_scale[sensor, 0]
+        pieces[sensor] = 0
+    left = uint32(setup.pieces)
+    while left > 1:
+        half = uint32(left >> 1)
+        for sensor in range(SENSOR_COUNT):
+            middle = uint32(pieces[sensor] + half)
+            if state.distance[sensor, 0] >= setup.curve_distance[sensor, middle]:
+                pieces[sensor] = middle
+        left = uint32(left - half)
+    for sensor in range(SENSOR_COUNT):
+        intercept, slope = stages.curve_line(setup, sensor, pieces[sensor])
+        state.readings[sensor, 0] = intercept + slope * state.distance[sensor, 0]

@@ -1,11 +1,13 @@
 """Populations of decision graphs (thesis 2.2.3), as one structured array.
 
 A graph has a `start` node and, per node, a `function`, a `value` (threshold or action level), a
-`time` and `links`. Functions number a task's inputs first, then its actions. A processing node
-has one branch, so only the first of its links counts.
+`time` and `links`. Functions number a task's inputs first, then its actions. Every node has room
+for as many links as the widest judgment, and only those of its own branches count.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -15,8 +17,6 @@ Graphs = NDArray[Any]
 Floats = NDArray[np.float64]
 Ints = NDArray[np.integer[Any]]
 Mask = NDArray[np.bool_]
-
-BRANCHES = 2
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,13 @@ class Variable:
     high: float
     levels: tuple[float, ...]  # the values of nodes; or, where values evolve, their first values
     grid: tuple[float, ...]  # rising values to evolve over, so spaced that each gap matters alike
+    choices: tuple[str, ...] = ()  # if it is one of these by number, and not a quantity
+
+    @classmethod
+    def one_of(cls, name: str, choices: Sequence[str]) -> "Variable":
+        """As an input, it gives judgments a branch for each choice."""
+        numbers = tuple(map(float, range(len(choices))))
+        return cls(name, 0, numbers[-1], numbers, (), tuple(choices))
 
 
 @dataclass(frozen=True)
@@ -36,20 +43,33 @@ class Signature:
     actions: tuple[Variable, ...]
     allows_instant_nodes: bool  # or is it a rule of the task that every node takes time?
 
+    @cached_property
+    def branch_counts(self) -> Ints:
+        """By function."""
+        return np.array([len(each.choices) or 2 for each in self.inputs] + [1] * len(self.actions))
+
+    @property
+    def width(self) -> int:
+        return max(2, int(self.branch_counts.max()))
+
     def branches(self, functions: Ints) -> Mask:
         """Which links are real branches, on a new last axis."""
-        count = np.where(functions < len(self.inputs), BRANCHES, 1)
-        return np.arange(BRANCHES) < count[..., None]
+        return np.arange(self.width) < self.branch_counts[functions][..., None]
 
 
-def graph_type(nodes: int) -> np.dtype[np.void]:
+def graph_type(nodes: int, width: int = 2) -> np.dtype[np.void]:
     return np.dtype(
         [
             ("value", "f8", (nodes,)),
             ("function", "i2", (nodes,)),
             ("time", "i2", (nodes,)),
-            ("links", "i2", (nodes, BRANCHES)),
+            ("links", "i2", (nodes, width)),
             ("start", "i2"),
         ],
         align=True,
     )
+
+
+def repeated(graph: Graphs, count: int) -> Graphs:
+    """Copied as bytes, which is many times quicker than field by field."""
+    return np.tile(graph.view(np.uint8), count).view(graph.dtype)

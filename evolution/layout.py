@@ -1,12 +1,13 @@
 """The nodes that all graphs of a GNP population share. Only links, and perhaps values, evolve."""
 
+from itertools import product
 from typing import Annotated, NamedTuple
 
 import numpy as np
 from msgspec import Meta, Struct
 
-from controllers.gnp_controller.runtime.documents import number
-from evolution.graphs import BRANCHES, Floats, Graphs, Ints, Mask, Signature, Variable, graph_type
+from controllers.gnp_controller.runtime.documents import InputError, number
+from evolution.graphs import Floats, Graphs, Ints, Mask, Signature, Variable, graph_type, repeated
 from evolution.walks import cut_timeless_cycles
 
 MAX_NODES = 250  # of each kind, and of a given graph
@@ -19,12 +20,14 @@ class LayoutSettings(Struct, frozen=True, kw_only=True):
     processing_nodes: NodeCount = 20
     judgment_time: Delay = 1
     processing_time: Delay = 5
+    instant_nodes: bool = False  # judgments and half the actions take no time, if the task allows
     thresholds: tuple[float, ...] = ()  # empty: the task's own
     action_levels: tuple[float, ...] = ()
 
 
 class Nodes(NamedTuple):
     functions: Ints
+    kinds: Ints  # equal for nodes that can differ only in an evolved value
     times: Ints
     branches: Mask
 
@@ -39,8 +42,7 @@ class Layout:
         self, signature: Signature, settings: LayoutSettings, given: Graphs | None
     ) -> None:
         self.signature = signature
-        self._settings = settings
-        self._given = np.zeros(0, graph_type(0)) if given is None else given
+        self._given = np.zeros(0, graph_type(0, signature.width)) if given is None else given
         variables = signature.inputs + signature.actions
         judgments = _deal(
             signature.inputs, settings.judgment_nodes, settings.thresholds, "thresholds"
@@ -50,44 +52,49 @@ class Layout:
         )
         dealt = judgments + actions
         functions = np.append(self._given["function"], [variables.index(each) for each, _ in dealt])
-        times = [settings.judgment_time] * len(judgments) + [settings.processing_time] * len(
-            actions
+        times = np.repeat(
+            [settings.judgment_time, settings.processing_time], [len(judgments), len(actions)]
         )
-        self.nodes = Nodes(
-            functions, np.append(self._given["time"], times), signature.branches(functions)
-        )
+        if settings.instant_nodes and signature.allows_instant_nodes:
+            times[: len(judgments)] = times[len(times) - len(actions) // 2 :] = 0
         self.size = len(functions)
         self.values = np.append(self._given["value"], [level for _, level in dealt])
-        grids = [np.array(variables[function].grid) for function in functions]
+        self.variables = [variables[function] for function in functions]
+        pairs = list(zip(self.variables, self.values, strict=True))
+        kinds = [(variable.name, None if variable.grid else value) for variable, value in pairs]
+        self.nodes = Nodes(
+            functions,
+            np.array(list(map(kinds.index, kinds))),
+            np.append(self._given["time"], times),
+            signature.branches(functions),
+        )
+        self._blank = np.zeros(1, graph_type(self.size, signature.width))
+        self._blank["function"], self._blank["time"] = functions, self.nodes.times
+        self._blank["value"] = self.values
+        grids = [np.array(variable.grid or [value]) for variable, value in pairs]
         self.positions = np.array(list(map(_position, grids, self.values)))
         self._grid = np.concatenate(grids)
         self._grid_sizes = np.array(list(map(len, grids)))
         self._grid_starts = np.cumsum(self._grid_sizes) - self._grid_sizes
 
-    def make_instant(self) -> None:
-        """Let a step hold any number of judgments, and set several outputs."""
-        first_action = self.size - self._settings.processing_nodes
-        self.nodes.times[first_action - self._settings.judgment_nodes : first_action] = 0
-        self.nodes.times[self.size - self._settings.processing_nodes // 2 :] = 0
-
-    def graphs(self, links: Ints, positions: Floats | None = None) -> Graphs:
-        """Positions, from 0 to 1, pick values from the grids. Start is node 0 (thesis 2.2.3)."""
-        graphs = np.zeros(len(links), graph_type(self.size))
-        graphs["function"], graphs["time"], graphs["links"] = (
-            self.nodes.functions,
-            self.nodes.times,
-            links,
-        )
-        if positions is None:
-            graphs["value"] = self.values
-        else:
-            steps = (positions * (self._grid_sizes - 1) + 0.5).astype(int)
-            graphs["value"] = self._grid[self._grid_starts + steps]
+    def graphs(self, links: Ints, values: Floats | None = None) -> Graphs:
+        """Start is node 0 (thesis 2.2.3)."""
+        graphs = repeated(self._blank, len(links))
+        graphs["links"] = links
+        if values is not None:
+            graphs["value"] = values
         return graphs
+
+    def grid_values(self, positions: Floats) -> Floats:
+        """The values that positions, from 0 to 1, pick from the nodes' grids."""
+        steps = (positions * (self._grid_sizes - 1) + (self._grid_starts + 0.5)).astype(int)
+        return np.asarray(self._grid.take(steps))
 
     def random_links(self, count: int, rng: np.random.Generator) -> Ints:
         """Uniform over the other nodes, since no node links to itself (Eq. 2.3)."""
-        links = rng.integers(self.size - 1, size=(count, self.size, BRANCHES), dtype=np.int16)
+        links = rng.integers(
+            self.size - 1, size=(count, *self.nodes.branches.shape), dtype=np.int16
+        )
         return links + (links >= np.arange(self.size)[:, None])
 
     def given_links(self, rng: np.random.Generator) -> Ints:
@@ -98,9 +105,9 @@ class Layout:
 
     def with_steps_that_end(self, links: Ints, rng: np.random.Generator) -> Ints:
         """A link that closes a cycle of nodes that take no time is led to one that takes some."""
-        _, times, branches = self.nodes
+        times, branches = self.nodes.times, self.nodes.branches
         if not times.all():
-            spare = rng.choice(np.flatnonzero(times), links.shape)
+            spare = rng.choice(np.flatnonzero(times), len(links) + 1)
             cut_timeless_cycles(links, times, branches, spare, 0)
         return links
 
@@ -108,16 +115,24 @@ class Layout:
 def _deal(
     variables: tuple[Variable, ...], count: int, levels: tuple[float, ...], key: str
 ) -> list[tuple[Variable, float]]:
+    choices = levels_of(variables, levels, key)
     nodes = []
     for index in range(count):
         copy, which = divmod(index, len(variables))
-        variable = variables[which]
-        choices = levels or variable.levels
-        what = f"each of {key}, for {variable.name},"
-        nodes.append(
-            (variable, number(choices[copy % len(choices)], what, variable.low, variable.high))
-        )
+        nodes.append((variables[which], choices[which][copy % len(choices[which])]))
     return nodes
+
+
+def levels_of(
+    variables: tuple[Variable, ...], levels: tuple[float, ...], key: str
+) -> list[tuple[float, ...]]:
+    """Each variable's levels: its own, or for a quantity those of the setting `key`, if any."""
+    quantities = [variable for variable in variables if not variable.choices]
+    if levels and not quantities:
+        raise InputError(f"{key} means nothing for this task, which has only named choices")
+    for variable, level in product(quantities, levels):
+        number(level, f"each of {key}, for {variable.name},", variable.low, variable.high)
+    return [each.levels if each.choices or not levels else levels for each in variables]
 
 
 def _position(grid: Floats, value: float) -> float:

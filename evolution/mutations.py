@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from evolution.graphs import BRANCHES, Floats, Ints, Mask
+from evolution.graphs import Floats, Ints, Mask
 from evolution.layout import Nodes
 from evolution.walks import redirect
 from sim.jit import helper, kernel
@@ -80,15 +80,16 @@ def _nudge(child: Child, node: int, rng: Generator) -> None:
 
 @helper
 def _insert(child: Child, nodes: Nodes, node: int, branch: int, rng: Generator) -> None:
-    """Put a new node on a branch. A new judgment's other branch leads to some used node."""
+    """Put a new node on a branch. One branch of a new judgment leads to some used node."""
     new = _recruit(child, np.ones_like(child.used), rng)
     if new != _NOWHERE:
         onward = int(child.links[node, branch])
         if not nodes.branches[new, 1] and rng.random() < 0.5:
             onward = int(child.links[onward, 0])  # a new action may take a node's place
-        for each in range(BRANCHES):
-            _link(child, new, each, _pick(child.used, rng))
-        _link(child, new, _pick(nodes.branches[new], rng), onward)
+        for each in range(child.links.shape[1]):
+            _link(child, new, each, onward)
+        if nodes.branches[new, 1]:
+            _link(child, new, _pick(nodes.branches[new], rng), _pick(child.used, rng))
         _link(child, node, branch, new)
 
 
@@ -104,9 +105,10 @@ def _add_rule(child: Child, nodes: Nodes, node: int, branch: int, rng: Generator
     first = _recruit(child, ~timed & ~judges & (nodes.functions != nodes.functions[last]), rng)
     if first != _NOWHERE:
         _link(child, first, 0, last)
-    side = int(rng.random() < 0.7)
+    for each in range(child.links.shape[1]):
+        _link(child, judgment, each, int(child.links[node, branch]))
+    side = 1 if rng.random() < 0.4 else _pick(nodes.branches[judgment], rng)
     _link(child, judgment, side, last if first == _NOWHERE else first)
-    _link(child, judgment, 1 - side, int(child.links[node, branch]))
     _link(child, node, branch, judgment)
 
 
@@ -114,7 +116,7 @@ def _add_rule(child: Child, nodes: Nodes, node: int, branch: int, rng: Generator
 def _split(child: Child, nodes: Nodes, node: int, branch: int, rng: Generator) -> None:
     """Give a branch its own copy of its target, with another value or link. This adds memory."""
     old = int(child.links[node, branch])
-    twins = (nodes.functions == nodes.functions[old]) & (nodes.times == nodes.times[old])
+    twins = (nodes.kinds == nodes.kinds[old]) & (nodes.times == nodes.times[old])
     new = _recruit(child, twins, rng)
     if new != _NOWHERE:
         _copy_links(child, old, new)
@@ -144,7 +146,7 @@ def _recruit(child: Child, fitting: Mask, rng: Generator) -> int:
 
 @helper
 def _copy_links(child: Child, source: int, node: int) -> None:
-    for branch in range(BRANCHES):
+    for branch in range(child.links.shape[1]):
         _link(child, node, branch, int(child.links[source, branch]))
 
 

@@ -37,7 +37,7 @@ def _without(graph: Graphs, node: int, branch: np.intp, signature: Signature) ->
     shorter["start"] = start
     links, times = shorter["links"].copy(), shorter["time"][0].astype(int)
     branches = signature.branches(graph["function"][0])
-    if cut_timeless_cycles(links, times, branches, np.full(links.shape, times.argmax()), start):
+    if cut_timeless_cycles(links, times, branches, np.flatnonzero(times), start):
         return None
     sizes = reachable(np.concatenate([shorter, graph]), signature).sum(axis=1)
     return shorter if sizes[0] < sizes[1] else None

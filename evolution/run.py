@@ -19,7 +19,7 @@ import tomli_w
 from controllers.gnp_controller.runtime import documents
 from controllers.gnp_controller.runtime.documents import InputError, blame
 from controllers.gnp_controller.runtime.files import write_atomically
-from evolution.search import HISTORY_COLUMNS, Search
+from evolution.search import Search
 from evolution.settings import FORMAT_VERSION as SETTINGS_VERSION
 from evolution.settings import Layer, read_layer, resolve
 
@@ -74,14 +74,18 @@ class Run:
             "evaluations": search.evaluations,
             "fitness": search.assess(graph),
         }
-        rows = (f"{row[0]:.0f},{row[1]:.0f},{row[2]:.6g},{row[3]:.6g}" for row in search.history)
-        write_atomically(self.folder / HISTORY, "\n".join([",".join(HISTORY_COLUMNS), *rows, ""]))
+        rows = (
+            ",".join([f"{generation:.0f}", f"{spent:.0f}", *(f"{value:.6g}" for value in values)])
+            for generation, spent, *values in search.history
+        )
+        write_atomically(self.folder / HISTORY, "\n".join([",".join(search.columns), *rows, ""]))
         write_atomically(self.folder / POLICY, search.task.export(graph, facts))
         summary = {
             "version": FORMAT_VERSION,
             **facts,
             "budget": run.evaluations,
             "generations": search.generations,
+            "solved_at": search.solved_at or None,
             "steps": search.steps,
             "seconds": round(time.monotonic() - began, 3),
         }

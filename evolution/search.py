@@ -7,20 +7,21 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from evolution.algorithms.base import best_first
+from controllers.gnp_controller.runtime.documents import InputError
+from evolution.algorithms.base import Request, best_first
 from evolution.graphs import Graphs
 from evolution.pruning import prune
-from evolution.registry import ALGORITHMS, TASKS
+from evolution.registry import ALGORITHMS, task_entry
 from evolution.settings import Settings
-from evolution.tasks.base import Scores, Seeds, fresh_seeds
+from evolution.tasks.base import GraphTask, Scores, Seeds, fresh_seeds
 from evolution.walks import reachable
 
 HISTORY_COLUMNS = ("generation", "evaluations", "best", "mean")
 MAX_HISTORY_ROWS = 10_000  # past this, every second row is dropped
 _CHOICE_SHARE = 20  # a twentieth of the budget is kept for choosing the export,
 _MOST_FOR_CHOICE = 150_000  # but no more evaluations than this
-_LEAST_FOR_PRUNING = 15_000
-_COUNTERS = ("evaluations", "steps", "generations", "history_stride")
+_LEAST_TRIALS_A_CUT = 300
+_COUNTERS = ("evaluations", "steps", "generations", "history_stride", "solved_at")
 
 
 class Search:
@@ -28,43 +29,69 @@ class Search:
 
     def __init__(self, settings: Settings, threads: int | None = None) -> None:
         self.settings = settings
-        self.task = TASKS[settings.run.task].build(settings.task, threads)
-        self.algorithm = ALGORITHMS[settings.run.algorithm].build(
-            settings.algorithm, self.task, self._generator(0)
-        )
+        self.task = task_entry(settings.run.task).build(settings.task, threads)
+        entry = ALGORITHMS[settings.run.algorithm]
+        if getattr(self.task, "given_graph", None) is not None and "graphs" not in entry.needs:
+            raise InputError(f"{settings.run.algorithm} cannot start from a policy; gnp can")
+        self.algorithm = entry.build(settings.algorithm, self.task, self._generator(0))
+        self.columns = HISTORY_COLUMNS + self.algorithm.measures
         self.evaluations = self.steps = self.generations = 0
         self.history_stride = 1
+        # Kept only where trials have no noise, so that one score settles a program's worth:
+        self.solved_at = 0  # the evaluation that first succeeded, or 0
+        self._champion: Graphs = np.zeros(0)
+        self._record = -math.inf
         self.history: list[tuple[float, ...]] = []
 
     def advance(self) -> bool:
-        """Play one round, or return False if the budget does not allow it."""
-        request = self.algorithm.ask()
+        """Play one round, or return False if the budget is spent or no score could be higher."""
+        request, exact = self.algorithm.ask(), bool(self.task.distinct_trials)
         reserve = min(self.settings.run.evaluations // _CHOICE_SHARE, _MOST_FOR_CHOICE)
-        if request.evaluations > self._left() - reserve:
+        if request.evaluations > self._left() - reserve * (not exact):
             return False
-        if generation := self.algorithm.tell(self._score(*request)):
+        if self._record == self.task.ceiling:
+            return False
+        scores = self._score(request.graphs, request.seeds, request.counting)
+        if exact:
+            self._note_records(request, scores)
+        generation = self.algorithm.tell(scores)
+        self.evaluations += request.own_trials
+        self.steps += self.algorithm.own_steps
+        if generation:
             self.generations += 1
             if self.generations % self.history_stride == 0:
-                self.history.append((self.generations, self.evaluations, *generation))
+                best, mean, measures = generation
+                self.history.append((self.generations, self.evaluations, best, mean, *measures))
             if len(self.history) == MAX_HISTORY_ROWS:
                 self.history, self.history_stride = self.history[1::2], 2 * self.history_stride
         return True
 
+    def _note_records(self, request: Request, scores: Scores) -> None:
+        fitness = scores.fitness.mean(axis=1)
+        if fitness.max() >= self._record:  # elites come first, and may have become simpler
+            self._champion, self._record = request.graphs[[fitness.argmax()]], float(fitness.max())
+        if not self.solved_at and scores.solved is not None and scores.solved.all(axis=1).any():
+            later = len(fitness) - 1 - int(scores.solved.all(axis=1).argmax())
+            self.solved_at = self.evaluations - later * len(request.seeds)
+
     def choose(self) -> Graphs:
         """Spend what is left on picking one graph and pruning it, on fresh trials."""
-        rng = self._generator(1)
-        # Without fresh trials to show what a rare branch is for, pruning would cut too much.
-        prunes = not self.task.distinct_trials and self._left() >= _LEAST_FOR_PRUNING
-        graph = self._pick(self._left() // 4 if prunes else self._left(), rng)
-        if not prunes:
-            return graph
-        attempts = reachable(graph, self.task.signature).sum() + 1
-        seeds = fresh_seeds(self._left() // attempts, rng)
-        return prune(graph, self.task.signature, lambda graphs: self._score(graphs, seeds))
+        if len(self._champion):
+            return self._champion
+        rng, candidates = self._generator(1), self.algorithm.candidates()
+        # Without many fresh trials to show what a rare branch is for, pruning would cut too much.
+        if self.task.distinct_trials or not isinstance(self.task, GraphTask):
+            return self._pick(candidates, self._left(), rng)
+        signature = self.task.signature
+        attempts = reachable(candidates, signature).sum(axis=1).max() + 1
+        if self._left() * 3 // 4 < attempts * _LEAST_TRIALS_A_CUT:
+            return self._pick(candidates, self._left(), rng)
+        graph = self._pick(candidates, self._left() // 4, rng)
+        seeds = fresh_seeds(self._left() // (reachable(graph, signature).sum() + 1), rng)
+        return prune(graph, signature, lambda graphs: self._score(graphs, seeds, True))
 
-    def _pick(self, allowance: int, rng: np.random.Generator) -> Graphs:
+    def _pick(self, graphs: Graphs, allowance: int, rng: np.random.Generator) -> Graphs:
         """Halve the candidates until one is left."""
-        graphs = self.algorithm.candidates()
         totals = np.zeros(len(graphs))
         while len(graphs) > 1:
             rounds = math.ceil(math.log2(len(graphs)))
@@ -76,8 +103,8 @@ class Search:
             graphs, totals = graphs[kept], totals[kept]
         return graphs
 
-    def _score(self, graphs: Graphs, seeds: Seeds) -> Scores:
-        scores = self.task.score(graphs, seeds)
+    def _score(self, graphs: Graphs, seeds: Seeds, counting: bool = False) -> Scores:
+        scores = self.task.score(graphs, seeds, counting)
         self.evaluations += scores.fitness.size
         self.steps += scores.steps
         return scores
@@ -89,14 +116,19 @@ class Search:
         """On trials that had no part in finding or choosing the graph."""
         return self.task.assess(graph, self._generator(2))
 
+    def examine(self, graph: Graphs) -> dict[str, float]:
+        return self.task.examine(graph, self._generator(3))
+
     def save(self) -> dict[str, Any]:
         counters = {name: getattr(self, name) for name in _COUNTERS}
-        return {**counters, "history": np.array(self.history), **self.algorithm.save()}
+        arrays = {"history": np.array(self.history), "champion": self._champion}
+        return {**counters, **arrays, "record": self._record, **self.algorithm.save()}
 
     def restore(self, saved: Mapping[str, NDArray[Any]]) -> None:
         for name in _COUNTERS:
             setattr(self, name, int(saved[name]))
         self.history = list(map(tuple, saved["history"].tolist()))
+        self._champion, self._record = saved["champion"], float(saved["record"])
         self.algorithm.restore(saved)
 
     def _generator(self, purpose: int) -> np.random.Generator:

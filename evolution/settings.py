@@ -2,26 +2,29 @@
 
 import reprlib
 import tomllib
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple, TypeVar, get_args, get_origin
 
 import msgspec
 from msgspec import Meta, Struct, structs
 
 from controllers.gnp_controller.runtime import documents
 from controllers.gnp_controller.runtime.documents import InputError, blame, choice
-from evolution.registry import ALGORITHMS, TASKS
+from evolution import presets
+from evolution.registry import ALGORITHMS, TASKS, check_fit, task_entry, task_name
 
 FORMAT_VERSION = 1
+Group = TypeVar("Group", bound=Struct)
 
 
 class RunSettings(Struct, frozen=True):
     task: str = "wall-following"
     algorithm: str = "racing-pmbgnp"
+    constants: str = ""  # a preset of the algorithm, such as table-3.3; empty for the defaults
     seed: Annotated[int, Meta(ge=0, le=2**63 - 1)] = 0
-    evaluations: Annotated[int, Meta(ge=1, le=10**12)] = 3_000_000
+    evaluations: Annotated[int, Meta(ge=1, le=10**12)] = 1  # the default is the task's
 
 
 @dataclass(frozen=True)
@@ -75,41 +78,86 @@ def assignment_layer(assignments: Sequence[str]) -> Layer:
 
 
 def resolve(layers: Sequence[Layer]) -> Settings:
-    """Later layers override earlier ones, and the task's preset fills in the rest."""
-    run = RunSettings()
-    for layer in layers:
-        with blame(layer.source):
-            run = structs.replace(run, **_converted(run, layer))
-            task_name = choice(run.task, "task", TASKS)
-            algorithm_name = choice(run.algorithm, "algorithm", ALGORITHMS)
-            run = structs.replace(run, task=task_name, algorithm=algorithm_name)
-    task = _preset_defaults(TASKS[run.task].settings, layers)
+    """Later layers override earlier ones, and presets fill in the rest."""
+    layers = list(map(_with_constants, layers))
+    run = _run_settings(layers)
+    task = _preset_defaults(task_entry(run.task).settings, layers, bool(run.constants))
     algorithm = ALGORITHMS[run.algorithm].settings()
     known = list(Settings(run, task, algorithm).table())[1:]
     chosen: dict[str, Any] = {}
     for layer in layers:
         with blame(layer.source):
             for key in layer.values:
-                _check_key(key, known, run.algorithm)
+                _check_key(key, known, run)
             task = _with_layer(task, layer)
             chosen |= _converted(algorithm, layer)
-    with blame(" and ".join(layer.source for layer in layers if chosen.keys() & layer.values)):
-        return Settings(run, task, type(algorithm)(**chosen))
+    values = presets.values(run.constants, run.algorithm, [run.task, *task.traits()])
+    preset = _converted(algorithm, Layer("preset", values))
+    with blame(_sources(layers, chosen)):
+        return Settings(run, task, type(algorithm)(**preset | chosen))
+
+
+def _sources(layers: Sequence[Layer], keys: Collection[str]) -> str:
+    return " and ".join(layer.source for layer in layers if layer.values.keys() & keys)
+
+
+def changed(group: Group, layer: Layer) -> Group:
+    """One group of settings, with the values of a layer that may hold no others."""
+    with blame(layer.source):
+        for key in layer.values:
+            choice(key, "setting", group.__struct_fields__)
+        return structs.replace(group, **_converted(group, layer))
+
+
+def _with_constants(layer: Layer) -> Layer:
+    """`preset` may name the constants of a paper as well as a task's trial."""
+    name = str(layer.values.get("preset")).strip().lower()
+    if not name.startswith(presets.PREFIX):
+        return layer
+    values = {key: value for key, value in layer.values.items() if key != "preset"}
+    return layer._replace(values=values | {"constants": name})
+
+
+def _run_settings(layers: Sequence[Layer]) -> RunSettings:
+    given: dict[str, Any] = {}
+    for layer in layers:
+        with blame(layer.source):
+            values = _converted(RunSettings(), layer)
+            if "task" in values:
+                values["task"] = task_name(values["task"])
+            if "algorithm" in values:
+                values["algorithm"] = choice(values["algorithm"], "algorithm", ALGORITHMS)
+            if values.get("constants"):
+                values["constants"] = choice(values["constants"], "preset", presets.NAMES)
+                if given.get("constants", values["constants"]) != values["constants"]:
+                    raise InputError("a settings file already spells out other constants")
+            given |= values
+    task = task_entry(given.get("task", RunSettings().task))
+    defaults = RunSettings(algorithm=task.algorithm, evaluations=task.evaluations)
+    run = structs.replace(defaults, **given)
+    with blame(_sources(layers, ("task", "algorithm", "constants"))):
+        check_fit(run.algorithm, run.task)
+        presets.values(run.constants, run.algorithm, [])
+    return run
 
 
 def _key(text: str) -> str:
     return text.strip().lower().replace("-", "_")
 
 
-def _check_key(key: str, known: list[str], algorithm: str) -> None:
+def _check_key(key: str, known: list[str], run: RunSettings) -> None:
     owners = [name for name, entry in ALGORITHMS.items() if key in entry.settings.__struct_fields__]
     if key not in known and owners:
-        raise InputError(f"'{key}' is a setting of {' and '.join(owners)}, not of {algorithm}")
+        raise InputError(f"'{key}' is a setting of {', '.join(owners)}; not of {run.algorithm}")
+    owners = [name for name, entry in TASKS.items() if key in entry.settings.__struct_fields__]
+    if key not in known and owners:
+        raise InputError(f"'{key}' is a setting of {', '.join(owners)}; not of {run.task}")
     choice(key, "setting", known)
 
 
-def _preset_defaults(settings_type: Any, layers: Sequence[Layer]) -> Any:
-    defaults, named_by = settings_type.defaults(), None
+def _preset_defaults(settings_type: Any, layers: Sequence[Layer], as_printed: bool) -> Any:
+    implied = "thesis" if as_printed and "thesis" in settings_type.PRESETS else None
+    defaults, named_by = settings_type.defaults(implied), None
     for layer in layers:
         if "preset" in layer.values:
             with blame(layer.source):
@@ -135,6 +183,9 @@ def _converted(group: Struct, layer: Layer) -> dict[str, Any]:
             value = given = layer.values[field.name]
             if isinstance(getattr(group, field.name), tuple) and not isinstance(value, list):
                 value = [part.strip() for part in str(value).split(",")]
+            if get_origin(field.type) is Literal:
+                options = {str(option): option for option in get_args(field.type)}
+                value = options[choice(str(value), field.name, options)]
             try:
                 converted[field.name] = msgspec.convert(value, field.type, strict=False)
             except msgspec.ValidationError as error:

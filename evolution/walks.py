@@ -10,22 +10,22 @@ _UNSEEN, _ON_PATH, _DONE = 0, 1, 2
 
 def reachable(graphs: Graphs, signature: Signature) -> Mask:
     """The nodes that a path from the start can reach, (graphs, nodes)."""
-    branches = signature.branches(graphs["function"])
-    return _reachable(graphs["links"].copy(), branches, graphs["start"].copy())
+    fields = graphs["links"].copy(), graphs["function"].copy(), graphs["start"].copy()
+    return _reachable(*fields, signature.branch_counts)
 
 
 @kernel
-def _reachable(links: Ints, branches: Mask, starts: Ints) -> Mask:
-    seen = np.zeros(links.shape[:2], np.bool_)
+def _reachable(links: Ints, functions: Ints, starts: Ints, branch_counts: Ints) -> Mask:
+    seen, pending = np.zeros(links.shape[:2], np.bool_), np.empty(links.shape[1] + 1, np.int64)
     for graph in range(len(links)):
-        pending = [starts[graph]]
-        while pending:
-            node = pending.pop()
-            if not seen[graph, node]:
-                seen[graph, node] = True
-                for branch in range(links.shape[2]):
-                    if branches[graph, node, branch]:
-                        pending.append(links[graph, node, branch])
+        pending[0], seen[graph, starts[graph]], waiting = starts[graph], True, 1
+        while waiting:
+            waiting -= 1
+            node = pending[waiting]
+            for branch in range(branch_counts[functions[graph, node]]):
+                target = pending[waiting] = links[graph, node, branch]
+                waiting += not seen[graph, target]
+                seen[graph, target] = True
     return seen
 
 
@@ -40,40 +40,35 @@ def redirect(links: Ints, old: int, new: int) -> None:
 
 @kernel
 def cut_timeless_cycles(links: Ints, times: Ints, branches: Mask, spare: Ints, start: int) -> int:
-    """Where a link closes a cycle that takes no time, put its `spare` in its place.
+    """Where a link closes a cycle that takes no time, lead it to the next of the `spare` nodes.
 
     The walk goes outwards from `start`, so links far from it give way first. Returns the cuts made.
     """
-    cuts = 0
+    cuts, size = 0, links.shape[1]
+    marks, path = np.empty(size, np.int8), np.empty(size, np.int64)
+    roots = np.empty(2 * links[0].size * links.shape[2] + 1, np.int64) if len(links) else path
     for graph in range(len(links)):
-        cuts += _cut(links[graph], times, branches, spare[graph], start)
-    return cuts
-
-
-@helper
-def _cut(links: Ints, times: Ints, branches: Mask, spare: Ints, start: int) -> int:
-    cuts = 0
-    mark = np.zeros(len(links), np.int8)
-    roots = [start]
-    for root in roots:  # grows as the walk meets nodes that take time
-        path = [root]
-        while mark[root] != _DONE:
-            node, onward = path[-1], -1
-            mark[node] = _ON_PATH
-            for branch in range(links.shape[1]):
-                target = int(links[node, branch])
-                if not branches[node, branch] or mark[target] == _DONE:
-                    continue
-                if times[node] or times[target]:
-                    roots.append(target)
-                elif mark[target] == _UNSEEN:
-                    onward = target
+        marks[:], roots[0], found, taken = _UNSEEN, start, 1, 0
+        while taken < found:  # the roots grow as the walk meets nodes that take time
+            path[0], depth = roots[taken], 0 if marks[roots[taken]] != _DONE else -1
+            taken += 1
+            while depth >= 0:
+                node, onward = path[depth], -1
+                marks[node] = _ON_PATH
+                for branch in range(links.shape[2]):
+                    target = links[graph, node, branch]
+                    if not branches[node, branch] or marks[target] == _DONE:
+                        continue
+                    if not times[node] and not times[target]:
+                        if marks[target] == _UNSEEN:
+                            onward = target
+                            continue
+                        target = links[graph, node, branch] = spare[cuts % len(spare)]
+                        cuts += 1
+                    roots[found] = target
+                    found += 1
+                if onward < 0:
+                    marks[node], depth = _DONE, depth - 1
                 else:
-                    links[node, branch] = spare[node, branch]
-                    roots.append(int(spare[node, branch]))
-                    cuts += 1
-            if onward < 0:
-                mark[path.pop()] = _DONE
-            else:
-                path.append(onward)
+                    path[depth + 1], depth = onward, depth + 1
     return cuts

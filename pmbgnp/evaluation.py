@@ -9,6 +9,7 @@ import numpy as np
 
 from controllers.gnp_controller.runtime.documents import choice
 from controllers.gnp_controller.runtime.policy import Policy
+from evolution.settings import assignment_layer, changed
 from evolution.tasks.base import fresh_seeds
 from sim.maze import HELD_OUT_MAZES, THESIS_MAZE, Maze, load_maze
 from sim.presets import PRESETS, Conditions
@@ -29,13 +30,13 @@ class Measurement:
 
 
 def trial_setup(
-    policy: Policy, references: Sequence[str] | None, preset: str
+    policy: Policy, references: Sequence[str] | None, preset: str, assignments: Sequence[str] = ()
 ) -> tuple[list[Maze], Conditions]:
     name = choice(preset, "preset", PRESETS)
     default = (THESIS_MAZE,) if name == "thesis" else HELD_OUT_MAZES
     return [
         load_maze(reference, policy.robot.maze_scale) for reference in references or default
-    ], PRESETS[name]
+    ], changed(PRESETS[name], assignment_layer(assignments))
 
 
 def measure(
@@ -45,28 +46,42 @@ def measure(
     trials: int,
     seed: int = 0,
     threads: int | None = None,
+    device: str = "cpu",
 ) -> list[Measurement]:
     """One measurement per maze."""
     rng = np.random.default_rng(seed)
-    programs = Programs.of(policy)
-    rows = []
-    for maze in mazes:
-        simulator = Simulator(policy.robot, [maze], conditions, threads=threads)
-        simulator.run(programs, np.zeros(1, np.uint64))  # loads the kernel, outside the timing
-        parts = []
-        for done in range(0, trials, _TRIALS_AT_ONCE):
-            seeds = fresh_seeds(min(_TRIALS_AT_ONCE, trials - done), rng)
-            began = time.perf_counter()
-            (outcomes,) = simulator.run(programs, seeds, counting=False).outcomes
-            seconds = time.perf_counter() - began
-            fitness = outcomes["reward"].astype(float) / conditions.steps
-            error = float(fitness.std()) / math.sqrt(max(1, len(seeds) - 1))
-            touched = float(np.mean(outcomes["contacts"] > 0))
-            steps = int(outcomes["steps"].sum())
-            mean = float(fitness.mean())
-            parts.append(Measurement(maze.name, mean, error, touched, len(seeds), steps, seconds))
-        rows.append(combine(parts, maze.name))
-    return rows
+    simulators = (
+        Simulator(policy.robot, [maze], conditions, threads=threads, device=device)
+        for maze in mazes
+    )
+    return [
+        measure_in(simulator, maze.name, policy, conditions.steps, trials, rng)
+        for maze, simulator in zip(mazes, simulators, strict=True)
+    ]
+
+
+def measure_in(
+    simulator: Simulator,
+    name: str,
+    policy: Policy,
+    steps: int,
+    trials: int,
+    rng: np.random.Generator,
+) -> Measurement:
+    programs, parts = Programs.of(policy), []
+    simulator.run(programs, np.zeros(1, np.uint64), counting=False)  # loads the kernel, untimed
+    for done in range(0, trials, _TRIALS_AT_ONCE):
+        seeds = fresh_seeds(min(_TRIALS_AT_ONCE, trials - done), rng)
+        began = time.perf_counter()
+        (outcomes,) = simulator.run(programs, seeds, counting=False).outcomes
+        seconds = time.perf_counter() - began
+        fitness = outcomes["reward"].astype(float) / steps
+        error = float(fitness.std()) / math.sqrt(max(1, len(seeds) - 1))
+        touched, total = float(np.mean(outcomes["contacts"] > 0)), int(outcomes["steps"].sum())
+        parts.append(
+            Measurement(name, float(fitness.mean()), error, touched, len(seeds), total, seconds)
+        )
+    return combine(parts, name)
 
 
 def combine(rows: Sequence[Measurement], name: str = "all") -> Measurement:

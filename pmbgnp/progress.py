@@ -34,8 +34,8 @@ def watch(search: Search) -> Iterator[Callable[[Search], None]]:
 
     def on_round(search: Search) -> None:
         nonlocal next_line
-        recent = [best for _, _, best, _ in search.history[-10:]]
-        fitness = f"training fitness {sum(recent) / len(recent):.3f}" if recent else ""
+        recent = [row[2] for row in search.history[-10:]]
+        fitness = f"training fitness {sum(recent) / len(recent):.5g}" if recent else ""
         bar.update(task.id, completed=search.evaluations, description=fitness)
         if bar.disable and time.monotonic() > next_line and search.generations > 10:
             next_line = time.monotonic() + _SECONDS_BETWEEN_LINES

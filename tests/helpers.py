@@ -9,6 +9,8 @@ import shapely
 
 from controllers.gnp_controller.runtime.policy import parse_policy
 from controllers.gnp_controller.runtime.robot import load_robot
+from evolution.search import Search
+from evolution.settings import Layer, resolve
 from sim.maze import load_maze, parse_maze
 from sim.presets import PRESETS
 from sim.simulator import Programs, Simulator
@@ -103,3 +105,13 @@ def save(path, document):
 def run_process(*arguments, **options):
     command = [*COMMAND, *map(str, arguments)]
     return subprocess.run(command, capture_output=True, text=True, check=False, **options)
+
+
+def new_search(**values):
+    return Search(resolve([Layer("test", values)]))
+
+
+def finish(search):
+    while search.advance():
+        pass
+    return search.choose()

@@ -13,9 +13,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
-from controllers.gnp_controller.runtime.graph import Controller
+from controllers.gnp_controller.runtime.graph import SENSOR_NAMES, Controller
 from controllers.gnp_controller.runtime.policy import parse_policy
-from pmbgnp.listing import SENSOR_NAMES, as_text
+from pmbgnp.listing import as_text
+from pmbgnp.outline import policy_outline
 from tests.helpers import SQUARE, follower, processing, random_policy, run_process, save, steady
 
 
@@ -119,7 +120,7 @@ def test_the_text_of_a_policy_does_what_its_graph_does(seed):
             node["next"] = [max(link, node["id"] + 1) for link in node["next"]]
     document["nodes"].append(processing(12, "left", 1, 0))
     policy = parse_policy(document)
-    at, *rest = re.split(r"^(\d+):", as_text(policy), flags=re.MULTILINE)[1:]
+    at, *rest = re.split(r"^(\d+):", as_text(policy_outline(policy)), flags=re.MULTILINE)[1:]
     blocks = dict(zip([at, *rest[1::2]], rest[::2], strict=True))
     controller, wheels = Controller(policy.nodes, policy.start), {"left": 0, "right": 0}
     for readings in rng.integers(400, size=(50, 8)):

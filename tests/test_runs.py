@@ -133,7 +133,7 @@ def test_later_layers_win_and_files_may_come_from_windows(tmp_path):
     (tmp_path / "s.toml").write_text(text, "utf-8-sig", newline="\r\n")
     flags = assignment_layer(["seed=5", "thresholds=100, 200", "preset=Thesis", "sensor_noise=3"])
     settings = resolve([read_layer(tmp_path / "s.toml"), flags])
-    assert settings.run == RunSettings("wall-following", "gnp", 5, 300_000)
+    assert settings.run == RunSettings("wall-following", "gnp", "", 5, 300_000)
     assert (settings.algorithm.mutation_rate, settings.algorithm.thresholds) == (0.2, (100, 200))
     assert settings.task.mazes == (str(tmp_path / "lab.json"),)
     assert (settings.task.sensor_noise, settings.task.idle_level) == (3, 0)
@@ -148,12 +148,24 @@ def test_later_layers_win_and_files_may_come_from_windows(tmp_path):
         ("learning_rate = nan", "learning_rate = nan"),
         ("thresholds = [nan]", "thresholds"),
         ("thresholds = [2000]", "thresholds"),
-        ("mutation_rate = 0.1", "a setting of gnp"),
+        ("mutation_rate = 0.1", "a setting of gnp, "),
         ("algorithm = 'gnpp'", "did you mean 'gnp'"),
         ("preset = 'hard'", "unknown preset"),
         ("mazes = []", "mazes"),
         ("mazes = ['rooom']", "did you mean 'room'"),
         ("robot = 'roomba'", "unknown robot"),
+        ("task = 'max'\nalgorithm = 'gnp'", "use gp, pipe, edp, xedp"),
+        ("task = 'tileworld'\nalgorithm = 'pbilc'", "thresholds or speeds to evolve"),
+        ("task = 'tileworld'\nmazes = 'room'", "a setting of wall-following"),
+        ("task = 'tileworld'\nthresholds = 3", "only named choices"),
+        ("task = 'tileworld'\nworlds = 11", "choose from 1 to 10"),
+        ("task = 'multiplexer'\nbits = 7", "choose from 6, 11"),
+        ("task = 'koza-wall'\ntree_depth = 9", "lower tree_depth"),
+        ("algorithm = 'gp'\npreset = 'table-3.3'", "whose presets are: table-5.3"),
+        ("preset = 'table-5.4'", "did you mean 'table-5.3'"),
+        ("algorithm = 'hpmbgnp'\npopulation_size = 7", "at least elites + populations"),
+        ("algorithm = 'sarsa'\nthresholds = [1, 2, 3]", "set fewer inputs or thresholds"),
+        ("algorithm = 'sarsa'\ninputs = [8]", "from 0 to 7"),
         ("version = 2", "newer"),
         ("", "holds no settings"),
         ("seed = ", "not valid TOML"),

@@ -10,25 +10,26 @@ from msgspec import Meta
 from numpy.typing import NDArray
 
 from evolution.graphs import Floats, Graphs, Ints
-from evolution.layout import Layout, LayoutSettings
-from evolution.tasks.base import Scores, Seeds, Task, fresh_seeds
+from evolution.tasks.base import Scores, Seeds, fresh_seeds
 
 Share = Annotated[float, Meta(ge=0, le=1)]
 Count = Annotated[int, Meta(ge=1, le=10_000)]
-Trials = Annotated[int, Meta(ge=1, le=1_000)]
-Settings = TypeVar("Settings", bound=LayoutSettings)
+Trials = Annotated[int, Meta(ge=1, le=10_000)]
+Settings = TypeVar("Settings")
 State = TypeVar("State")
 
 
 class Request(NamedTuple):
-    """Score every graph on every seed."""
+    """Score every program on every seed."""
 
-    graphs: Graphs
+    graphs: Graphs  # or, for an expression task, trees
     seeds: Seeds
+    counting: bool = True  # whether the algorithm needs the visits
+    own_trials: int = 0  # that the algorithm will play by itself when told
 
     @property
     def evaluations(self) -> int:
-        return len(self.graphs) * len(self.seeds)
+        return len(self.graphs) * len(self.seeds) + self.own_trials
 
 
 class Generation(NamedTuple):
@@ -36,6 +37,7 @@ class Generation(NamedTuple):
 
     best: float
     mean: float
+    measures: tuple[float, ...] = ()  # those that the algorithm names
 
 
 class Algorithm(ABC, Generic[Settings, State]):
@@ -45,25 +47,33 @@ class Algorithm(ABC, Generic[Settings, State]):
     `ask` changes nothing, so a run can stop or be saved before any round.
     """
 
-    def __init__(self, settings: Settings, task: Task, rng: np.random.Generator) -> None:
+    measures: tuple[str, ...] = ()  # logged for each generation
+    counting = False
+    own_trials = 0
+
+    def __init__(self, settings: Settings, task: Any, rng: np.random.Generator) -> None:
         self.settings = settings
-        self.layout = Layout(task.signature, settings, task.given_graph)
+        self.task = task
         self.rng = rng
-        self._distinct_trials = task.distinct_trials
+        self.own_steps = 0  # simulated during the last `tell`
         self.state = self._start()
         self._first_seed = int(fresh_seeds(1, rng)[0])
 
     def ask(self) -> Request:
         graphs, trials = self._ask()
-        trials = self._distinct_trials or trials
-        return Request(
-            graphs, np.arange(self._first_seed, self._first_seed + trials, dtype=np.uint64)
-        )
+        seeds = self._seeds(self.task.distinct_trials or trials)
+        return Request(graphs, seeds, self.counting, self.own_trials)
 
     def tell(self, scores: Scores) -> Generation | None:
         """Take the scores of the last request. Returns a summary if that ends a generation."""
+        self.own_steps = 0
+        generation = self._tell(scores)
         self._first_seed += scores.fitness.shape[1]
-        return self._tell(scores)
+        return generation
+
+    def _seeds(self, count: int) -> Seeds:
+        """Of the current request."""
+        return np.arange(self._first_seed, self._first_seed + count, dtype=np.uint64)
 
     def save(self) -> dict[str, NDArray[Any]]:
         state = {f"state.{name}": np.asarray(value) for name, value in vars(self.state).items()}
@@ -79,14 +89,14 @@ class Algorithm(ABC, Generic[Settings, State]):
 
     @abstractmethod
     def candidates(self) -> Graphs:
-        """The graphs from which to choose the export, the most promising first."""
+        """The programs from which to choose the export, the most promising first."""
 
     @abstractmethod
     def _start(self) -> State: ...
 
     @abstractmethod
     def _ask(self) -> tuple[Graphs, int]:
-        """The graphs to score, and on how many trials."""
+        """The programs to score, and on how many trials."""
 
     @abstractmethod
     def _tell(self, scores: Scores) -> Generation | None: ...

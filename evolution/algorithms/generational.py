@@ -2,73 +2,143 @@
 
 from abc import abstractmethod
 from dataclasses import dataclass
-from typing import Annotated, TypeVar
+from functools import cached_property
+from typing import Annotated, Any, NamedTuple, TypeVar
 
 import numpy as np
 from msgspec import Meta
 
 from controllers.gnp_controller.runtime.documents import InputError
-from evolution.algorithms.base import (
-    Algorithm,
-    Count,
-    Generation,
-    Trials,
-    best_first,
-)
+from evolution.algorithms.base import Algorithm, Count, Generation, Trials, best_first
 from evolution.graphs import Floats, Graphs, Ints
-from evolution.layout import LayoutSettings
+from evolution.layout import Layout, LayoutSettings
+from evolution.models import trees
 from evolution.tasks.base import Scores
+from evolution.trees import TreeShapeSettings, TreeSpace
 
 _CANDIDATES = 16
+Elites = Annotated[int, Meta(ge=0)]
 
 
-class GenerationalSettings(LayoutSettings, frozen=True, kw_only=True):
+def _check_elites(settings: "GraphSettings | TreeSettings") -> None:
+    if settings.elites >= settings.population_size:
+        raise InputError(f"population_size must be larger than elites, which is {settings.elites}")
+
+
+class GraphSettings(LayoutSettings, frozen=True, kw_only=True):
     population_size: Count = 300
-    elites: Annotated[int, Meta(ge=0)] = 1
-    trials: Trials = 6  # per individual, where trials differ
+    elites: Elites = 1
+    trials: Trials = 1  # per individual, where trials differ
+    newer_wins_ties: bool = False  # lets the population drift across a plateau
 
     def __post_init__(self) -> None:
-        if self.elites >= self.population_size:
-            raise InputError(f"population_size must be larger than elites, which is {self.elites}")
+        _check_elites(self)
+
+
+class TreeSettings(TreeShapeSettings, frozen=True, kw_only=True):
+    population_size: Count = 300
+    elites: Elites = 1
+    trials: Trials = 1
+    newer_wins_ties: bool = False
+
+    def __post_init__(self) -> None:
+        _check_elites(self)
 
 
 @dataclass
 class Population:
-    graphs: Graphs
-    leaders: Graphs  # the best of the last generation
+    members: Ints  # each one's links, or its tree; the elites come first
+    leaders: Graphs  # the best programs of the last generation
+    generation: int
 
 
-Settings = TypeVar("Settings", bound=GenerationalSettings)
+class Ranking(NamedTuple):
+    order: Ints  # of the members, best first
+    fitness: Floats  # by member
+    visits: Ints
+    trials: int
+
+    def best(self, share: float) -> Ints:
+        """Truncation selection."""
+        return self.order[: max(1, round(share * len(self.order)))]
+
+
+Settings = TypeVar("Settings", bound=GraphSettings | TreeSettings)
 State = TypeVar("State", bound=Population)
 
 
 class Generational(Algorithm[Settings, State]):
     def candidates(self) -> Graphs:
-        return self.state.leaders
-
-    def _first_population(self) -> Population:
-        given = self.layout.given_links(self.rng)
-        others = self.layout.random_links(self.settings.population_size - len(given), self.rng)
-        graphs = self._graphs(np.concatenate([given, others]))
-        return Population(graphs, graphs)
-
-    def _graphs(self, links: Ints) -> Graphs:
-        return self.layout.graphs(self.layout.with_steps_that_end(links, self.rng))
+        return self.state.leaders if self.state.generation else self._ask()[0]
 
     def _ask(self) -> tuple[Graphs, int]:
-        return self.state.graphs, self.settings.trials
+        return self._programs(slice(None)), self.settings.trials
 
     def _tell(self, scores: Scores) -> Generation:
         fitness = scores.fitness.mean(axis=1)
         order = best_first(fitness)
-        ranked = self.state.graphs[order]
-        visits = scores.visits[order] / scores.fitness.shape[1]
-        elites = self.settings.elites
-        offspring = self._offspring(ranked["links"], visits, len(ranked) - elites)
-        self.state.graphs = np.concatenate([ranked[:elites], self._graphs(offspring)])
-        self.state.leaders = ranked[:_CANDIDATES]
-        return Generation(float(fitness.max()), float(fitness.mean()))
+        if self.settings.newer_wins_ties:
+            order = len(order) - 1 - best_first(fitness[::-1])
+        self.state.leaders = self._programs(order[:_CANDIDATES])
+        ranking = Ranking(order, fitness, scores.visits, scores.fitness.shape[1])
+        self.state.members = self._next_members(ranking)
+        self.state.generation += 1
+        return Generation(float(fitness.max()), float(fitness.mean()), self._measure())
+
+    def _next_members(self, ranking: Ranking) -> Ints:
+        elites = self.state.members[ranking.order[: self.settings.elites]]
+        offspring = self._offspring(ranking, self.settings.population_size - len(elites))
+        return np.concatenate([elites, self._legal(offspring)])
+
+    def _tournaments(self, ranking: Ranking, count: int, size: int) -> Ints:
+        entrants = self.rng.integers(len(ranking.order), size=(size, count))
+        return np.asarray(ranking.order[entrants.min(axis=0)])
+
+    def _measure(self) -> tuple[float, ...]:
+        return ()
+
+    def _legal(self, members: Ints) -> Ints:
+        return members
 
     @abstractmethod
-    def _offspring(self, ranked_links: Ints, visits: Floats, count: int) -> Ints:
-        """The links of `count` new graphs. The parents come best first, with visits per trial."""
+    def _programs(self, which: Ints | slice) -> Graphs: ...
+
+    @abstractmethod
+    def _offspring(self, ranking: Ranking, count: int) -> Ints: ...
+
+
+OfGraphs = TypeVar("OfGraphs", bound=GraphSettings)
+OfTrees = TypeVar("OfTrees", bound=TreeSettings)
+
+
+class GraphGenerational(Generational[OfGraphs, State]):
+    @cached_property
+    def layout(self) -> Layout:
+        return Layout(self.task.signature, self.settings, self.task.given_graph)
+
+    def _first_population(self) -> dict[str, Any]:
+        given = self.layout.given_links(self.rng)
+        others = self.layout.random_links(self.settings.population_size - len(given), self.rng)
+        return vars(Population(self._legal(np.concatenate([given, others])), np.zeros(0), 0))
+
+    def _legal(self, members: Ints) -> Ints:
+        return self.layout.with_steps_that_end(members, self.rng)
+
+    def _programs(self, which: Ints | slice) -> Graphs:
+        return self.layout.graphs(self.state.members[which])
+
+
+class TreeGenerational(Generational[OfTrees, State]):
+    @cached_property
+    def space(self) -> TreeSpace:
+        return TreeSpace(self.task, self.settings)
+
+    def _first_population(self) -> dict[str, Any]:
+        members = self._sample(self.space.prior, self.settings.population_size)
+        return vars(Population(members, np.zeros(0), 0))
+
+    def _sample(self, model: Floats, count: int) -> Any:
+        return trees.sample(model.cumsum(axis=-1), count, self.space.shape, self.rng)
+
+    def _programs(self, which: Ints | slice) -> Graphs:
+        return self.space.programs(np.asarray(self.state.members[which], np.int16))

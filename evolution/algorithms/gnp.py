@@ -1,35 +1,45 @@
 """Standard Genetic Network Programming: crossover and mutation of links.
 
-The defaults are those of Table 3.3 in X. Li's thesis (Waseda University, 2013).
+With `used_only`, the "simplified operators" of Li et al. (IEEE Access, 2018).
 """
 
 import numpy as np
 
 from evolution.algorithms.base import Count, Share
-from evolution.algorithms.generational import Generational, GenerationalSettings, Population
-from evolution.graphs import Floats, Ints
+from evolution.algorithms.generational import GraphGenerational, GraphSettings, Population, Ranking
+from evolution.graphs import Ints
 
 
-class GnpSettings(GenerationalSettings, frozen=True, kw_only=True):
+class GnpSettings(GraphSettings, frozen=True, kw_only=True):
     crossover_share: Share = 0.4  # of the population; mutation makes the other offspring
-    crossover_rate: Share = 0.1  # p_c, per node
+    crossover_rate: Share = 0.1  # p_c, per node; with `used_only`, per branch
     mutation_rate: Share = 0.01  # p_m, per branch
     tournament_size: Count = 2
+    used_only: bool = False  # change only branches that a parent took
 
 
-class Gnp(Generational[GnpSettings, Population]):
+class Gnp(GraphGenerational[GnpSettings, Population]):
     def _start(self) -> Population:
-        return self._first_population()
+        self.counting = self.settings.used_only
+        return Population(**self._first_population())
 
-    def _offspring(self, ranked_links: Ints, visits: Floats, count: int) -> Ints:
-        settings = self.settings
+    def _offspring(self, ranking: Ranking, count: int) -> Ints:
+        settings, rng = self.settings, self.rng
         pairs = min(count, round(settings.crossover_share * settings.population_size)) // 2
-        # The population is ranked, so the lowest index wins a tournament.
-        entrants = self.rng.integers(len(ranked_links), size=(count, settings.tournament_size))
-        mothers, fathers, singles = np.split(ranked_links[entrants.min(axis=1)], [pairs, 2 * pairs])
-        swap = self.rng.random((pairs, self.layout.size, 1)) < settings.crossover_rate
-        redraw = self.rng.random(singles.shape) < settings.mutation_rate
-        mutants = np.where(redraw, self.layout.random_links(len(singles), self.rng), singles)
-        return np.concatenate(
-            [np.where(swap, fathers, mothers), np.where(swap, mothers, fathers), mutants]
-        )
+        parents = self._tournaments(ranking, count, settings.tournament_size)
+        children = self.state.members[parents]
+        mothers, fathers, singles = np.split(children, [pairs, 2 * pairs])
+        if settings.used_only:
+            swap = rng.random(mothers.shape, np.float32) < settings.crossover_rate
+            swap &= (ranking.visits[parents[: 2 * pairs]] > 0).reshape(2, *swap.shape).any(axis=0)
+        else:
+            swap = rng.random((pairs, self.layout.size, 1)) < settings.crossover_rate
+        mothers[:], fathers[:] = np.where(swap, fathers, mothers), np.where(swap, mothers, fathers)
+        hits = rng.choice(singles.size, rng.binomial(singles.size, settings.mutation_rate), False)
+        child, node, branch = np.unravel_index(hits, singles.shape)
+        if settings.used_only:
+            taken = ranking.visits[parents[2 * pairs + child], node, branch] > 0
+            child, node, branch = child[taken], node[taken], branch[taken]
+        shifts = rng.integers(1, self.layout.size, len(node))  # never to the node itself
+        singles[child, node, branch] = (node + shifts) % self.layout.size
+        return children

@@ -1,39 +1,45 @@
-"""Probabilistic Model Building GNP: Algorithm 2 of X. Li's thesis (Waseda University, 2013).
+"""Probabilistic Model Building GNP: chapter 2 of X. Li's thesis (Waseda University, 2013)."""
 
-The defaults depart from Table 3.3 (N / M = 0.5, η = 0.04, α = 0.1), with which it hardly learns
-here: half of an early population is mostly ties, and visit counts favour idle loops.
-"""
+from typing import Any, TypeVar
 
-from dataclasses import dataclass
-from typing import Annotated
-
-from msgspec import Meta
-
-from evolution.algorithms import links
 from evolution.algorithms.base import Share
-from evolution.algorithms.generational import Generational, GenerationalSettings, Population
-from evolution.graphs import Floats, Ints
+from evolution.algorithms.generational import Ranking
+from evolution.algorithms.link_models import (
+    LinkModelling,
+    Modelled,
+    ModelSettings,
+    State,
+    TransitionWeight,
+)
+from evolution.graphs import Floats
+from evolution.models import links
 
 
-class PmbgnpSettings(GenerationalSettings, frozen=True, kw_only=True):
-    selected_share: Share = 0.1  # N / M
-    transition_weight: Annotated[float, Meta(ge=0, le=1e6)] = 0.0  # η; 0 is Method 1
-    smoothing: Share = 0.7  # α
+class PmbgnpSettings(ModelSettings, frozen=True, kw_only=True):
+    transition_weight: TransitionWeight = 0.04  # η; 0 is Method 1
+    smoothing: Share = 0.1  # α
+    used_only: bool = False  # count only the branches that a graph took; not in the thesis
 
 
-@dataclass
-class ModelledPopulation(Population):
-    model: Floats
+Settings = TypeVar("Settings", bound=PmbgnpSettings)
 
 
-class Pmbgnp(Generational[PmbgnpSettings, ModelledPopulation]):
-    def _start(self) -> ModelledPopulation:
-        model = links.uniform_model(self.layout.size)
-        return ModelledPopulation(**vars(self._first_population()), model=model)
+class Counting(LinkModelling[Settings, State]):
+    """The variants whose model is a share of counts."""
 
-    def _offspring(self, ranked_links: Ints, visits: Floats, count: int) -> Ints:
-        settings = self.settings
-        best = slice(max(1, round(settings.selected_share * settings.population_size)))
-        estimated = links.count_model(ranked_links[best], visits[best], settings.transition_weight)
-        self.state.model = links.smooth(estimated, self.state.model, settings.smoothing)
-        return links.sample(self.state.model, count, self.rng)
+    def _first_population(self) -> dict[str, Any]:
+        self.counting = self.settings.used_only or self.settings.transition_weight > 0
+        return super()._first_population()
+
+    def _next_model(self, ranking: Ranking) -> Floats:
+        counts = self._counts(ranking, ranking.best(self.settings.selected_share))
+        return self._updated(self.state.model, counts)
+
+    def _updated(self, model: Floats, counts: Floats) -> Floats:
+        estimated = links.normalised(counts, self.uniform)  # Eq. 2.4 and 2.5
+        return links.smooth(estimated, model, self.settings.smoothing)  # Eq. 2.7
+
+
+class Pmbgnp(Counting[PmbgnpSettings, Modelled]):
+    def _start(self) -> Modelled:
+        return Modelled(**self._first_population())

@@ -12,10 +12,10 @@ import numpy as np
 from msgspec import Meta
 
 from evolution import mutations
-from evolution.algorithms import links
 from evolution.algorithms.base import Algorithm, Count, Generation, Share, Trials, best_first
-from evolution.graphs import BRANCHES, Floats, Graphs, Ints, Mask
-from evolution.layout import LayoutSettings, NodeCount
+from evolution.graphs import Floats, Graphs, Ints
+from evolution.layout import Layout, LayoutSettings, NodeCount
+from evolution.models import links
 from evolution.tasks.base import Scores
 from evolution.walks import reachable
 
@@ -25,7 +25,7 @@ _MOST_DOUBLINGS = 3
 
 class RacingSettings(LayoutSettings, frozen=True, kw_only=True):
     processing_nodes: NodeCount = 24
-    instant_nodes: bool = True  # judgments and half the actions take no time, if the task allows
+    instant_nodes: bool = True
     population_size: Count = 600
     elite_share: Share = 0.08  # these survive, and the model learns from them
     round_trials: Annotated[tuple[Trials, ...], Meta(min_length=1, max_length=8)] = (1, 2, 6, 16)
@@ -47,6 +47,7 @@ class RacingState:
     # The population, with the elites first.
     links: Ints
     positions: Floats
+    sizes: Ints  # reachable nodes
     elites: int
     generation: int
     # The race.
@@ -59,15 +60,16 @@ class RacingState:
 
 
 class RacingPmbgnp(Algorithm[RacingSettings, RacingState]):
+    measures = ("sum_o",)
+    counting = True
+
     def candidates(self) -> Graphs:
         state = self.state
         return self._graphs(np.arange(state.elites) if state.elites else state.racers)
 
     def _start(self) -> RacingState:
-        layout = self.layout
-        if self.settings.instant_nodes and layout.signature.allows_instant_nodes:
-            layout.make_instant()
-        self._uniform = links.uniform_model(layout.size)
+        layout = self.layout = Layout(self.task.signature, self.settings, self.task.given_graph)
+        self._uniform = links.uniform_model(*layout.nodes.branches.shape)
         given = layout.given_links(self.rng)
         self.state = RacingState(
             model=self._uniform,
@@ -75,6 +77,7 @@ class RacingPmbgnp(Algorithm[RacingSettings, RacingState]):
             deviations=np.full(layout.size, _WIDE),
             links=given,
             positions=np.tile(layout.positions, (len(given), 1)),
+            sizes=np.zeros(0, int),
             elites=0,
             generation=0,
             racers=np.zeros(0, int),
@@ -85,7 +88,8 @@ class RacingPmbgnp(Algorithm[RacingSettings, RacingState]):
         return self.state
 
     def _graphs(self, which: Ints) -> Graphs:
-        return self.layout.graphs(self.state.links[which], self.state.positions[which])
+        values = self.layout.grid_values(self.state.positions[which])
+        return self.layout.graphs(self.state.links[which], values)
 
     def _ask(self) -> tuple[Graphs, int]:
         """As the gains left to find shrink, telling them from luck takes more trials."""
@@ -102,12 +106,14 @@ class RacingPmbgnp(Algorithm[RacingSettings, RacingState]):
         if state.round == 0:
             state.population_mean = float(scores.fitness.mean())
         fitness = state.totals[state.racers] / state.trials
-        sizes = reachable(self._graphs(state.racers), self.layout.signature).sum(axis=1)
-        ranked = state.racers[best_first(fitness - settings.node_cost * sizes)]
+        merit = fitness - settings.node_cost * state.sizes[state.racers]
+        ranked = state.racers[best_first(merit)]
+        if self.task.distinct_trials:  # newer graphs win ties, so that they drift across plateaus
+            ranked = state.racers[::-1][best_first(merit[::-1])]
         elite_count = max(1, round(settings.elite_share * settings.population_size))
         state.round += 1
         # Without noise, one round settles the race.
-        if state.round < len(settings.round_trials) and not self._distinct_trials:
+        if state.round < len(settings.round_trials) and not self.task.distinct_trials:
             # A third go on. One unlucky trial does not put an elite out.
             spared = state.elites if state.round == 1 else min(2, state.elites)
             state.racers = np.union1d(
@@ -115,20 +121,21 @@ class RacingPmbgnp(Algorithm[RacingSettings, RacingState]):
             )
             return None
         winners = ranked[:elite_count]
-        self._learn(state.links[winners], state.positions[winners], state.visits[winners] > 0)
+        self._learn(winners)
         self._breed(winners)
         state.generation += 1
-        return Generation(float(fitness.max()), state.population_mean)
+        zeros = links.zero_count(state.model, self.layout.nodes.branches)
+        return Generation(float(fitness.max()), state.population_mean, (zeros,))
 
-    def _learn(self, best_links: Ints, positions: Floats, taken: Mask) -> None:
+    def _learn(self, winners: Ints) -> None:
         """Eq. 2.4 and 2.7, weighted by log rank, on the branches taken. The rest drift back."""
         state, rate = self.state, self.settings.learning_rate
-        ranks = np.arange(1, len(taken) + 1)
-        weights = np.log((len(taken) + 0.5) / ranks)[:, None]
-        estimated = links.estimate(best_links, weights[..., None] * taken, self._uniform)
-        state.model = links.smooth(estimated, state.model, 1 - rate)
+        weights = np.log((len(winners) + 0.5) / np.arange(1, len(winners) + 1))
+        counts = links.tally(state.links, state.visits, winners, weights, 0.0, True)
+        state.model = links.smooth(links.normalised(counts, self._uniform), state.model, 1 - rate)
         # Values follow at half the rate, since their mean is what averages the noise away.
-        weights = weights * taken.any(axis=-1)
+        positions = state.positions[winners]
+        weights = weights[:, None] * state.visits[winners].any(axis=-1)
         unused = ~weights.any(axis=0)
         weights /= weights.sum(axis=0) + unused
         spread = np.sqrt((weights * (positions - state.means) ** 2).sum(axis=0))
@@ -141,8 +148,8 @@ class RacingPmbgnp(Algorithm[RacingSettings, RacingState]):
         state, settings, rng = self.state, self.settings, self.rng
         count = settings.population_size - len(elites)
         model = links.smooth(state.model, self._uniform, settings.model_floor)
-        new_links = links.sample(model, count, rng)
-        noise = rng.standard_normal((count, self.layout.size))
+        new_links = links.sample(model, self.layout.nodes.branches, count, rng)
+        noise = rng.standard_normal((count, self.layout.size), np.float32)
         positions = np.clip(state.means + state.deviations * noise, 0, 1)
         # Three kinds of offspring, in this order: mutants, revalued elites, samples as they are.
         copies = round(count * (1 - settings.sample_share)) if len(elites) else 0
@@ -152,7 +159,7 @@ class RacingPmbgnp(Algorithm[RacingSettings, RacingState]):
         new_links[:copies] = state.links[parents]
         positions[:mutants] = state.positions[parents[:mutants]]
         visits = state.visits[parents[:mutants]]
-        used = visits[..., 0] + visits[..., 1] > 0
+        used = np.einsum("gnb->gn", visits) > 0
         children = mutations.Child(new_links[:mutants], positions[:mutants], used, visits, *drawn)
         mutations.mutate(children, self.layout.nodes, settings.mutate_again, rng)
         state.links = np.concatenate(
@@ -162,5 +169,6 @@ class RacingPmbgnp(Algorithm[RacingSettings, RacingState]):
         state.elites = len(elites)
         state.racers = np.arange(settings.population_size)
         state.totals = np.zeros(settings.population_size)
-        state.visits = np.zeros((settings.population_size, self.layout.size, BRANCHES), np.int64)
+        state.visits = np.zeros(state.links.shape, np.int64)
+        state.sizes = reachable(self.layout.graphs(state.links), self.layout.signature).sum(axis=1)
         state.round = state.trials = 0

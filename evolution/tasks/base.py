@@ -1,38 +1,88 @@
 """What an algorithm may know of a task."""
 
 from abc import ABC, abstractmethod
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from evolution.graphs import Floats, Graphs, Ints, Signature
+from controllers.gnp_controller.runtime.documents import choice
+from evolution.graphs import Floats, Graphs, Ints, Mask, Signature
+from sim.paths import Episodes, Paths
 
 Seeds = NDArray[np.uint64]
+NO_VISITS = np.zeros((0, 0, 0), np.int64)
 
 
 class Scores(NamedTuple):
-    fitness: Floats  # (graphs, trials); higher is better
-    visits: Ints  # branches taken, summed over the trials, (graphs, nodes, branches)
-    steps: int  # really simulated
+    fitness: Floats  # (programs, trials); higher is better
+    visits: Ints = NO_VISITS  # branches taken, summed over the trials, (graphs, nodes, branches)
+    steps: int = 0  # really simulated
+    solved: Mask | None = None  # like `fitness`, where the task defines success
 
 
 class Task(ABC):
-    signature: Signature
     distinct_trials: int | None  # that many consecutive seeds cover all trials; None if endless
-    given_graph: Graphs | None = None  # one to improve on, which starts at node 0
+    ceiling: float | None = None  # no score is higher
 
     @abstractmethod
-    def score(self, graphs: Graphs, seeds: Seeds) -> Scores:
-        """The training score of every graph on every seed."""
+    def score(self, graphs: Graphs, seeds: Seeds, counting: bool = True) -> Scores:
+        """The training score of every program on every seed. Visits matter only if `counting`."""
 
     @abstractmethod
     def assess(self, graph: Graphs, rng: np.random.Generator) -> float:
-        """One graph's mean score on fresh trials, in the task's own units."""
+        """One program's mean score on fresh trials, in the task's own units."""
+
+    def examine(self, graph: Graphs, rng: np.random.Generator) -> dict[str, float]:
+        """Further measures of one program, such as its score in places that it never saw."""
+        return {}
 
     @abstractmethod
     def export(self, graph: Graphs, origin: dict[str, Any]) -> str:
-        """The text of one graph's policy file."""
+        """The text of one program's policy file."""
+
+
+class GraphTask(Task):
+    """Its programs are decision graphs. The registry says whether it has the last two methods."""
+
+    signature: Signature
+    given_graph: Graphs | None = None  # one to improve on, which starts at node 0
+    path_room: int  # passages that `paths` sets aside for one graph and seed
+
+    def paths(self, graphs: Graphs, seeds: Seeds) -> tuple[Paths, int]:
+        """What the graphs do in the trials that `score` would play, and the steps simulated."""
+        raise NotImplementedError
+
+    def episodes(self, seeds: Seeds) -> Episodes:
+        raise NotImplementedError
+
+
+class ExpressionTask(Task):
+    """Its programs are expression trees."""
+
+    symbols: dict[str, int]  # each with its number of children; functions come first
+    deepest: int = 13  # edges
+
+
+class TaskSettings:
+    """Mixed into the settings of a task."""
+
+    __slots__ = ()
+    PRESETS: ClassVar[dict[str, dict[str, Any]]] = {"standard": {}}  # the first is the default
+
+    @classmethod
+    def defaults(cls, preset: object = None) -> Self:
+        name = next(iter(cls.PRESETS)) if preset is None else choice(preset, "preset", cls.PRESETS)
+        return cls(**cls.PRESETS[name] | {"preset": name})
+
+    def map_files(self, change: Callable[[str], str]) -> Self:
+        """These settings, with `change` applied to each path of a user's file."""
+        return self
+
+    def traits(self) -> list[str]:
+        """The names under which algorithms' presets may keep values for such a task."""
+        return []
 
 
 def fresh_seeds(count: int, rng: np.random.Generator) -> Seeds:

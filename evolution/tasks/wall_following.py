@@ -9,15 +9,19 @@ from controllers.gnp_controller.runtime import graph as runtime
 from controllers.gnp_controller.runtime.documents import InputError, blame
 from controllers.gnp_controller.runtime.policy import Policy, load_policy
 from controllers.gnp_controller.runtime.robot import DEFAULT_ROBOT, load_robot
-from evolution.graphs import Graphs, Signature, Variable, graph_type
+from evolution.graphs import Floats, Graphs, Ints, Signature, Variable, graph_type
 from evolution.layout import MAX_NODES
-from evolution.tasks.base import Scores, Seeds, Task, fresh_seeds
+from evolution.tasks.base import GraphTask, Scores, Seeds, fresh_seeds
 from evolution.tasks.wall_settings import WallSettings
-from sim.maze import load_maze
+from sim.jit import kernel
+from sim.maze import HELD_OUT_MAZES, Maze, load_maze
+from sim.paths import PASSAGES_A_STEP, Episodes, Paths
+from sim.presets import PRESETS, Conditions
 from sim.records import NODE
 from sim.simulator import Programs, Simulator
 
 ASSESSMENT_TRIALS = 500  # per maze
+SUCCESS = 0.7  # a stand-in, since the thesis does not say what counts as one
 _SPEEDS = (10.0, -10.0, 5.0, -5.0, 0.0)  # Table 3.2
 # Close at the ends, where a sensor's response is flat: about equal steps of distance.
 _THRESHOLD_GRID = tuple(np.round(runtime.MAX_READING / (1 + np.exp(np.linspace(3.9, -3.9, 61)))))
@@ -26,7 +30,9 @@ _THRESHOLD_GRID = tuple(np.round(runtime.MAX_READING / (1 + np.exp(np.linspace(3
 _SPEED_GRID = tuple(np.linspace(-14, 14, 61).round().clip(-runtime.MAX_SPEED, runtime.MAX_SPEED))
 
 
-class WallFollowing(Task):
+class WallFollowing(GraphTask):
+    ceiling = 1.0
+
     def __init__(self, settings: WallSettings, threads: int | None = None) -> None:
         self.settings = settings
         given = load_policy(Path(settings.from_policy)) if settings.from_policy else None
@@ -43,12 +49,12 @@ class WallFollowing(Task):
         )
         self.signature = Signature(
             inputs=tuple(
-                Variable(f"sensor {index}", 0, runtime.MAX_READING, thresholds, _THRESHOLD_GRID)
-                for index in range(runtime.SENSOR_COUNT)
+                Variable(name, 0, runtime.MAX_READING, thresholds, _THRESHOLD_GRID)
+                for name in runtime.SENSOR_NAMES
             ),
             actions=tuple(
                 Variable(
-                    f"the {wheel} wheel",
+                    f"{wheel} wheel",
                     -runtime.MAX_SPEED,
                     runtime.MAX_SPEED,
                     _SPEEDS,
@@ -61,23 +67,50 @@ class WallFollowing(Task):
         if given:
             with blame(settings.from_policy):
                 self.given_graph = _graph_of(given)
+        self.path_room = settings.steps * PASSAGES_A_STEP
         self._threads = threads
-        self._simulator = Simulator(self.robot, self.mazes, settings, settings.patience, threads)
+        self._simulator = Simulator(
+            self.robot, self.mazes, settings, settings.patience, threads, settings.device
+        )
 
-    def score(self, graphs: Graphs, seeds: Seeds) -> Scores:
-        outcomes, visits = self._simulator.run(_programs(graphs), seeds)
+    def score(self, graphs: Graphs, seeds: Seeds, counting: bool = True) -> Scores:
+        outcomes, visits = self._simulator.run(_programs(graphs), seeds, counting)
         earned, contacts = outcomes["reward"].astype(float), outcomes["contacts"]
         # A share and not a fixed sum, or standing still would beat every early attempt to move.
         forfeit = self.settings.touch_cost * np.maximum(earned, 0) * (contacts > 0)
         total = earned - forfeit - self.settings.contact_cost * contacts
-        return Scores(total / self.settings.steps, visits, int(outcomes["steps"].sum()))  # Eq. 3.18
+        fitness = total / self.settings.steps  # Eq. 3.18
+        return Scores(fitness, visits, int(outcomes["steps"].sum()), fitness >= SUCCESS)
+
+    def paths(self, graphs: Graphs, seeds: Seeds) -> tuple[Paths, int]:
+        return self._simulator.paths(_programs(graphs), seeds)
+
+    def episodes(self, seeds: Seeds) -> Episodes:
+        return self._simulator.episodes(seeds, self.settings.contact_cost)
 
     def assess(self, graph: Graphs, rng: np.random.Generator) -> float:
-        conditions = self.settings.assessed()
-        simulator = Simulator(self.robot, self.mazes, conditions, threads=self._threads)
-        seeds = fresh_seeds(ASSESSMENT_TRIALS * len(self.mazes), rng)
-        outcomes = simulator.run(_programs(graph), seeds).outcomes
-        return float(outcomes["reward"].mean(dtype=float) / conditions.steps)
+        return self._measure(graph, self.mazes, self.settings.assessed(), rng)[0]
+
+    def examine(self, graph: Graphs, rng: np.random.Generator) -> dict[str, float]:
+        mazes = self.unseen_mazes()
+        if not mazes:
+            return {}
+        fitness, contact_share = self._measure(graph, mazes, PRESETS["standard"], rng)
+        return {"unseen": fitness, "unseen_contact_share": contact_share}
+
+    def unseen_mazes(self) -> list[Maze]:
+        held_out = [load_maze(name, self.robot.maze_scale) for name in HELD_OUT_MAZES]
+        return [maze for maze in held_out if all(maze.space != seen.space for seen in self.mazes)]
+
+    def _measure(
+        self, graph: Graphs, mazes: list[Maze], conditions: Conditions, rng: np.random.Generator
+    ) -> tuple[float, float]:
+        """The fitness, and the share of trials with contact."""
+        simulator = Simulator(self.robot, mazes, conditions, threads=self._threads)
+        seeds = fresh_seeds((ASSESSMENT_TRIALS if conditions.noisy else 1) * len(mazes), rng)
+        outcomes = simulator.run(_programs(graph), seeds, counting=False).outcomes
+        fitness = outcomes["reward"].mean(dtype=float) / conditions.steps
+        return float(fitness), float(np.mean(outcomes["contacts"] > 0))
 
     def export(self, graph: Graphs, origin: dict[str, Any]) -> str:
         (table,), (start,) = _programs(graph)
@@ -105,14 +138,17 @@ def _graph_of(policy: Policy) -> Graphs:
 
 
 def _programs(graphs: Graphs) -> Programs:
-    function, value, links = graphs["function"], graphs["value"], graphs["links"]
-    judges = function < runtime.SENSOR_COUNT
-    nodes = np.zeros(function.shape, NODE)
-    nodes["next"][..., 0] = links[..., 0]
-    nodes["next"][..., 1] = np.where(judges, links[..., 1], links[..., 0])
-    nodes["time"] = graphs["time"]
-    nodes["sensor"] = function * judges
-    nodes["threshold"] = np.where(judges, value, np.inf)
-    nodes["wheel"] = np.where(judges, runtime.NO_WHEEL, function - runtime.SENSOR_COUNT)
-    nodes["speed"] = value * ~judges
+    nodes = np.empty(graphs["function"].shape, NODE)
+    _fill(nodes, graphs["function"], graphs["value"], graphs["time"], graphs["links"])
     return Programs(nodes, graphs["start"])
+
+
+@kernel
+def _fill(nodes: Any, functions: Ints, values: Floats, times: Ints, links: Ints) -> None:
+    for at in np.ndindex(nodes.shape):
+        node, function, value = nodes[at], functions[at], values[at]
+        judges = function < runtime.SENSOR_COUNT
+        node.next[0], node.next[1] = links[at[0], at[1], 0], links[at[0], at[1], int(judges)]
+        node.time, node.sensor = times[at], function * judges
+        node.threshold, node.speed = (value, 0.0) if judges else (np.inf, value)
+        node.wheel = runtime.NO_WHEEL if judges else function - runtime.SENSOR_COUNT

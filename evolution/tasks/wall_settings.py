@@ -1,24 +1,27 @@
 """The settings of wall following."""
 
 from collections.abc import Callable
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from msgspec import Meta, structs
 
-from controllers.gnp_controller.runtime.documents import choice
 from controllers.gnp_controller.runtime.robot import is_robot_file
+from evolution.tasks.base import TaskSettings
 from sim.maze import THESIS_MAZE, TRAINING_MAZES, is_maze_file
 from sim.presets import PRESETS, Conditions, Share
 
 Cost = Annotated[float, Meta(ge=0, le=10_000)]
 
-_PRESET_EXTRAS: dict[str, dict[str, Any]] = {
+_EXTRAS: dict[str, dict[str, Any]] = {
     "training": {"contact_cost": 1.0, "touch_cost": 0.7, "patience": 70},
+    "standard": {},
     "thesis": {"mazes": (THESIS_MAZE,)},
 }
 
 
-class WallSettings(Conditions, frozen=True, kw_only=True):
+class WallSettings(Conditions, TaskSettings, frozen=True, kw_only=True):
+    PRESETS: ClassVar = {name: structs.asdict(PRESETS[name]) | _EXTRAS[name] for name in _EXTRAS}
+
     preset: str
     mazes: Annotated[tuple[str, ...], Meta(min_length=1, max_length=200)] = TRAINING_MAZES
     robot: str = ""  # empty: that of `from_policy`, or else the default one
@@ -26,14 +29,12 @@ class WallSettings(Conditions, frozen=True, kw_only=True):
     contact_cost: Cost = 0.0  # reward lost for each step with contact
     touch_cost: Share = 0.0  # the share of its reward that a trial loses by any contact
     patience: Annotated[int, Meta(ge=0, le=100_000)] = 0  # steps without reward that end a trial
+    device: Literal["cpu", "cuda"] = "cpu"
 
-    @classmethod
-    def defaults(cls, preset: object = None) -> Self:
-        name = "training" if preset is None else choice(preset, "preset", PRESETS)
-        return cls(preset=name, **structs.asdict(PRESETS[name]), **_PRESET_EXTRAS.get(name, {}))
+    def traits(self) -> list[str]:
+        return ["noisy" if self.noisy else "noiseless", f"{self.steps}-steps", self.device]
 
     def map_files(self, change: Callable[[str], str]) -> Self:
-        """These settings, with `change` applied to each path of a user's file."""
         mazes = tuple(change(maze) if is_maze_file(maze) else maze for maze in self.mazes)
         robot = change(self.robot) if is_robot_file(self.robot) else self.robot
         policy = self.from_policy and change(self.from_policy)

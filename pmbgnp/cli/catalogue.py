@@ -33,9 +33,16 @@ def _entry(name: str, description: str, settings: Any) -> dict[str, Any]:
 
 
 def _algorithms() -> list[dict[str, Any]]:
-    from evolution.registry import ALGORITHMS
+    from evolution import presets
+    from evolution.registry import ALGORITHMS, TASKS, algorithms_for
+    from evolution.settings import Layer, resolve
 
-    return [_entry(name, kind.description, kind.settings()) for name, kind in ALGORITHMS.items()]
+    return [
+        _entry(name, kind.description, resolve([Layer("list", {"algorithm": name})]).algorithm)
+        | {"presets": presets.names_for(name)}
+        | {"tasks": [task for task in TASKS if name in algorithms_for(task)]}
+        for name, kind in ALGORITHMS.items()
+    ]
 
 
 def _tasks() -> list[dict[str, Any]]:

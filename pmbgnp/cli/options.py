@@ -17,6 +17,16 @@ Mazes = Annotated[
         "--maze", metavar="M", help="A shipped maze's name, a .json or a .wbt. May be repeated."
     ),
 ]
+Worlds = Annotated[
+    list[str] | None,
+    Option("--world", metavar="W", help="A Tileworld: 1 to 10, or a text grid. May be repeated."),
+]
+Assignments = Annotated[
+    list[str] | None, Option("--set", metavar="KEY=VALUE", help="Any setting. May be repeated.")
+]
+Device = Annotated[
+    str | None, Option(metavar="cpu|cuda", help="Where wall following runs. Default: cpu.")
+]
 OneMaze = Annotated[
     str, Option("--maze", metavar="M", help="A shipped maze's name, a .json maze or a .wbt world.")
 ]

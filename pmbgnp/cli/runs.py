@@ -1,5 +1,6 @@
 """The commands `evolve` and `resume`."""
 
+import re
 import sys
 from contextlib import nullcontext
 from pathlib import Path
@@ -16,26 +17,30 @@ if TYPE_CHECKING:
 
 def evolve(
     task: Annotated[str | None, Argument(help="Default: wall-following.")] = None,
-    algorithm: Annotated[str | None, Option(metavar="A", help="Default: racing-pmbgnp.")] = None,
+    algorithm: Annotated[str | None, Option(metavar="A", help="See: list algorithms.")] = None,
     mazes: options.Mazes = None,
+    worlds: options.Worlds = None,
     robot: options.Robot = None,
     seed: Annotated[int | None, Option(metavar="N", help="The random seed. Default: 0.")] = None,
     evaluations: Annotated[
-        int | None, Option(metavar="N", help="The budget, in trials. Default: 3000000.")
+        int | None, Option(metavar="N", help="The budget, in trials. Default: the task's.")
     ] = None,
     preset: Annotated[
-        str | None, Option(metavar="NAME", help="The trial: training (default), standard, thesis.")
+        str | None,
+        Option(
+            metavar="NAME",
+            help="A trial (training, standard, thesis), or printed constants (table-5.3).",
+        ),
     ] = None,
     config: Annotated[
         Path | None, Option(metavar="FILE.toml", help="A settings file. Flags override it.")
     ] = None,
-    assignments: Annotated[
-        list[str] | None, Option("--set", metavar="KEY=VALUE", help="Any setting. May be repeated.")
-    ] = None,
+    assignments: options.Assignments = None,
     from_policy: Annotated[
         Path | None, Option("--from", metavar="POLICY", help="A policy to adapt or improve.")
     ] = None,
     threads: options.Threads = None,
+    device: options.Device = None,
     out: Annotated[
         Path | None, Option(metavar="DIR", help="The run's folder. Default: a new one in runs/.")
     ] = None,
@@ -50,7 +55,9 @@ def evolve(
         "task": task,
         "algorithm": algorithm,
         "mazes": mazes or None,
+        "worlds": worlds or None,
         "robot": robot,
+        "device": device,
         "seed": seed,
         "evaluations": evaluations,
         "preset": preset,
@@ -59,7 +66,10 @@ def evolve(
     given = Layer("options", {key: value for key, value in flags.items() if value is not None})
     from_file = [read_layer(config)] if config else []
     settings = resolve([*from_file, given, assignment_layer(assignments or [])])
-    folder = out or unused_path(Path("runs", f"{settings.run.algorithm}-seed{settings.run.seed}"))
+    name = f"{settings.run.algorithm}-seed{settings.run.seed}"
+    if settings.run.task != "wall-following":
+        name = re.sub(r"[^\w.]+", "-", f"{settings.run.task}-{name}")
+    folder = out or unused_path(Path("runs", name))
     with blame(config) if config else nullcontext():
         search = Search(settings, threads)  # reads every input, so bad input leaves no folder
     with start_run(search, folder) as run:
@@ -89,14 +99,14 @@ def _complete(run: "Run", threads: int | None) -> None:
     try:
         with watch(run.search) as on_round:
             summary = run.complete(on_round)
-        write_run_report(run.folder, run.search.settings, summary, threads)
+        write_run_report(run.folder, run.search, summary, threads)
     except KeyboardInterrupt:
         print(f"Stopped; {advice}", file=sys.stderr)
         raise
     except OSError as error:
         raise OSError(error.errno, f"{error.strerror}; {advice}", error.filename) from None
     print(
-        f"Fitness {summary['fitness']:.3f} on fresh trials, after "
+        f"Fitness {summary['fitness']:.5g} on fresh trials, after "
         f"{summary['evaluations']:,} evaluations in {summary['seconds']:.0f} s."
     )
     print(f"Policy: {run.folder / POLICY}\nReport: {run.folder / REPORT}")

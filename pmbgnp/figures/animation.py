@@ -8,34 +8,23 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
-from PIL import Image, ImageColor, ImageDraw, ImageFont
+from PIL import Image, ImageDraw, ImageFont
 
 from controllers.gnp_controller.runtime.reward import WALL_SEEN
 from controllers.gnp_controller.runtime.robot import Robot
-from pmbgnp.figures.canvas import CONTACT, FLOOR, INK, REWARDED, UNREWARDED, WALL, render
+from pmbgnp.figures.canvas import CONTACT, FAINT, INK, blank_picture, gif, render
 from pmbgnp.figures.mazes import draw_maze, step_colours, view
 from sim.maze import Maze
 
 _PIXELS, _CAPTION = 480, 26
 _PICTURES = 170
 _SPEED_UP = 3
-_COLOURS = (FLOOR, WALL, INK, REWARDED, UNREWARDED, CONTACT, "#ffffff", "#a8aeb2", "#7f8991")
 
 
 def animation(maze: Maze, robot: Robot, frames: NDArray[Any]) -> bytes:
     stride = math.ceil(len(frames) / _PICTURES)
-    pictures = _pictures(maze, robot, frames, stride)
-    buffer = io.BytesIO()
-    next(pictures).save(
-        buffer,
-        "GIF",
-        save_all=True,
-        append_images=pictures,
-        duration=max(20, round(1000 * stride * robot.step_length / _SPEED_UP)),
-        loop=0,
-        optimize=False,
-    )
-    return buffer.getvalue()
+    duration = max(20, round(1000 * stride * robot.step_length / _SPEED_UP))
+    return gif(_pictures(maze, robot, frames, stride), duration)
 
 
 def _backdrop(maze: Maze, square: tuple[float, float, float]) -> Image.Image:
@@ -43,9 +32,7 @@ def _backdrop(maze: Maze, square: tuple[float, float, float]) -> Image.Image:
     draw_maze(figure.add_axes((0, 0, 1, 1), xticks=[], yticks=[]), maze, square)
     sheet = Image.new("RGB", (_PIXELS, _PIXELS + _CAPTION), "white")
     sheet.paste(Image.open(io.BytesIO(render(figure))).resize((_PIXELS, _PIXELS)))
-    palette = Image.new("P", (1, 1))
-    palette.putpalette([level for colour in _COLOURS for level in ImageColor.getrgb(colour)])
-    return sheet.quantize(palette=palette, dither=Image.Dither.NONE)
+    return sheet.quantize(palette=blank_picture(1, 1), dither=Image.Dither.NONE)
 
 
 def _pictures(maze: Maze, robot: Robot, frames: NDArray[Any], stride: int) -> Iterator[Image.Image]:
@@ -72,7 +59,7 @@ def _pictures(maze: Maze, robot: Robot, frames: NDArray[Any], stride: int) -> It
             root = place + heading * complex(sensor.x, sensor.y)
             tip = root + heading * np.exp(1j * sensor.heading) * sensor.curve[-1][0] * 0.7
             seen = reading > WALL_SEEN
-            pen.line([pixel(root), pixel(tip)], INK if seen else "#a8aeb2", 2 if seen else 1)
+            pen.line([pixel(root), pixel(tip)], INK if seen else FAINT, 2 if seen else 1)
         pen.circle(
             pixel(place), robot.radius * scale, CONTACT if frame["contact"] else "white", INK, 2
         )

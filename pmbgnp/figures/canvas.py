@@ -2,8 +2,10 @@
 
 import io
 import warnings
+from collections.abc import Iterable
 
 from matplotlib.figure import Figure
+from PIL import Image, ImageColor
 
 IMAGE_FORMATS = (".png", ".svg", ".pdf")
 
@@ -13,6 +15,8 @@ FLOOR = "#fbfaf6"
 REWARDED = "#1170aa"
 UNREWARDED = "#f5a623"
 CONTACT = "#d0021b"
+FAINT = "#a8aeb2"
+_GIF_COLOURS = ("white", FLOOR, WALL, INK, REWARDED, UNREWARDED, CONTACT, FAINT, "#7f8991")
 
 
 def render(figure: Figure, suffix: str = ".png") -> bytes:
@@ -20,4 +24,18 @@ def render(figure: Figure, suffix: str = ".png") -> bytes:
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from font")  # in a user's maze name
         figure.savefig(buffer, format=suffix[1:], dpi=120)
+    return buffer.getvalue()
+
+
+def blank_picture(width: int, height: int) -> Image.Image:
+    """White, with the few colours that animations use."""
+    picture = Image.new("P", (width, height))
+    picture.putpalette([level for colour in _GIF_COLOURS for level in ImageColor.getrgb(colour)])
+    return picture
+
+
+def gif(pictures: Iterable[Image.Image], milliseconds: int) -> bytes:
+    buffer, rest = io.BytesIO(), iter(pictures)
+    options = {"duration": milliseconds, "loop": 0, "optimize": False}
+    next(rest).save(buffer, "GIF", save_all=True, append_images=rest, **options)
     return buffer.getvalue()

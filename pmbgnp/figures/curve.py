@@ -22,7 +22,7 @@ def learning_curve(history: NDArray[Any], final_fitness: float) -> Figure:
         axes.plot(history["evaluations"], history[column], color=colour, linewidth=0.5, alpha=0.2)
         x, y = ([each[name].mean() for each in stretches] for name in ("evaluations", column))
         axes.plot(x, y, color=colour, label=label, marker="." if len(history) < 20 else "")
-    label = f"exported policy, fresh trials: {final_fitness:.3f}"
+    label = f"exported policy, fresh trials: {final_fitness:.5g}"
     axes.axhline(final_fitness, color=INK, linestyle="--", linewidth=1, label=label)
     lowest = float(np.min(history["best"], initial=min(0, final_fitness)))
     axes.set(xlabel="evaluations", ylabel="training fitness", xlim=(0, None))

@@ -1,8 +1,8 @@
 """A decision graph as a flow chart.
 
 Nodes stand in one column, so none can overlap. An arrow to the next row runs straight down. The
-others take tracks at the sides, "yes" on the right and "no" on the left, and arrows to one node
-share a track and a colour.
+others take tracks at the sides, "yes" on the right and "no" on the left, or named answers
+by turns. Arrows to one node share a track and a colour.
 """
 
 from collections import defaultdict
@@ -12,45 +12,51 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import FancyBboxPatch
 
-from controllers.gnp_controller.runtime.graph import STEP_TIME, Node
-from controllers.gnp_controller.runtime.policy import Policy
+from controllers.gnp_controller.runtime.graph import STEP_TIME
 from pmbgnp.figures.canvas import INK
-from pmbgnp.listing import describe
+from pmbgnp.outline import Box, Outline
 
 MAX_DRAWN_NODES = 200
 # Lengths are in inches.
-_ROW, _HALF_WIDTH, _HALF_HEIGHT, _FIRST_TRACK, _TRACK, _PORT = 0.46, 1.1, 0.13, 0.42, 0.14, 0.06
+_GAP, _HALF_WIDTH, _TRACK, _PORT, _LINE, _LETTER = 0.2, 1.1, 0.14, 0.06, 0.17, 0.058
 _LEFT, _RIGHT = -1, 1
+_SMALL = {"fontsize": 7.5, "parse_math": False}
 _COLOURS = [colormaps["tab10"](index) for index in (0, 1, 2, 3, 4, 5, 6, 9)]
 
 
 class FlowChart:
-    def __init__(self, policy: Policy) -> None:
-        self._policy = policy
-        order = policy.reading_order()
+    def __init__(self, outline: Outline) -> None:
+        self._boxes = outline.boxes
+        order = outline.reading_order()
         self._omitted = max(0, len(order) - MAX_DRAWN_NODES)
         self._order = order[:MAX_DRAWN_NODES]
         row_of = {at: row for row, at in enumerate(self._order)}
         self._down: list[tuple[int, str]] = []
-        self._jumps: dict[tuple[int, int], list[tuple[int, str]]] = defaultdict(list)
+        # By side and target: the row, port and label of each arrow.
+        self._jumps: dict[tuple[int, int], list[tuple[int, int, str]]] = defaultdict(list)
         for row, at in enumerate(self._order):
-            node = policy.nodes[at]
-            labels = ("no", "yes") if node.is_judgment else ("",)
-            for label, link in zip(labels, node.links, strict=True):
-                if row_of.get(link) == row + 1 and len(set(node.links)) == len(labels):
+            exits, turn = self._boxes[at].exits(), 0
+            for label, link in exits:
+                if row_of.get(link) == row + 1 and len({link for _, link in exits}) == len(exits):
                     self._down.append((row, label))
                 elif link in row_of:
-                    side = _RIGHT if label == "yes" else _LEFT
-                    self._jumps[side, row_of[link]].append((row, label))
+                    right = turn % 2 if self._boxes[at].answers else label == "yes"
+                    side = _RIGHT if right else _LEFT
+                    self._jumps[side, row_of[link]].append((row, turn // 2, label))
+                    turn += 1
+        arrows = [(0, 0, "yes"), *(arrow for each in self._jumps.values() for arrow in each)]
+        self._half_height = 0.13 + _LINE / 2 * max(port for _, port, _ in arrows)
+        self._row = 2 * self._half_height + _GAP
+        self._first_track = 0.25 + _LETTER * max(len(label) for *_, label in arrows)
         self._tracks = self._assign_tracks()
-        widest = _HALF_WIDTH + _FIRST_TRACK + _TRACK * (max(self._tracks.values(), default=0) + 1)
-        self.size = (2 * max(widest, 2.4), (len(self._order) + 1.6) * _ROW)
+        tracks = self._first_track + _TRACK * (max(self._tracks.values(), default=0) + 1)
+        self.size = (2 * max(_HALF_WIDTH + tracks, 2.4), (len(self._order) + 1.6) * self._row)
 
     def _assign_tracks(self) -> dict[tuple[int, int], int]:
         """Short jumps get the inner tracks."""
         spans = {}
         for (side, target), sources in self._jumps.items():
-            rows = [target, *(row for row, _ in sources)]
+            rows = [target, *(row for row, *_ in sources)]
             spans[side, target] = range(min(rows), max(rows) + 1)
         taken: dict[tuple[int, int], set[int]] = defaultdict(set)
         tracks = {}
@@ -69,51 +75,60 @@ class FlowChart:
 
     def draw(self, axes: Axes) -> None:
         width, height = self.size
-        axes.set(xlim=(-width / 2, width / 2), ylim=(height - 1.2 * _ROW, -1.2 * _ROW), aspect=1)
+        axes.set(
+            xlim=(-width / 2, width / 2),
+            ylim=(height - 1.2 * self._row, -1.2 * self._row),
+            aspect=1,
+        )
         axes.set_axis_off()
-        axes.text(0, -0.85 * _ROW, "start", ha="center", va="center", fontsize=9, color=INK)
+        axes.text(0, -0.85 * self._row, "start", ha="center", va="center", fontsize=9, color=INK)
         for row, at in enumerate(self._order):
-            _draw_node(axes, row * _ROW, self._policy.ids[at], self._policy.nodes[at])
+            _draw_node(axes, row * self._row, self._half_height, self._boxes[at])
         for row, label in [(-1, ""), *self._down]:
-            top, bottom = row * _ROW + _HALF_HEIGHT, (row + 1) * _ROW - _HALF_HEIGHT
+            top, bottom = (
+                row * self._row + self._half_height,
+                (row + 1) * self._row - self._half_height,
+            )
             axes.plot([0, 0], [top, bottom - 0.04], color=INK, linewidth=1.1)
             axes.plot(0, bottom - 0.04, "v", color=INK, markersize=4.5)
-            axes.text(0.07, (top + bottom) / 2, label, fontsize=7.5, va="center", color=INK)
+            axes.text(0.07, (top + bottom) / 2, label, _SMALL, va="center", color=INK)
         targets = sorted({target for _, target in self._jumps})
         for side, target in self._jumps:
             self._draw_jump(axes, side, target, _COLOURS[targets.index(target) % len(_COLOURS)])
         if self._omitted:
             note = f"{self._omitted} more nodes, and the arrows to them, are not drawn"
-            axes.text(0, (len(self._order) - 0.2) * _ROW, note, ha="center", fontsize=9)
+            axes.text(0, (len(self._order) - 0.2) * self._row, note, ha="center", fontsize=9)
 
     def _draw_jump(self, axes: Axes, side: int, target: int, colour: tuple[float, ...]) -> None:
         edge = side * _HALF_WIDTH
-        track = edge + side * (_FIRST_TRACK + _TRACK * self._tracks[side, target])
-        arrival, tip = target * _ROW - _PORT, edge + side * 0.04
-        for row, label in self._jumps[side, target]:
-            y = row * _ROW + _PORT
+        track = edge + side * (self._first_track + _TRACK * self._tracks[side, target])
+        top = 0.13 - self._half_height
+        arrival, tip = target * self._row + top - _PORT, edge + side * 0.04
+        for row, port, label in self._jumps[side, target]:
+            y = row * self._row + top + _PORT + port * _LINE
             axes.plot(
                 [edge, track, track, tip], [y, y, arrival, arrival], color=colour, linewidth=1.1
             )
             axes.plot(track, y, "o", color=colour, markersize=2.5)
-            axes.text(edge + side * 0.2, y + 0.11, label, fontsize=7.5, ha="center", color=colour)
+            align = "left" if side == _RIGHT else "right"
+            axes.text(edge + side * 0.1, y + 0.11, label, _SMALL, ha=align, color=colour)
         axes.plot(tip, arrival, "<" if side == _RIGHT else ">", color=colour, markersize=5)
 
 
-def _draw_node(axes: Axes, y: float, node_id: int, node: Node) -> None:
+def _draw_node(axes: Axes, y: float, half_height: float, node: Box) -> None:
     box = FancyBboxPatch(
-        (-_HALF_WIDTH, y - _HALF_HEIGHT),
+        (-_HALF_WIDTH, y - half_height),
         2 * _HALF_WIDTH,
-        2 * _HALF_HEIGHT,
+        2 * half_height,
         boxstyle=f"round,pad=0,rounding_size={0.12 if node.is_judgment else 0.01}",
         facecolor="#e3f0fa" if node.is_judgment else "#fdeccb",
         edgecolor=INK,
         linewidth=1.8 if node.time >= STEP_TIME else 0.7,
     )
     axes.add_artist(box)
-    label = describe(node, "≥") + ("?" if node.is_judgment else "")
-    axes.text(0, y, label, ha="center", va="center", fontsize=9, color=INK)
+    label = node.describe("≥") + ("?" if node.is_judgment else "")
+    axes.text(0, y, label, ha="center", va="center", fontsize=9, color=INK, parse_math=False)
     small = {"va": "center", "fontsize": 7.5, "color": "#5c6b77"}
-    axes.text(0.09 - _HALF_WIDTH, y, str(node_id), fontdict=small)
+    axes.text(0.09 - _HALF_WIDTH, y, str(node.id), fontdict=small)
     if node.time:
         axes.text(_HALF_WIDTH - 0.07, y, f"t{node.time}", ha="right", fontdict=small)

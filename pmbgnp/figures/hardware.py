@@ -5,9 +5,9 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
+from controllers.gnp_controller.runtime.graph import SENSOR_NAMES
 from controllers.gnp_controller.runtime.robot import Robot
 from pmbgnp.figures.canvas import CONTACT, INK, REWARDED, UNREWARDED
-from pmbgnp.listing import SENSOR_NAMES
 
 
 def calibration_figure(calibrated: Robot, nominal: Robot) -> Figure:

@@ -8,7 +8,17 @@ from typing import MutableSequence, NamedTuple, Sequence
 STEP_TIME = 5  # time units that end a step (thesis 2.2.2)
 WHEELS = ("left", "right")
 NO_WHEEL = 2
-SENSOR_COUNT = 8
+SENSOR_NAMES = (
+    "left",
+    "left diagonal",
+    "front left",
+    "front right",
+    "right diagonal",
+    "right",
+    "rear right",
+    "rear left",
+)
+SENSOR_COUNT = len(SENSOR_NAMES)
 MAX_READING = 1023
 MAX_SPEED = 10
 

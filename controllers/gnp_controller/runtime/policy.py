@@ -5,7 +5,7 @@ from __future__ import annotations
 import reprlib
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, Sequence
+from typing import Any, Callable, NamedTuple, Sequence
 
 from .documents import (
     InputError,
@@ -16,6 +16,7 @@ from .documents import (
     items,
     number,
     read_json,
+    text,
     whole,
 )
 from .files import json_text
@@ -28,7 +29,8 @@ FORM = "decision-graph"
 MAX_NODES = 10_000
 MAX_TIME = 1_000
 _MAX_ID = 2**31
-_NODE_KEYS = {"judgment": ("sensor", "threshold"), "processing": ("wheel", "speed")}
+NODE_KEYS = ("id", "type", "time", "next")  # that every node has
+_KINDS = ("judgment", "processing")
 
 
 @dataclass(frozen=True)
@@ -42,16 +44,7 @@ class Policy:
     origin: dict[str, Any] = field(default_factory=dict)  # how it was made
 
     def reading_order(self) -> list[int]:
-        """The reachable nodes, each followed by one of its successors where it can be."""
-        order: dict[int, None] = {}
-        pending = [self.start]
-        while pending:
-            at = pending.pop()
-            if at not in order:
-                order[at] = None
-                links = reversed(self.nodes[at].links)
-                pending += sorted(links, key=lambda link: self.nodes[link].is_judgment)
-        return list(order)
+        return reading_order([node.links for node in self.nodes], self.start)
 
     def tidied(self) -> Policy:
         """Only the reachable nodes, numbered in reading order."""
@@ -84,6 +77,19 @@ class Policy:
         return {"id": self.ids[at], **function, "time": node.time, "next": links}
 
 
+def reading_order(links: Sequence[Sequence[int]], start: int) -> list[int]:
+    """The reachable nodes, each followed by one of its successors where it can be."""
+    order: dict[int, None] = {}
+    pending = [start]
+    while pending:
+        at = pending.pop()
+        if at not in order:
+            order[at] = None
+            last_first = links[at][::-1]
+            pending += sorted(last_first, key=lambda link: len(links[link]) > 1)
+    return list(order)
+
+
 def load_policy(path: Path) -> Policy:
     with blame(path):
         return parse_policy(read_json(path))
@@ -91,9 +97,47 @@ def load_policy(path: Path) -> Policy:
 
 def parse_policy(document: Any) -> Policy:
     check_version(document, FORMAT_VERSION)
+    if task_of(document) != TASK:
+        raise InputError(f"is a policy for {reprlib.repr(task_of(document))}, not for {TASK}")
     table = fields(document, ("start", "nodes"), ("version", "task", "form", "robot", "origin"))
-    choice(table.get("task", TASK), "task", [TASK])
     choice(table.get("form", FORM), "form", [FORM])
+    graph = parse_graph(table, _parse_function)
+    nodes = tuple(
+        Node((links[0], links[-1]), time, **function)
+        for function, time, links in zip(graph.functions, graph.times, graph.links)
+    )
+    with blame("robot"):
+        robot = parse_robot(table.get("robot", DEFAULT_ROBOT))
+    return Policy(nodes, graph.start, graph.ids, robot, origin_of(table))
+
+
+def task_of(document: Any) -> str:
+    name = text(document.get("task", TASK), "task") if isinstance(document, dict) else TASK
+    return TASK if name.strip().lower() == TASK else name
+
+
+def origin_of(table: dict[str, Any]) -> dict[str, Any]:
+    origin = table.get("origin", {})
+    if not isinstance(origin, dict):
+        raise InputError(f"origin must be an object, not {reprlib.repr(origin)}")
+    return origin
+
+
+class ParsedGraph(NamedTuple):
+    ids: tuple[int, ...]
+    functions: list[Any]
+    times: list[int]
+    links: list[tuple[int, ...]]
+    start: int
+
+
+def parse_graph(
+    table: dict[str, Any], parse_function: Callable[[str, dict[str, Any]], tuple[Any, int]]
+) -> ParsedGraph:
+    """The `nodes` and `start` of any task's graph.
+
+    `parse_function` takes a node's type and its own keys, and gives its function and branch count.
+    """
     entries = items(table["nodes"], "nodes", 1, MAX_NODES)
     positions: dict[int, int] = {}
     for position, entry in enumerate(entries):
@@ -102,18 +146,17 @@ def parse_policy(document: Any) -> Policy:
                 raise InputError("expected an object with an 'id'")
             if positions.setdefault(whole(entry["id"], "id", 0, _MAX_ID), position) != position:
                 raise InputError(f"the id {entry['id']} is used twice")
-    nodes = []
+    functions, times, links = [], [], []
     for node_id, entry in zip(positions, entries):
         with blame(f"node {node_id}"):
-            nodes.append(_parse_node(entry, positions))
+            function, branches = parse_function(choice(entry.get("type"), "type", _KINDS), entry)
+            targets = items(entry["next"], "next", branches, branches)
+            functions.append(function)
+            links.append(tuple(_position(target, "next", positions) for target in targets))
+            times.append(whole(entry["time"], "time", 0, MAX_TIME))
     ids = tuple(positions)
-    _refuse_timeless_cycle(nodes, ids)
-    with blame("robot"):
-        robot = parse_robot(table.get("robot", DEFAULT_ROBOT))
-    origin = table.get("origin", {})
-    if not isinstance(origin, dict):
-        raise InputError(f"origin must be an object, not {reprlib.repr(origin)}")
-    return Policy(tuple(nodes), _position(table["start"], "start", positions), ids, robot, origin)
+    _refuse_timeless_cycle(times, links, ids)
+    return ParsedGraph(ids, functions, times, links, _position(table["start"], "start", positions))
 
 
 def _position(value: Any, what: str, positions: dict[int, int]) -> int:
@@ -123,29 +166,26 @@ def _position(value: Any, what: str, positions: dict[int, int]) -> int:
     return positions[node_id]
 
 
-def _parse_node(entry: dict[str, Any], positions: dict[int, int]) -> Node:
-    kind = choice(entry.get("type"), "type", _NODE_KEYS)
-    table = fields(entry, ("id", "type", *_NODE_KEYS[kind], "time", "next"))
-    branches = 2 if kind == "judgment" else 1
-    targets = items(table["next"], "next", branches, branches)
-    links = (_position(targets[0], "next", positions), _position(targets[-1], "next", positions))
-    time = whole(table["time"], "time", 0, MAX_TIME)
+def _parse_function(kind: str, entry: dict[str, Any]) -> tuple[dict[str, Any], int]:
     if kind == "judgment":
+        table = fields(entry, (*NODE_KEYS, "sensor", "threshold"))
         sensor = whole(table["sensor"], "sensor", 0, SENSOR_COUNT - 1)
         threshold = number(table["threshold"], "threshold", 0, MAX_READING + 1)
-        return Node(links, time, sensor=sensor, threshold=threshold)
+        return {"sensor": sensor, "threshold": threshold}, 2
+    table = fields(entry, (*NODE_KEYS, "wheel", "speed"))
     wheel = WHEELS.index(choice(table["wheel"], "wheel", WHEELS))
-    speed = number(table["speed"], "speed", -MAX_SPEED, MAX_SPEED)
-    return Node(links, time, wheel=wheel, speed=speed)
+    return {"wheel": wheel, "speed": number(table["speed"], "speed", -MAX_SPEED, MAX_SPEED)}, 1
 
 
-def _refuse_timeless_cycle(nodes: Sequence[Node], ids: Sequence[int]) -> None:
+def _refuse_timeless_cycle(
+    times: Sequence[int], links: Sequence[Sequence[int]], ids: Sequence[int]
+) -> None:
     """Such a cycle could keep a step from ever ending."""
-    cleared = {at for at, node in enumerate(nodes) if node.time > 0}
-    for root in range(len(nodes)):
+    cleared = {at for at, time in enumerate(times) if time > 0}
+    for root in range(len(times)):
         path, on_path = [root], {root}
         while root not in cleared:
-            onward = [link for link in nodes[path[-1]].next if link not in cleared]
+            onward = [link for link in links[path[-1]] if link not in cleared]
             if not onward:
                 cleared.add(path.pop())
             elif onward[0] in on_path:

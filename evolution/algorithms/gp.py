@@ -1,0 +1,39 @@
+"""Genetic Programming (Koza, 1992), the tree baseline of thesis 5.4.3 and of the XEDP paper."""
+
+from typing import Any, Literal
+
+import numpy as np
+
+from evolution.algorithms.base import Count, Share
+from evolution.algorithms.generational import Population, Ranking, TreeGenerational, TreeSettings
+from evolution.graphs import Ints
+from evolution.models import trees
+
+
+class GpSettings(TreeSettings, frozen=True, kw_only=True):
+    crossover_share: Share = 0.4  # of the population; mutation makes the other offspring
+    crossover_rate: Share = 0.9  # that such an offspring is crossed, and not a copy
+    crossover: Literal["one-point", "subtree"] = "one-point"
+    mutation_rate: Share = 0.1  # per node
+    subtree_mutation_share: Share = 0.0  # of mutants, which get a new subtree instead
+    tournament_size: Count = 2
+
+
+class Gp(TreeGenerational[GpSettings, Population]):
+    def _start(self) -> Population:
+        return Population(**self._first_population())
+
+    def _offspring(self, ranking: Ranking, count: int) -> Ints:
+        settings, shape, rng = self.settings, self.space.shape, self.rng
+        members: Any = self.state.members
+        children = members[self._tournaments(ranking, count, settings.tournament_size)]
+        mated = min(count, round(settings.crossover_share * settings.population_size))
+        crossed = rng.binomial(mated, settings.crossover_rate)
+        donors = members[self._tournaments(ranking, crossed, settings.tournament_size)]
+        trees.cross(children[:crossed], donors, shape, settings.crossover == "one-point", rng)
+        regrown, altered = np.split(
+            children[mated:], [round((count - mated) * settings.subtree_mutation_share)]
+        )
+        trees.mutate_subtrees(regrown, shape, 0.5, rng)
+        trees.mutate_points(altered, shape, settings.mutation_rate, rng)
+        return np.asarray(children)

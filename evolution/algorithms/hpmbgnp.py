@@ -1,0 +1,74 @@
+"""Hybrid PMBGNP (thesis 3.3): several populations, with crossover and mutation on their models."""
+
+from typing import Annotated
+
+import numpy as np
+from msgspec import Meta
+
+from controllers.gnp_controller.runtime.documents import InputError
+from evolution.algorithms.base import Count, Share, best_first
+from evolution.algorithms.generational import Ranking
+from evolution.algorithms.link_models import Modelled
+from evolution.algorithms.pmbgnp import Counting, PmbgnpSettings
+from evolution.graphs import Floats, Ints
+from evolution.models import links
+
+
+class HybridSettings(PmbgnpSettings, frozen=True, kw_only=True):
+    """`population_size` and `elites` are totals, shared evenly among the populations."""
+
+    elites: Annotated[int, Meta(ge=0)] = 6
+    populations: Annotated[int, Meta(ge=1, le=50)] = 6  # |R|
+    crossover_pairs: Annotated[int, Meta(ge=0)] = 1  # of models; mutation makes the others
+    crossover_rate: Share = 0.1  # p_c, per branch
+    mutation_rate: Share = 0.01  # p_m, per branch
+    tournament_size: Count = 2
+
+    def __post_init__(self) -> None:
+        if self.population_size - self.elites < self.populations:
+            least = self.elites + self.populations
+            raise InputError(f"population_size must be at least elites + populations, {least}")
+        if 2 * self.crossover_pairs > self.populations:
+            raise InputError(f"crossover_pairs may be at most {self.populations // 2}")
+
+
+class HybridPmbgnp(Counting[HybridSettings, Modelled]):
+    """Member m belongs to population m % |R|, and the model has a first axis for populations."""
+
+    def _start(self) -> Modelled:
+        state = Modelled(**self._first_population())
+        state.model = np.stack([state.model] * self.settings.populations)
+        return state
+
+    def _next_members(self, ranking: Ranking) -> Ints:
+        state, count = self.state, self.settings.populations
+        groups = [
+            ranking._replace(order=ranking.order[ranking.order % count == group])
+            for group in range(count)
+        ]
+        counts = [self._counts(each, each.best(self.settings.selected_share)) for each in groups]
+        # The thesis does not say what a model's fitness is; here it is its best member's.
+        order = best_first(ranking.fitness[[each.order[0] for each in groups]])
+        standing = ranking._replace(order=order)
+        parents = self._tournaments(standing, count, self.settings.tournament_size)
+        state.model = self._varied(self._updated(state.model, np.stack(counts))[parents])
+        members = np.empty_like(state.members)
+        for group, each in enumerate(groups):
+            elites = state.members[each.order[: len(range(group, self.settings.elites, count))]]
+            offspring = self._sample(state.model[group], len(each.order) - len(elites))
+            members[group::count] = np.concatenate([elites, self._legal(offspring)])
+        return members
+
+    def _varied(self, models: Floats) -> Floats:
+        pairs, rng = self.settings.crossover_pairs, self.rng
+        mothers, fathers, singles = np.split(models, [pairs, 2 * pairs])
+        swap = rng.random(mothers.shape[:-1]) < self.settings.crossover_rate
+        mothers[swap], fathers[swap] = fathers[swap], mothers[swap]  # Algorithm 3
+        hit = rng.random(singles.shape[:-1]) < self.settings.mutation_rate
+        others = np.broadcast_to(self.uniform, singles.shape)[hit]
+        singles[hit] = links.normalised((1 - rng.random(others.shape)) * others, others)  # Alg. 4
+        return models
+
+    def _measure(self) -> tuple[float, ...]:
+        counts = [links.zero_count(model, self.layout.nodes.branches) for model in self.state.model]
+        return (float(np.mean(counts)),)  # as in Fig. 3.6

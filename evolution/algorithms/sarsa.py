@@ -1,0 +1,149 @@
+"""Tabular Sarsa with an ε-greedy policy (Eq. 4.2), the baseline of thesis 5.4.3.
+
+A generation is a batch of episodes that share the table and advance together, since the simulators
+run trials side by side. The greedy policy is scored before each batch, and the best ones are kept.
+"""
+
+import math
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+import numpy as np
+from msgspec import Meta
+
+from controllers.gnp_controller.runtime.documents import InputError
+from evolution.algorithms.base import Algorithm, Count, Generation, Share, Trials, best_first
+from evolution.graphs import Floats, Graphs, Ints
+from evolution.layout import levels_of
+from evolution.models.q_table import NO_STATE, Table, learn_and_choose
+from evolution.tasks.base import Scores, fresh_seeds
+from evolution.trees import ActionSettings, action_graph, actions_of
+
+MAX_JUDGMENTS = 8_000  # in the tree of all states, so that any policy fits a policy file
+_CANDIDATES = 16
+
+
+class SarsaSettings(ActionSettings, frozen=True, kw_only=True):
+    inputs: tuple[Annotated[int, Meta(ge=0)], ...] = ()  # those that make the state; empty: all
+    sarsa_rate: Share = 0.1  # α
+    discount: Share = 0.9  # γ
+    exploration: Share = 0.1  # ε
+    first_value: Annotated[float, Meta(ge=-1e6, le=1e6)] = 0.0  # of Q
+    episodes: Count = 256  # in a batch
+    trials: Trials = 32  # of the greedy policy, where trials differ
+
+
+@dataclass
+class SarsaState:
+    q: Floats
+    leaders: Ints  # greedy policies, best first: an action for each state
+    leader_scores: Floats
+
+
+class Sarsa(Algorithm[SarsaSettings, SarsaState]):
+    def _start(self) -> SarsaState:
+        settings, signature = self.settings, self.task.signature
+        self.own_trials = settings.episodes
+        inputs = sorted(set(settings.inputs)) or range(len(signature.inputs))
+        if inputs[-1] >= len(signature.inputs):
+            raise InputError(f"inputs must be from 0 to {len(signature.inputs) - 1}")
+        levels = levels_of(signature.inputs, settings.thresholds, "thresholds")
+        self._cuts = {
+            index: sorted(set(levels[index]))[bool(signature.inputs[index].choices) :]
+            for index in inputs
+        }
+        states, self._room = 1, 1  # node 0 is kept for the root
+        for index, cuts in self._cuts.items():
+            self._room += states * (1 if signature.inputs[index].choices else len(cuts))
+            states *= len(cuts) + 1
+        if self._room > MAX_JUDGMENTS:
+            raise InputError(f"{states:,} states are too many; set fewer inputs or thresholds")
+        self._actions = actions_of(signature, settings.action_levels, whole=True)
+        ties = 1e-9 * self.rng.random((states, len(self._actions)))
+        return SarsaState(settings.first_value + ties, np.zeros((0, states), int), np.zeros(0))
+
+    def candidates(self) -> Graphs:
+        return self._graphs(self.state.leaders) if len(self.state.leaders) else self._ask()[0]
+
+    def _ask(self) -> tuple[Graphs, int]:
+        return self._graphs(self.state.q.argmax(axis=1)[None]), self.settings.trials
+
+    def _tell(self, scores: Scores) -> Generation:
+        state, fitness = self.state, float(scores.fitness.mean())
+        merits = np.append(state.leader_scores, fitness)
+        kept = best_first(merits)[:_CANDIDATES]
+        state.leaders = np.vstack([state.leaders, state.q.argmax(axis=1)])[kept]
+        state.leader_scores = merits[kept]
+        self._play()
+        return Generation(fitness, fitness)
+
+    def _table(self) -> Table:
+        sizes = [len(cuts) + 1 for cuts in self._cuts.values()]
+        tests = [
+            (index, cut, math.prod(sizes[place + 1 :]))
+            for place, (index, cuts) in enumerate(self._cuts.items())
+            for cut in cuts
+        ]
+        inputs, cuts, steps = np.array(tests).T
+        actions = np.array(self._actions, np.float32)[..., 1].copy()
+        q = self.state.q
+        return Table(
+            q,
+            q.argmax(axis=1),
+            inputs.astype(np.uint32),
+            cuts.astype(np.float32),
+            steps.astype(int),
+            actions,
+        )
+
+    def _play(self) -> None:
+        settings, table = self.settings, self._table()
+        episodes = self.task.episodes(fresh_seeds(settings.episodes, self.rng))
+        rows, agents = len(episodes.running), episodes.agents
+        last, rewards = np.full((agents, rows, 2), NO_STATE), np.zeros((agents, rows), np.float32)
+        outputs = np.zeros((rows, table.actions.shape[1]), np.float32)
+        rates = settings.sarsa_rate, settings.discount, settings.exploration
+        agent, idle = 0, 0
+        while idle < agents:  # at the end, each agent learns from its last move
+            seen = episodes.inputs, episodes.running, last[agent], rewards[agent]
+            learn_and_choose(table, *seen, self.rng.random(rows), rates, outputs)
+            if episodes.running.any():
+                episodes.step(outputs)
+                rewards[agent] = episodes.rewards
+            else:
+                idle += 1
+            agent = (agent + 1) % agents
+        self.own_steps += episodes.steps
+
+    def _graphs(self, policies: Ints) -> Graphs:
+        """Decision trees in which equal subtrees are merged, and needless judgments left out."""
+        blank, entries = action_graph(self.task.signature, self._actions, self._room)
+        graphs = np.repeat(blank, len(policies))
+        for graph, policy in zip(graphs, policies, strict=True):
+            self._free, targets = 1, entries[policy]
+            for index, cuts in reversed(self._cuts.items()):
+                by_answer = targets.reshape(-1, len(cuts) + 1)
+                if self.task.signature.inputs[index].choices:
+                    targets = self._judge(graph, index, 0, by_answer)
+                    continue
+                targets = by_answer[:, -1]
+                for below, cut in reversed(list(enumerate(cuts))):
+                    targets = self._judge(
+                        graph, index, cut, np.stack([by_answer[:, below], targets], 1)
+                    )
+            for field in ("function", "value", "time", "links"):
+                graph[field][0] = graph[field][targets[0]]
+        return graphs
+
+    def _judge(self, graph: Any, function: int, value: float, targets: Ints) -> Ints:
+        """For each row of targets, a node that chooses among them, or the target if all are one."""
+        differ = (targets != targets[:, :1]).any(axis=1)
+        rows = np.ascontiguousarray(targets[differ])
+        keys = rows.view(f"V{rows.itemsize * rows.shape[1]}").ravel()
+        _, firsts, inverse = np.unique(keys, return_index=True, return_inverse=True)
+        new = slice(self._free, self._free + len(firsts))
+        graph["function"][new], graph["value"][new] = function, value
+        graph["links"][new, : rows.shape[1]] = rows[firsts]
+        nodes = targets[:, 0].copy()
+        nodes[differ], self._free = self._free + inverse, new.stop
+        return nodes

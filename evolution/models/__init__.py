@@ -1,0 +1,1 @@
+"""The probabilistic models, and the compiled rules by which they learn."""

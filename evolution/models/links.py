@@ -1,0 +1,85 @@
+"""The probabilistic model of links (thesis 2.3): P[i, b, j] for branch b of node i and target j."""
+
+import numpy as np
+
+from evolution.graphs import Floats, Ints, Mask
+from evolution.models.draws import pick
+from sim.jit import kernel
+
+
+def uniform_model(nodes: int, width: int = 2) -> Floats:
+    """No node links to itself (Eq. 2.3)."""
+    return np.repeat((1 - np.eye(nodes))[:, None, :], width, axis=1) / (nodes - 1)
+
+
+@kernel
+def tally(
+    links: Ints, visits: Ints, which: Ints, weights: Floats, per_visit: float, used_only: bool
+) -> Floats:
+    """The sums of δ + ησ in Eq. 2.5, over the graphs `which`, each with its weight.
+
+    `per_visit` is η, and at 0 these are the counts of Eq. 2.4. `visits` may then be empty, unless
+    `used_only` leaves out the branches that a graph never took.
+    """
+    _, nodes, width = links.shape
+    counts = np.zeros((nodes, width, nodes))
+    for index, graph in enumerate(which):
+        for node in range(nodes):
+            for branch in range(width):
+                taken = visits[graph, node, branch] if len(visits) else 0
+                weight = weights[index] * ((taken > 0 or not used_only) + per_visit * taken)
+                counts[node, branch, links[graph, node, branch]] += weight
+    return counts
+
+
+def normalised(counts: Floats, fallback: Floats) -> Floats:
+    """Each entry's share of its row. A row with no weight takes its fallback."""
+    totals = counts.sum(axis=-1, keepdims=True)
+    return np.where(totals > 0, counts / np.maximum(totals, 1e-300), fallback)
+
+
+def smooth(estimated: Floats, previous: Floats, smoothing: float) -> Floats:
+    """Eq. 2.7. As printed, α is the weight of the previous model."""
+    return (1 - smoothing) * estimated + smoothing * previous
+
+
+def boltzmann(energies: Floats, temperature: float, relative: bool) -> Floats:
+    """Eq. 5.3. If `relative`, each branch's energies count in units of its largest."""
+    others = uniform_model(*energies.shape[:2]) > 0
+    highest = np.where(others, energies, -np.inf).max(axis=-1, keepdims=True)
+    unit = np.abs(energies).max(axis=-1, keepdims=True) + 1e-30 if relative else 1
+    weights = np.exp(np.clip((energies - highest) / (unit * temperature), -600, 0)) * others
+    return np.asarray(weights / weights.sum(axis=-1, keepdims=True))
+
+
+def zero_count(model: Floats, branches: Mask) -> int:
+    """SUM(o) of Eq. 3.20 and 3.21: the probabilities that have vanished."""
+    return int(np.count_nonzero(model[branches] < 1e-6) - branches.sum())  # less the self-links
+
+
+def log_likelihood(model: Floats, links: Ints, branches: Mask) -> Floats:
+    """Of each graph (Eq. 2.6). A link that the model lacks counts as one in 10^300."""
+    rows = np.log(np.maximum(model[branches], 1e-300))
+    return np.asarray(rows[np.arange(len(rows)), links[:, branches]].sum(axis=1))
+
+
+def sample(model: Floats, branches: Mask, count: int, rng: np.random.Generator) -> Ints:
+    """Algorithm 1: draw every branch's target, for `count` graphs."""
+    return _sample(model.cumsum(axis=-1), branches, rng.random((int(branches.sum()), count)))
+
+
+@kernel
+def _sample(cumulative: Floats, branches: Mask, uniforms: Floats) -> Ints:
+    nodes, width = branches.shape
+    links, row = np.empty((uniforms.shape[1], nodes, width), np.int16), 0
+    for node in range(nodes):
+        for branch in range(width):
+            if branches[node, branch]:
+                weights = cumulative[node, branch]
+                for graph in range(len(links)):
+                    links[graph, node, branch] = pick(weights, uniforms[row, graph])
+                row += 1
+            else:
+                for graph in range(len(links)):
+                    links[graph, node, branch] = links[graph, node, 0]
+    return links

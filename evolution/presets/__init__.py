@@ -1,0 +1,44 @@
+"""The algorithms' constants: those that the papers print, and defaults that learn.
+
+The settings classes hold each algorithm as printed, with every departure switched off. A file here
+has tables of changes, each headed by the algorithms that it is for. A table inside one, named after
+a task or one of its traits, applies only to such tasks. Later values override earlier ones.
+"""
+
+import tomllib
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from controllers.gnp_controller.runtime.documents import InputError
+
+_FOLDER = Path(__file__).parent
+PREFIX = "table"
+NAMES = sorted(path.stem for path in _FOLDER.glob(f"{PREFIX}*.toml"))
+
+
+@cache
+def _read(name: str) -> dict[str, Any]:
+    return tomllib.loads((_FOLDER / f"{name}.toml").read_text("utf-8"))
+
+
+def names_for(algorithm: str) -> list[str]:
+    return [name for name in NAMES if any(algorithm in key.split() for key in _read(name))]
+
+
+def values(name: str, algorithm: str, traits: list[str]) -> dict[str, Any]:
+    """The empty name stands for the defaults."""
+    if name and name not in names_for(algorithm):
+        others = ", ".join(names_for(algorithm)) or "none"
+        raise InputError(f"{name} has no constants for {algorithm}, whose presets are: {others}")
+    return _applicable(_read(name or "default"), {algorithm, *traits})
+
+
+def _applicable(table: dict[str, Any], traits: set[str]) -> dict[str, Any]:
+    chosen: dict[str, Any] = {}
+    for key, value in table.items():
+        if not isinstance(value, dict):
+            chosen[key] = value
+        elif traits.intersection(key.split()):
+            chosen |= _applicable(value, traits)
+    return chosen

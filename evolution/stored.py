@@ -1,0 +1,46 @@
+"""A stored policy together with the task that it is for. Wall followers have their own reader."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from controllers.gnp_controller.runtime import policy as runtime
+from controllers.gnp_controller.runtime.documents import InputError, blame, check_version
+from evolution import policy_files
+from evolution.graphs import Graphs
+from evolution.registry import task_entry
+from evolution.settings import Layer, resolve
+from evolution.tasks.base import ExpressionTask, GraphTask, Task
+
+
+class TaskPolicy(NamedTuple):
+    name: str  # of the task
+    task: Task
+    program: Graphs  # a population of one graph or tree
+    ids: tuple[int, ...]  # of a graph's nodes in the file
+
+
+def open_policy(
+    document: Any, source: str, changes: Sequence[Layer] = (), threads: int | None = None
+) -> TaskPolicy:
+    """`changes` override the task's settings that the file holds."""
+    with blame(source):
+        check_version(document, runtime.FORMAT_VERSION)
+        runtime.origin_of(document)
+        stored = document.get("settings", {})
+        if not isinstance(stored, dict):
+            raise InputError("settings must be an object in { }")
+        own = Layer(source, stored | {"task": runtime.task_of(document)})
+    settings = resolve([own, *changes])
+    if settings.run.task != resolve([own]).run.task:
+        raise InputError(f"{source}: is not a policy for {settings.run.task}")
+    task = task_entry(settings.run.task).build(settings.task, threads)
+    with blame(source):
+        return attach(document, settings.run.task, task)
+
+
+def attach(document: Any, name: str, task: Task) -> TaskPolicy:
+    if isinstance(task, ExpressionTask):
+        tree = policy_files.parse_tree(document, task.symbols, task.deepest)
+        return TaskPolicy(name, task, tree, ())
+    assert isinstance(task, GraphTask)
+    return TaskPolicy(name, task, *policy_files.parse_graph(document, task.signature))

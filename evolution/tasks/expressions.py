@@ -1,0 +1,82 @@
+"""The three benchmarks of the XEDP paper. None has noise, and each has a known best score."""
+
+from typing import Annotated, Any, ClassVar, Literal
+
+import numpy as np
+from msgspec import Meta, Struct, structs
+
+from evolution.graphs import Floats
+from evolution.policy_files import tree_document
+from evolution.tasks.base import ExpressionTask, Scores, Seeds, TaskSettings
+from sim.expressions import Trees, formulas, koza_wall
+
+
+class BenchmarkSettings(Struct, TaskSettings, frozen=True, kw_only=True):
+    preset: str
+
+
+class MaxSettings(BenchmarkSettings, frozen=True, kw_only=True):
+    levels: Annotated[int, Meta(ge=4, le=10)] = 7
+
+
+class MultiplexerSettings(BenchmarkSettings, frozen=True, kw_only=True):
+    bits: Literal[6, 11] = 6
+
+    def traits(self) -> list[str]:
+        return [f"{self.bits}-bits"]
+
+
+class Benchmark(ExpressionTask):
+    name: ClassVar[str]
+    distinct_trials = 1
+
+    def __init__(self, settings: Any, threads: int | None = None) -> None:
+        self.settings = settings
+
+    def _values(self, trees: Trees) -> tuple[Floats, int]:
+        """Each tree's score, and the steps simulated."""
+        raise NotImplementedError
+
+    def score(self, graphs: Trees, seeds: Seeds, counting: bool = True) -> Scores:
+        values, steps = self._values(np.ascontiguousarray(graphs))
+        fitness = np.repeat(values[:, None], len(seeds), axis=1)
+        return Scores(fitness, steps=steps, solved=fitness == self.ceiling)
+
+    def assess(self, graph: Trees, rng: np.random.Generator) -> float:
+        return float(self._values(graph)[0][0])
+
+    def export(self, graph: Trees, origin: dict[str, Any]) -> str:
+        settings = structs.asdict(self.settings)
+        del settings["preset"]
+        return tree_document(self.name, settings, self.symbols, graph[0], origin)
+
+
+class Max(Benchmark):
+    name, symbols = "max", formulas.MAX_SYMBOLS
+
+    def __init__(self, settings: MaxSettings, threads: int | None = None) -> None:
+        super().__init__(settings)
+        self.deepest = settings.levels - 1
+        self.ceiling = 4.0 ** (2 ** (self.deepest - 3))
+
+    def _values(self, trees: Trees) -> tuple[Floats, int]:
+        return formulas.max_values(trees), len(trees)
+
+
+class Multiplexer(Benchmark):
+    name = "multiplexer"
+
+    def __init__(self, settings: MultiplexerSettings, threads: int | None = None) -> None:
+        super().__init__(settings)
+        self._circuit = formulas.Multiplexer(settings.bits)
+        self.symbols, self.ceiling = self._circuit.symbols, self._circuit.cases
+
+    def _values(self, trees: Trees) -> tuple[Floats, int]:
+        return self._circuit.right_answers(trees), len(trees) * self._circuit.cases
+
+
+class KozaWall(Benchmark):
+    name, symbols, ceiling = "koza-wall", koza_wall.SYMBOLS, koza_wall.TILE_COUNT
+
+    def _values(self, trees: Trees) -> tuple[Floats, int]:
+        return koza_wall.drive(trees)[:2]

@@ -1,0 +1,121 @@
+"""Tileworld (thesis 5.4). One trial is a pass over all its worlds."""
+
+from collections.abc import Callable
+from typing import Annotated, Any, ClassVar, Literal, Self
+
+import numpy as np
+from msgspec import Meta, Struct, structs
+
+from evolution.graphs import Graphs, Signature, Variable
+from evolution.policy_files import graph_document
+from evolution.tasks.base import GraphTask, Scores, Seeds, TaskSettings, fresh_seeds
+from sim.paths import PASSAGES_A_STEP, Episodes, Paths
+from sim.tileworld import board as boards
+from sim.tileworld.kernel import Programs
+from sim.tileworld.rules import ACTIONS, SENSOR_COUNT, SENSORS
+from sim.tileworld.simulator import TileSimulator, scores
+
+SIGNATURE = Signature(
+    inputs=tuple(Variable.one_of(name, answers) for name, answers in SENSORS.items()),
+    actions=(Variable.one_of("move", ACTIONS),),
+    allows_instant_nodes=False,
+)
+_SCATTERED = {"nothing": (), "tiles": (boards.TILE,), "tiles-and-holes": (boards.TILE, boards.HOLE)}
+_RANDOM_BOARDS = 10_000  # Table 5.6 has ten worlds a thousand times
+_BOARDS_AT_ONCE = 2_000
+
+
+class TileworldSettings(Struct, TaskSettings, frozen=True, kw_only=True):
+    PRESETS: ClassVar = {"standard": {}, "thesis": {"push_reward": 0.0}}
+
+    preset: str
+    worlds: Annotated[tuple[int | str, ...], Meta(min_length=1, max_length=200)] = tuple(
+        boards.SHIPPED_WORLDS
+    )
+    steps: Annotated[int, Meta(ge=1, le=10_000)] = 60  # ST
+    scatter: Literal["nothing", "tiles", "tiles-and-holes"] = "nothing"  # anew in each trial
+    # Not part of the fitness: what Sarsa gets for a cell of progress, where a dropped tile gives 1.
+    push_reward: Annotated[float, Meta(ge=0, le=100)] = 0.2
+
+    def map_files(self, change: Callable[[str], str]) -> Self:
+        worlds = (change(w) if boards.is_world_file(w) else w for w in map(str, self.worlds))
+        return structs.replace(self, worlds=tuple(worlds))
+
+
+class Tileworld(GraphTask):
+    signature = SIGNATURE
+
+    def __init__(self, settings: TileworldSettings, threads: int | None = None) -> None:
+        self.settings = settings
+        self.worlds = np.stack([boards.load_board(str(world)) for world in settings.worlds])
+        self.distinct_trials = 1 if settings.scatter == "nothing" else None
+        farthest = self.worlds["rows"] + self.worlds["columns"]
+        self.ceiling = float(
+            (self.worlds["tiles"] * (100 + 20 * farthest) + 3 * settings.steps).sum()
+        )
+        self.path_room = int(self.worlds["agents"].sum()) * settings.steps * PASSAGES_A_STEP
+        self.simulator = TileSimulator(settings.steps, settings.push_reward, threads)
+
+    def boards(self, seeds: Seeds, scatter: str | None = None) -> boards.Boards:
+        """Every world for the first seed, then for the second, and so on."""
+        kinds = _SCATTERED[scatter or self.settings.scatter]
+        if not kinds:
+            return self.worlds if len(seeds) == 1 else np.tile(self.worlds, len(seeds))
+        dealt = np.empty((len(seeds), len(self.worlds)), boards.BOARD)
+        for row, rng in zip(dealt, map(np.random.default_rng, seeds), strict=True):
+            for index, world in enumerate(self.worlds):
+                row[index] = boards.scattered(world, kinds, rng)
+        return dealt.ravel()
+
+    def score(self, graphs: Graphs, seeds: Seeds, counting: bool = True) -> Scores:
+        return self._play(graphs, seeds, self.settings.scatter, counting)[0]
+
+    def _play(
+        self, graphs: Graphs, seeds: Seeds, scatter: str, counting: bool = False
+    ) -> tuple[Scores, float]:
+        """With the share of tiles dropped."""
+        programs, parts = programs_of(graphs), -(-len(seeds) * len(self.worlds) // _BOARDS_AT_ONCE)
+        first, *others = (
+            self.simulator.run(programs, self.boards(some, scatter), counting)
+            for some in np.array_split(seeds, min(parts, len(seeds)))
+        )
+        outcomes = np.hstack([first.outcomes, *(part.outcomes for part in others)])
+        outcomes = outcomes.reshape(len(graphs), len(seeds), -1)
+        visits = sum((part.visits for part in others), first.visits)
+        dropped = outcomes["dropped"].sum(axis=-1) / self.worlds["tiles"].sum()
+        fitness = scores(outcomes).sum(axis=-1)  # Eq. 5.12
+        return Scores(fitness, visits, int(outcomes["steps"].sum()), dropped == 1), dropped.mean()
+
+    def paths(self, graphs: Graphs, seeds: Seeds) -> tuple[Paths, int]:
+        records = self.simulator.paths(programs_of(graphs), self.boards(seeds))
+        return records.paths, int(records.outcomes["steps"].sum())
+
+    def episodes(self, seeds: Seeds) -> Episodes:
+        return self.simulator.episodes(self.boards(seeds))
+
+    def _measure(
+        self, graph: Graphs, scatter: str, rng: np.random.Generator
+    ) -> tuple[float, float]:
+        trials = 1 if scatter == "nothing" else _RANDOM_BOARDS // len(self.worlds)
+        result, dropped = self._play(graph, fresh_seeds(trials, rng), scatter)
+        return float(result.fitness.mean()), float(dropped)
+
+    def assess(self, graph: Graphs, rng: np.random.Generator) -> float:
+        return self._measure(graph, self.settings.scatter, rng)[0]
+
+    def examine(self, graph: Graphs, rng: np.random.Generator) -> dict[str, float]:
+        return {
+            "tiles_dropped": self._measure(graph, self.settings.scatter, rng)[1],
+            "random_tiles": self._measure(graph, "tiles", rng)[0],
+            "random_tiles_and_holes": self._measure(graph, "tiles-and-holes", rng)[0],
+        }
+
+    def export(self, graph: Graphs, origin: dict[str, Any]) -> str:
+        settings = {"steps": self.settings.steps, "scatter": self.settings.scatter}
+        return graph_document("tileworld", settings, SIGNATURE, graph, origin)
+
+
+def programs_of(graphs: Graphs) -> Programs:
+    functions = graphs["function"]
+    codes = functions + (functions == SENSOR_COUNT) * graphs["value"].astype(np.int16)
+    return Programs(codes, graphs["time"].copy(), graphs["links"].copy(), graphs["start"].copy())

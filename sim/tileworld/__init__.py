@@ -1,0 +1,1 @@
+"""The Tileworld of thesis 5.4."""

@@ -1,0 +1,69 @@
+import pytest
+
+from evolution import search as search_module
+from evolution.pruning import prune
+from evolution.walks import reachable
+from tests.helpers import finish, follower, judgment, new_search, processing, save, seeds
+
+
+def test_table_3_3_has_the_nodes_of_tables_3_1_and_3_2():
+    graphs, trial_seeds, *_ = new_search(algorithm="gnp", preset="table-3.3").algorithm.ask()
+    nodes = sorted(zip(graphs["function"][0], graphs["value"][0], strict=True))
+    judgments = [(sensor, 1000) for sensor in range(8)] * 5
+    actions = [(wheel, speed) for wheel in (8, 9) for speed in (-10, -5, 0, 5, 10)] * 2
+    assert nodes == sorted(judgments + actions)
+    assert (len(graphs), len(trial_seeds)) == (300, 1)
+
+
+@pytest.mark.parametrize(
+    ("task", "algorithm", "size"),
+    [
+        ("tileworld", "rpmbgnp", 12_980),
+        ("wall-following", "rpmbgnp", 5_900),
+        ("tileworld", "pipe", 3_748),
+        ("wall-following", "pipe", 1_144),
+        ("tileworld", "edp", 29_920 + 8 * 8),  # the root's row is kept for every context
+        ("wall-following", "edp", 9_088 + 8 * 8),
+    ],
+)
+def test_table_5_3_gives_models_of_the_printed_sizes(task, algorithm, size):
+    algorithm = new_search(task=task, algorithm=algorithm, preset="table-5.3").algorithm
+    rows = algorithm.layout.nodes.branches if hasattr(algorithm, "layout") else ...
+    assert (algorithm.state.model[rows] > 0).sum() == size
+
+
+def test_sum_o_rises_to_the_limit_of_equation_3_26():
+    search = new_search(
+        algorithm="pmbgnp", preset="table-3.3", evaluations=6000, steps=20, population_size=20
+    )
+    finish(search)
+    sums = [row[search.columns.index("sum_o")] for row in search.history]
+    assert (sums[0], sums[-1]) == (0, 5800)
+
+
+def test_a_search_stops_at_the_optimum_and_knows_which_evaluation_found_it():
+    search = new_search(task="max")
+    assert search.assess(finish(search)) == 65536
+    assert search.history[-2][1] < search.solved_at <= search.evaluations <= 13_200
+
+
+def test_history_is_thinned_and_does_not_grow(monkeypatch):
+    monkeypatch.setattr(search_module, "MAX_HISTORY_ROWS", 8)
+    search = new_search(algorithm="gnp", population_size=10, elites=1, trials=1, evaluations=450)
+    finish(search)
+    assert [row[0] for row in search.history] == [8, 16, 24, 32, 40]
+
+
+def test_pruning_drops_what_earns_nothing_and_keeps_the_rest(tmp_path):
+    document = follower()
+    document["nodes"] += [judgment(8, 6, 1024, 9, 3, time=0), processing(9, "left", 3, 0, time=0)]
+    document["nodes"][0]["next"][0] = 10
+    document["nodes"] += [processing(10, "right", -4, 1, time=0)]  # always set again before a move
+    document["start"] = 8
+    task = new_search(from_policy=str(save(tmp_path / "p.json", document))).task
+    graph = prune(task.given_graph, task.signature, lambda graphs: task.score(graphs, seeds(300)))
+    assert reachable(graph, task.signature).sum() <= len(follower()["nodes"])
+    before, after = (
+        task.score(each, seeds(300)).fitness.mean() for each in (task.given_graph, graph)
+    )
+    assert after >= 0.999 * before > 0.2

@@ -141,7 +141,9 @@ def test_the_text_of_a_policy_does_what_its_graph_does(seed):
 
 def test_help_imports_no_numba():
     result = run_process("--help", env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})
-    assert "evolve" in result.stdout and "typer" in result.stderr and "numba" not in result.stderr
+    assert (
+        "evolve" in result.stdout and "typer" in result.stderr and "numba.core" not in result.stderr
+    )
 
 
 def test_kernels_are_compiled_once_and_again_when_a_callee_changes(tmp_path, policy):

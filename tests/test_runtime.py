@@ -95,7 +95,7 @@ def test_a_broken_node_is_named(tmp_path, change, cause):
         ('{"version": 2, "future": 1}', "version 2 is newer"),
         ('{"start": 0}', "'nodes' is missing"),
         ('{"start": 0, "start": 1}', "given twice"),
-        ('{"start": 0, "nodes": [], "task": "chess"}', "unknown task"),
+        ('{"start": 0, "nodes": [], "task": "chess"}', "a policy for .chess."),
         pytest.param("[" * 100_000, "nested too deeply", id="deep"),
         pytest.param(" " * 16_000_001, "limit of 16 MB", id="large"),
     ],

@@ -1,0 +1,1 @@
+"""Class association rule mining (thesis 2.5)."""

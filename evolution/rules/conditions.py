@@ -1,0 +1,118 @@
+"""The conditions that rules can put on a table's columns, and the rows in which they hold."""
+
+import operator
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Literal, NamedTuple
+
+import numpy as np
+from msgspec import Struct
+
+from evolution.graphs import Floats, Ints, Mask
+from evolution.rules.bitsets import Bits, Items, chi_squared, pack
+
+_CUTS = 12  # at quantiles, in each numeric column
+_CUT_ROWS = 20_000  # about as many rows decide where they lie
+_CODES = 8  # a column with no more whole numbers than this may hold codes for categories
+_CATEGORIES = 100  # the commonest of a column get conditions
+_TESTS = {"<": operator.lt, ">=": operator.ge, "=": operator.eq, "!=": operator.ne}
+
+
+class Column(NamedTuple):
+    values: Floats  # NaN where missing
+    categories: tuple[str, ...] | None = None  # if given, the values are places in it
+
+    def take(self, rows: Ints | Mask | slice) -> "Column":
+        return Column(self.values[rows], self.categories)
+
+
+Table = Mapping[str, Column]
+
+
+class Condition(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    column: str
+    test: Literal["<", ">=", "=", "!=", "missing"]
+    value: float | str = 0.0
+    delay: int = 0  # in a series: how many rows before the predicted one it is tested
+
+    def holds(self, column: Column) -> Mask:
+        """A missing cell meets no condition but its own."""
+        if self.test == "missing":
+            return np.isnan(column.values)
+        value = self.value
+        if column.categories is not None:
+            value = column.categories.index(value) if value in column.categories else -1
+        truth: Mask = _TESTS[self.test](column.values, value)
+        return truth & ~np.isnan(column.values) if self.test == "!=" else truth
+
+    def __str__(self) -> str:
+        if self.test == "missing":
+            return f"{self.column} is missing"
+        value = self.value if isinstance(self.value, str) else f"{self.value:.15g}"
+        return f"{self.column} {self.test} {value}"
+
+
+Family = list[Condition]  # conditions that differ only in their cut
+
+
+def families_of(name: str, column: Column, labels: Ints) -> list[Family]:
+    missing = np.isnan(column.values)
+    families = [[Condition(name, "missing")]] if missing.any() else []
+    if column.categories is not None:
+        sizes = np.bincount(column.values[~missing].astype(int))
+        common = np.argsort(-sizes, kind="stable")[: min(_CATEGORIES, np.count_nonzero(sizes > 1))]
+        values = sorted(column.categories[code] for code in common)
+        return families + _equalities(name, values, np.count_nonzero(sizes) > 2)
+    rows = np.flatnonzero(~missing)
+    if len(rows) > _CUT_ROWS:
+        rows = np.random.default_rng(0).choice(rows, _CUT_ROWS)
+    distinct, places = np.unique(column.values[rows], return_inverse=True)
+    gaps = _gaps_to_cut(places, labels[rows]) if len(distinct) > 1 else []
+    if len(distinct) <= _CODES and not (distinct % 1).any():
+        families += _equalities(name, distinct.tolist(), len(distinct) > 2)
+        gaps = list(range(1, len(distinct) - 2))  # a cut beside an end says the same as = and !=
+    cuts = [_round_cut(distinct[gap], distinct[gap + 1]) for gap in gaps]
+    below, above = ([Condition(name, test, cut) for cut in cuts] for test in ("<", ">="))  # type: ignore[arg-type]
+    return [*families, below, above]
+
+
+def _equalities(name: str, values: Sequence[float | str], negate: bool) -> list[Family]:
+    equal = [[Condition(name, "=", value)] for value in values]
+    return equal + [[Condition(name, "!=", value)] for value in values if negate]
+
+
+def _gaps_to_cut(places: Ints, labels: Ints) -> list[int]:
+    """Quantiles in which every class weighs the same, and the best single cut for each class.
+
+    Gap i lies between the distinct values i and i + 1.
+    """
+    below = np.bincount(places).cumsum()
+    shares, best = [], []
+    for label in np.unique(labels):
+        hits = np.bincount(places[labels == label], minlength=len(below)).cumsum()
+        shares.append(hits / hits[-1])
+        for side in (hits, below - hits):
+            best.append(np.argmax(chi_squared(below, side, side[-1], below[-1])))
+            if side[-1] and best[-1] == 0 and side[0] * below[-1] <= below[0] * side[-1]:
+                best.pop()
+    quantiles = np.searchsorted(np.mean(shares, axis=0), np.arange(1, _CUTS + 1) / (_CUTS + 1))
+    return np.unique(np.minimum([*quantiles, *best], len(below) - 2)).tolist()
+
+
+def _round_cut(low: float, high: float) -> float:
+    """A number of few digits that is above `low` and at most `high`."""
+    roundings = (float(f"{low / 2 + high / 2:.{digits}e}") for digits in range(14))
+    whole = low % 1 == 0 and high == low + 1
+    return float(high) if whole else next((cut for cut in roundings if low < cut <= high), float(high))
+
+
+def bits_of(conditions: Iterable[Condition], table: Table, rows: int) -> Bits:
+    """The item ALWAYS, then one for each condition."""
+    always = pack(np.ones(rows, bool))
+    return np.array([always, *(pack(each.holds(table[each.column])) for each in conditions)])
+
+
+def items_of(families: list[Family], table: Table, rows: int) -> tuple[list[Condition], Items]:
+    """Item i is condition i - 1."""
+    conditions = [condition for family in families for condition in family]
+    numbers = np.repeat(np.arange(len(families) + 1), [1, *map(len, families)])
+    return conditions, Items(bits_of(conditions, table, rows), numbers)

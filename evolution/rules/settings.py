@@ -1,0 +1,57 @@
+"""The settings of the miner and of the vote."""
+
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta, Struct
+
+from evolution.algorithms.base import Count, Share
+
+Amount = Annotated[float, Meta(ge=0, le=1e9)]
+Nodes = Annotated[int, Meta(ge=2, le=250)]
+
+
+class RuleSettings(Struct, frozen=True, kw_only=True):
+    vote: Literal["weighted", "match"] = "weighted"  # match is Eq. 2.11
+    algorithm: Literal["pmbgnp", "gnp"] = "pmbgnp"
+    max_conditions: Annotated[int, Meta(ge=1, le=10)] = 4
+
+    min_support: Share = 0.0
+    min_confidence: Share = 0.0
+    min_chi_squared: Amount = 6.63
+    relaxation: Annotated[float, Meta(gt=0, le=1)] = 0.9  # s of Eq. 2.9
+    patience: Count = 5  # generations without a new rule, before the thresholds are relaxed
+    rules_per_class: Count = 10  # N_f; in a weighted vote, for each pass
+
+    new_bonus: Amount = 150.0  # α_new of Eq. 2.10
+    multi_bonus: Amount = 0.0  # α_multi
+    multi_kinds: Count = 2  # ω
+
+    rounds: Count = 1  # of a stage, at most
+    generations: Count = 6  # of a round
+    population_size: Annotated[int, Meta(ge=4, le=10_000)] = 60
+    judgment_nodes: Nodes = 40
+    processing_nodes: Nodes = 10
+    screened_share: Share = 0.5  # of the nodes, which get the items that are best alone
+    transition_weight: Annotated[float, Meta(ge=0, le=1e6)] = 0.02  # η; 0 is Method 1
+    smoothing: Share = 0.5  # α of Eq. 2.7
+
+    passes: Count = 8
+    lasso: Amount = 1.0
+    ridge: Amount = 3.0
+    length_cost: Amount = 0.5  # what each further condition adds to a rule's penalty
+
+
+# Table 2.3 and the text beside it.
+THESIS: dict[str, Any] = {
+    "min_support": 0.03,
+    "min_confidence": 0.9,
+    "rules_per_class": 100,
+    "multi_bonus": 10.0,
+    "rounds": 5,
+    "generations": 100,
+    "population_size": 100,
+    "judgment_nodes": 100,
+    "screened_share": 0.0,
+    "transition_weight": 1 / 200,
+    "smoothing": 0.1,
+}

@@ -1,0 +1,48 @@
+"""Making a mined rule as short, and its cuts as sharp, as the rows allow."""
+
+import numpy as np
+
+from evolution.graphs import Floats, Ints
+from evolution.rules.bitsets import ALWAYS, Bits, chi_squared, ones
+from sim.jit import kernel
+
+
+@kernel
+def tighten(
+    rules: Ints, bits: Bits, families: Ints, target: Bits, rows: int, members: int, costs: Floats
+) -> Floats:
+    """Drop or move each condition in turn, in place, if that raises the rule's merit.
+
+    The merit, which is returned, is χ² over `costs`[number of conditions].
+    """
+    merits = np.zeros(len(rules))
+    rest = np.zeros(len(target), np.uint64)
+    for index in range(len(rules)):
+        rule = rules[index]
+        for turn in range(2 * len(rule)):
+            place = turn % len(rule)
+            first = last = rule[place]
+            if first == ALWAYS:
+                continue
+            while families[first - 1] == families[last]:
+                first -= 1
+            while last + 1 < len(families) and families[last + 1] == families[first]:
+                last += 1
+            rule[place], others = ALWAYS, 0
+            for word in range(len(rest)):
+                rest[word] = bits[ALWAYS, word]
+            for item in rule:
+                others += item != ALWAYS
+                for word in range(len(rest)):
+                    rest[word] &= bits[item, word]
+            merits[index] = -1.0
+            for option in range(first - 1, last + 1):
+                item = option if option >= first else ALWAYS
+                covered = hits = 0
+                for word in range(len(rest)):
+                    covered += ones(rest[word] & bits[item, word])
+                    hits += ones(rest[word] & bits[item, word] & target[word])
+                merit = chi_squared(covered, hits, members, rows) / costs[others + (item != ALWAYS)]
+                if merit > merits[index]:
+                    merits[index], rule[place] = merit, item
+    return merits

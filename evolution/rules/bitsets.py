@@ -46,6 +46,10 @@ def pack(truth: Mask) -> Bits:
     return octets.view(np.uint64)
 
 
+def unpack(bits: Bits, rows: int) -> Mask:
+    return np.unpackbits(bits.view(np.uint8), count=rows, bitorder="little").view(bool)
+
+
 def count(bits: Bits) -> Any:
     return np.bitwise_count(bits).sum(axis=-1, dtype=np.int64)
 

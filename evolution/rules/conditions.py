@@ -1,7 +1,7 @@
 """The conditions that rules can put on a table's columns, and the rows in which they hold."""
 
 import operator
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -10,9 +10,9 @@ from msgspec import Struct
 from evolution.graphs import Floats, Ints, Mask
 from evolution.rules.bitsets import Bits, Items, chi_squared, pack
 
-_CUTS = 12  # at quantiles, in each numeric column
-_CUT_ROWS = 20_000  # about as many rows decide where they lie
-_CODES = 8  # a column with no more whole numbers than this may hold codes for categories
+_MOST_PARTS = 24  # into which quantiles cut a numeric column
+_CUT_ROWS = 20_000  # about as many rows decide where the cuts lie
+_CODES = 12  # a column with no more whole numbers than this may hold codes for categories
 _CATEGORIES = 100  # the commonest of a column get conditions
 _TESTS = {"<": operator.lt, ">=": operator.ge, "=": operator.eq, "!=": operator.ne}
 
@@ -54,7 +54,7 @@ class Condition(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=T
 Family = list[Condition]  # conditions that differ only in their cut
 
 
-def families_of(name: str, column: Column, labels: Ints) -> list[Family]:
+def families_of(name: str, column: Column, labels: Ints, given_cuts: Sequence[float] = ()) -> list[Family]:
     missing = np.isnan(column.values)
     families = [[Condition(name, "missing")]] if missing.any() else []
     if column.categories is not None:
@@ -70,7 +70,7 @@ def families_of(name: str, column: Column, labels: Ints) -> list[Family]:
     if len(distinct) <= _CODES and not (distinct % 1).any():
         families += _equalities(name, distinct.tolist(), len(distinct) > 2)
         gaps = list(range(1, len(distinct) - 2))  # a cut beside an end says the same as = and !=
-    cuts = [_round_cut(distinct[gap], distinct[gap + 1]) for gap in gaps]
+    cuts = sorted({*given_cuts, *(_round_cut(*distinct[gap : gap + 2].tolist()) for gap in gaps)})
     below, above = ([Condition(name, test, cut) for cut in cuts] for test in ("<", ">="))  # type: ignore[arg-type]
     return [*families, below, above]
 
@@ -81,38 +81,45 @@ def _equalities(name: str, values: Sequence[float | str], negate: bool) -> list[
 
 
 def _gaps_to_cut(places: Ints, labels: Ints) -> list[int]:
-    """Quantiles in which every class weighs the same, and the best single cut for each class.
+    """Quantiles in which every class weighs the same, and the best single cut.
 
     Gap i lies between the distinct values i and i + 1.
     """
     below = np.bincount(places).cumsum()
-    shares, best = [], []
-    for label in np.unique(labels):
+    shares, strength = [], np.zeros(len(below))
+    for label in np.flatnonzero(np.bincount(labels)):
         hits = np.bincount(places[labels == label], minlength=len(below)).cumsum()
         shares.append(hits / hits[-1])
         for side in (hits, below - hits):
-            best.append(np.argmax(chi_squared(below, side, side[-1], below[-1])))
-            if side[-1] and best[-1] == 0 and side[0] * below[-1] <= below[0] * side[-1]:
-                best.pop()
-    quantiles = np.searchsorted(np.mean(shares, axis=0), np.arange(1, _CUTS + 1) / (_CUTS + 1))
-    return np.unique(np.minimum([*quantiles, *best], len(below) - 2)).tolist()
+            strength += chi_squared(below, side, side[-1], below[-1])
+    parts = int(np.clip(np.sqrt(len(places)) / 2.5, 4, _MOST_PARTS))
+    quantiles = np.searchsorted(np.mean(shares, axis=0), np.arange(1, parts) / parts)
+    return sorted({min(int(gap), len(below) - 2) for gap in (*quantiles, strength.argmax())})
 
 
 def _round_cut(low: float, high: float) -> float:
     """A number of few digits that is above `low` and at most `high`."""
+    if high == low + 1:
+        return high
     roundings = (float(f"{low / 2 + high / 2:.{digits}e}") for digits in range(14))
-    whole = low % 1 == 0 and high == low + 1
-    return float(high) if whole else next((cut for cut in roundings if low < cut <= high), float(high))
+    return next((cut for cut in roundings if low < cut <= high), high)
 
 
-def bits_of(conditions: Iterable[Condition], table: Table, rows: int) -> Bits:
+def bits_of(conditions: Sequence[Condition], table: Table, rows: Ints | range) -> Bits:
     """The item ALWAYS, then one for each condition."""
-    always = pack(np.ones(rows, bool))
-    return np.array([always, *(pack(each.holds(table[each.column])) for each in conditions)])
+    bits = np.repeat(pack(np.ones((1, len(rows)), bool)), 1 + len(conditions), axis=0)
+    for item, condition in enumerate(conditions, 1):
+        delay = condition.delay
+        then = slice(rows.start - delay, rows.stop - delay) if isinstance(rows, range) else rows - delay
+        bits[item] = pack(condition.holds(table[condition.column].take(then)))
+    return bits
 
 
-def items_of(families: list[Family], table: Table, rows: int) -> tuple[list[Condition], Items]:
-    """Item i is condition i - 1."""
+def items_of(
+    blocks: list[list[Family]], table: Table, rows: Ints | range
+) -> tuple[list[Condition], Items]:
+    """From one block of families for each delay. Item i is condition i - 1."""
+    families = [family for block in blocks for family in block]
     conditions = [condition for family in families for condition in family]
     numbers = np.repeat(np.arange(len(families) + 1), [1, *map(len, families)])
-    return conditions, Items(bits_of(conditions, table, rows), numbers)
+    return conditions, Items(bits_of(conditions, table, rows), numbers, len(blocks))

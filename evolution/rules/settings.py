@@ -1,19 +1,24 @@
 """The settings of the miner and of the vote."""
 
-from typing import Annotated, Any, Literal
+from collections.abc import Mapping
+from typing import Annotated, Any
 
+import msgspec
 from msgspec import Meta, Struct
 
+from controllers.gnp_controller.runtime.documents import InputError, choice
 from evolution.algorithms.base import Count, Share
 
 Amount = Annotated[float, Meta(ge=0, le=1e9)]
 Nodes = Annotated[int, Meta(ge=2, le=250)]
+VOTES = ("auto", "few", "many", "match")  # match is Eq. 2.11
 
 
 class RuleSettings(Struct, frozen=True, kw_only=True):
-    vote: Literal["weighted", "match"] = "weighted"  # match is Eq. 2.11
-    algorithm: Literal["pmbgnp", "gnp"] = "pmbgnp"
+    vote: str = "auto"
+    algorithm: str = "pmbgnp"
     max_conditions: Annotated[int, Meta(ge=1, le=10)] = 4
+    passes: Count = 8  # of a weighted vote, at most
 
     min_support: Share = 0.0
     min_confidence: Share = 0.0
@@ -35,14 +40,19 @@ class RuleSettings(Struct, frozen=True, kw_only=True):
     transition_weight: Annotated[float, Meta(ge=0, le=1e6)] = 0.02  # η; 0 is Method 1
     smoothing: Share = 0.5  # α of Eq. 2.7
 
-    passes: Count = 8
-    lasso: Amount = 1.0
-    ridge: Amount = 3.0
-    length_cost: Amount = 0.5  # what each further condition adds to a rule's penalty
+
+class SeriesSettings(RuleSettings, frozen=True, kw_only=True):
+    vote: str = "many"
+    passes: Count = 4
+    generations: Count = 3
+    population_size: Annotated[int, Meta(ge=4, le=10_000)] = 30
+    steps: Annotated[int, Meta(ge=1, le=100)] = 3  # predict from 1 to this many rows ahead
+    history: Annotated[int, Meta(ge=1, le=100)] = 4  # rows that a prediction may look at
+    neighbours: Count = 6  # sensors that a sensor's rules may use, itself included
 
 
-# Table 2.3 and the text beside it.
-THESIS: dict[str, Any] = {
+# Table 2.3 and the text beside it, which are the defaults under Eq. 2.11.
+_THESIS = {
     "min_support": 0.03,
     "min_confidence": 0.9,
     "rules_per_class": 100,
@@ -55,3 +65,15 @@ THESIS: dict[str, Any] = {
     "transition_weight": 1 / 200,
     "smoothing": 0.1,
 }
+
+
+def resolve(kind: type[RuleSettings], given: Mapping[str, Any]) -> Any:
+    values = {choice(key, "setting", kind.__struct_fields__): given[key] for key in given}
+    for key, known in (("vote", VOTES), ("algorithm", ("pmbgnp", "gnp"))):
+        if key in values:
+            values[key] = choice(values[key], key, known)
+    defaults = _THESIS if values.get("vote") == "match" else {}
+    try:
+        return msgspec.convert(defaults | values, kind, strict=False)
+    except msgspec.ValidationError as error:
+        raise InputError(f"bad setting: {error}".replace("$.", "")) from None

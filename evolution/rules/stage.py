@@ -7,7 +7,7 @@ import numpy as np
 from evolution.algorithms.base import Algorithm
 from evolution.algorithms.gnp import Gnp, GnpSettings
 from evolution.algorithms.pmbgnp import Pmbgnp, PmbgnpSettings
-from evolution.graphs import Graphs, Ints, Signature, Variable
+from evolution.graphs import Floats, Graphs, Ints, Signature, Variable
 from evolution.rules.bitsets import ALWAYS, Bits, Items, chi_squared, count, read_chains
 from evolution.rules.settings import RuleSettings
 from evolution.tasks.base import Scores
@@ -32,9 +32,7 @@ class Stage:
         self.rules = np.zeros((0, settings.max_conditions), np.int64)  # the pool
         self.strengths = np.zeros(0)  # χ² of each
         self.found: list[int] = []  # new rules, for each generation
-        self.thresholds = np.array(
-            [settings.min_support, settings.min_confidence, settings.min_chi_squared]
-        )
+        self.thresholds = thresholds_of(settings)
         self._rows, self._members = items.rows, int(count(target))
         # A rule's key is the sum of its items' codes, so their order does not count.
         self._codes = rng.integers(2**64, size=len(items.bits), dtype=np.uint64)
@@ -85,10 +83,8 @@ class Stage:
             self.target,
             settings.max_conditions,
         )
-        strength = chi_squared(covered, hits, self._members, self._rows)
-        support, confidence, least = self.thresholds
-        important = (hits >= support * self._rows) & (hits >= confidence * covered)
-        at = np.flatnonzero(important & (strength >= least) & (strength > 0))
+        strength = importance(covered, hits, self._members, self._rows, self.thresholds)
+        at = np.flatnonzero(strength)
         keys = self._codes[chains].cumsum(axis=2).ravel()[at]
         owners = at // chains[0].size
         _, once = np.unique(keys + owners.astype(np.uint64), return_index=True)  # R is a set
@@ -105,7 +101,7 @@ class Stage:
         self._pool(np.sort(rules), strengths[first], keys[first])
         return Scores(np.bincount(owners, worth, len(graphs))[:, None], visits, 0)
 
-    def _pool(self, rules: Ints, strengths: Any, keys: Any) -> None:
+    def _pool(self, rules: Ints, strengths: Floats, keys: Bits) -> None:
         self.rules = np.concatenate([self.rules, rules])
         self.strengths = np.concatenate([self.strengths, strengths])
         self._keys = np.concatenate([self._keys, keys])
@@ -114,6 +110,18 @@ class Stage:
         if self._idle == self.settings.patience:
             self.thresholds *= self.settings.relaxation  # Eq. 2.9
             self._idle = 0
+
+
+def thresholds_of(settings: RuleSettings) -> Floats:
+    return np.array([settings.min_support, settings.min_confidence, settings.min_chi_squared])
+
+
+def importance(covered: Ints, hits: Ints, members: int, rows: int, thresholds: Floats) -> Floats:
+    """The χ² of rules that reach the least support, confidence and χ², and 0 for the others."""
+    strength = chi_squared(covered, hits, members, rows)
+    support, confidence, least = thresholds
+    passes = (hits >= support * rows) & (hits >= confidence * covered) & (strength >= least)
+    return np.where(passes, strength, 0)
 
 
 def _first_of_each(values: Ints, keys: Any) -> Ints:

@@ -1,0 +1,88 @@
+"""Rules in the user's terms, and predicting with them."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from msgspec import Struct
+
+from evolution.graphs import Floats, Ints, Mask
+from evolution.rules.bitsets import ALWAYS, chi_squared, count, unpack
+from evolution.rules.conditions import Condition, Table, bits_of
+from evolution.rules.mining import Mined, Miner
+
+
+class Rule(Struct, frozen=True, forbid_unknown_fields=True):
+    when: tuple[Condition, ...]
+    then: str
+    weight: float
+    support: float
+    confidence: float
+    chi_squared: float
+
+    def __str__(self) -> str:
+        """With delays, the times count from the earliest condition, as in Eq. 2.8."""
+        end = max(condition.delay for condition in self.when)
+        parts = [f"{each} at t={end - each.delay}" if end else str(each) for each in self.when]
+        return f"if {' and '.join(parts)} then {self.then}" + (f" at t={end}" if end else "")
+
+
+class RuleSet(Struct, frozen=True, forbid_unknown_fields=True):
+    classes: tuple[str, ...]
+    bias: tuple[float, ...]
+    logistic: bool  # are the scores log odds, or matching degrees (Eq. 2.11)?
+    rules: tuple[Rule, ...]  # the most influential first
+
+    def __post_init__(self) -> None:
+        if not 0 < len(set(self.classes)) == len(self.classes) == len(self.bias):
+            raise ValueError("the classes must differ, and each needs a bias")
+        if not all(rule.when and rule.then in self.classes for rule in self.rules):
+            raise ValueError("each rule needs a condition and one of the classes")
+        if not np.isfinite([*self.bias, *(rule.weight for rule in self.rules)]).all():
+            raise ValueError("weights must be finite")
+
+    @property
+    def conditions(self) -> list[Condition]:
+        return list(dict.fromkeys(condition for rule in self.rules for condition in rule.when))
+
+    def probabilities(self, table: Table, rows: range) -> Floats:
+        """(rows, classes)"""
+        scores = np.repeat(np.array(self.bias)[:, None], len(rows), axis=1)
+        for rule, holds in self._tested(table, rows):
+            scores[self.classes.index(rule.then)] += rule.weight * holds
+        if self.logistic:
+            scores = np.exp(scores - scores.max(axis=0))
+        shares: Floats = (scores / scores.sum(axis=0)).T
+        return shares
+
+    def reasons(self, table: Table, rows: range, predicted: Ints) -> list[list[int]]:
+        """For each row, the places of the rules that hold and speak for the predicted class."""
+        reasons: list[list[int]] = [[] for _ in rows]
+        for place, (rule, holds) in enumerate(self._tested(table, rows)):
+            for row in np.flatnonzero(holds & (predicted == self.classes.index(rule.then))):
+                reasons[row].append(place)
+        return reasons
+
+    def _tested(self, table: Table, rows: range) -> Iterator[tuple[Rule, Mask]]:
+        conditions = self.conditions
+        bits = dict(zip(conditions, bits_of(conditions, table, rows)[1:], strict=True))
+        for rule in self.rules:
+            yield rule, unpack(np.bitwise_and.reduce([bits[c] for c in rule.when]), len(rows))
+
+
+def describe(
+    mined: Mined, miner: Miner, conditions: Sequence[Condition], classes: Sequence[str]
+) -> RuleSet:
+    covers, targets = miner.items.covers(mined.rules), miner.targets[mined.classes]
+    covered, hits, rows = count(covers), count(covers & targets), len(miner.labels)
+    strengths = chi_squared(covered, hits, count(targets), rows)
+    measures = np.column_stack([mined.weights, hits / rows, hits / covered, strengths])
+    rules = []
+    for place in np.argsort(-mined.weights * strengths, kind="stable"):
+        when = [conditions[item - 1] for item in mined.rules[place] if item != ALWAYS]
+        when.sort(key=lambda condition: -condition.delay)
+        rules.append(Rule(tuple(when), classes[mined.classes[place]], *_rounded(measures[place])))
+    return RuleSet(tuple(classes), _rounded(mined.bias), miner.settings.vote != "match", (*rules,))
+
+
+def _rounded(values: Floats) -> tuple[float, ...]:
+    return tuple(float(f"{value:.6g}") for value in values)

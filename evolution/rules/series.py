@@ -1,0 +1,123 @@
+"""Time-related rules (thesis 2.5.1): predicting sensors' levels some rows ahead."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from msgspec import Struct, structs
+
+from evolution.graphs import Floats, Ints
+from evolution.rules.conditions import Column, Condition, Family, Table, families_of, items_of
+from evolution.rules.mining import Miner
+from evolution.rules.ruleset import RuleSet, describe
+from evolution.rules.settings import SeriesSettings
+
+LEVELS = ("Low", "Mid", "High")
+Cuts = tuple[float, float]  # Mid begins at the first, and High at the second
+
+
+class Sensor(Struct, frozen=True, forbid_unknown_fields=True):
+    name: str
+    cuts: Cuts | None  # None if its column holds the levels themselves
+    ahead: tuple[RuleSet, ...]  # for 1, 2, ... rows ahead
+
+
+class Score(NamedTuple):
+    """Shares right, of the cells whose level is known both then and now."""
+
+    steps: int
+    accuracy: float
+    same_as_now: float
+
+
+def terciles(values: Floats) -> Cuts:
+    """Where many readings are equal, such as zeros, the lowest stays Low."""
+    known = values[~np.isnan(values)]
+    second = known[known > known.min()].min(initial=known.max())
+    low, high = np.maximum(np.quantile(known, [1 / 3, 2 / 3]), second)
+    return float(f"{low:.12g}"), float(f"{high:.12g}")
+
+
+def levels(column: Column, cuts: Cuts | None) -> Floats:
+    """0, 1 or 2, and NaN where missing."""
+    if cuts is None:
+        return column.values
+    return np.where(np.isnan(column.values), np.nan, np.digitize(column.values, cuts))
+
+
+class SeriesMiner:
+    """Learns from the given times. The rows before them serve only as their past."""
+
+    def __init__(
+        self, table: Table, cuts: dict[str, Cuts | None], times: Ints, settings: SeriesSettings
+    ) -> None:
+        self.table, self.cuts, self.settings = table, cuts, settings
+        self.times = times[times >= settings.steps + settings.history - 1]
+        self._names = list(table)
+        self._levels = np.array([levels(table[name], cuts[name]) for name in table])
+        past = np.nan_to_num(self._levels[:, self.times - 1], nan=1)
+        past -= past.mean(axis=1, keepdims=True)
+        self._past = past / np.maximum(np.linalg.norm(past, axis=1, keepdims=True), 1e-9)
+
+    def sensor(self, name: str, rng: np.random.Generator) -> tuple[Sensor, list[int]]:
+        """With the number of rules pooled in each generation."""
+        settings, found, ahead = self.settings, [], []
+        if settings.vote == "match":
+            conditions, miner = self.miner(name, range(1, settings.steps + settings.history), rng)
+            rules, classes = miner.pool()
+            delays = np.array([np.inf, *(condition.delay for condition in conditions)])
+            for steps in range(1, settings.steps + 1):
+                usable = delays[rules].min(axis=1) >= steps  # PS ≥ L (thesis 2.5.6)
+                mined = miner.match(rules[usable], classes[usable])
+                ahead.append(describe(mined, miner, conditions, LEVELS))
+            found = miner.found
+        else:
+            for steps in range(1, settings.steps + 1):
+                conditions, miner = self.miner(name, range(steps, steps + settings.history), rng)
+                ahead.append(describe(miner.mine(), miner, conditions, LEVELS))
+                found += miner.found
+        return Sensor(name, self.cuts[name], tuple(ahead)), found
+
+    def miner(
+        self, name: str, delays: range, rng: np.random.Generator
+    ) -> tuple[list[Condition], Miner]:
+        index = self._names.index(name)
+        times = self.times[~np.isnan(self._levels[index, self.times])]
+        labels = self._levels[index, times].astype(np.int64)
+        families = list(self._families(index, times - delays[0], labels))
+        blocks = [
+            [[structs.replace(each, delay=delay) for each in family] for family in families]
+            for delay in delays
+        ]
+        conditions, items = items_of(blocks, self.table, times)
+        return conditions, Miner(items, labels, len(LEVELS), self.settings, rng)
+
+    def _families(self, index: int, times: Ints, labels: Ints) -> Iterator[Family]:
+        """The conditions on a sensor, and on those whose levels go most with its own."""
+        likeness = np.abs(self._past @ self._past[index])
+        likeness[index] = np.inf
+        for other in np.argsort(-likeness, kind="stable")[: self.settings.neighbours]:
+            name = self._names[other]
+            if self.settings.vote == "match" and self.cuts[name] is None:
+                yield from ([Condition(name, "=", level)] for level in LEVELS)  # Table 2.2
+            else:
+                column = self.table[name].take(times)
+                yield from families_of(name, column, labels, self.cuts[name] or ())
+
+
+def confusion(sensor: Sensor, table: Table, times: range) -> Ints:
+    """Counts of [steps - 1, true level, predicted level, level now] at these times."""
+    truth = levels(table[sensor.name], sensor.cuts)
+    counts = np.zeros((len(sensor.ahead), 3, 3, 3), np.int64)
+    for steps, rules in enumerate(sensor.ahead, 1):
+        predicted = rules.probabilities(table, times).argmax(axis=1)
+        cells = np.array([truth[times], predicted, truth[np.array(times) - steps]])
+        np.add.at(counts[steps - 1], tuple(cells[:, ~np.isnan(cells).any(axis=0)].astype(int)), 1)
+    return counts
+
+
+def scores(counts: Ints) -> list[Score]:
+    right, same = np.einsum("sttn->s", counts), np.einsum("stpt->s", counts)
+    cells = np.maximum(counts.sum(axis=(1, 2, 3)), 1)
+    shares = zip((right / cells).tolist(), (same / cells).tolist(), strict=True)
+    return [Score(steps, *pair) for steps, pair in enumerate(shares, 1)]

@@ -1,0 +1,58 @@
+"""Rules for a table whose rows are independent."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from controllers.gnp_controller.runtime.documents import InputError
+from evolution.graphs import Ints
+from evolution.rules.conditions import Column, Table, families_of, items_of
+from evolution.rules.mining import Miner
+from evolution.rules.ruleset import RuleSet, describe
+from evolution.rules.settings import RuleSettings
+
+MAX_CLASSES = 100
+_ID_NAME = re.compile(
+    r"(?i:(^|[^a-z])(id|uuid|no|nr|number|code|key)\W*$|^id[^a-z])|[a-z]I[dD]$|^(?i:index|row)$"
+)
+
+
+class Fit(NamedTuple):
+    rules: RuleSet
+    found: list[int]  # rules pooled in each generation
+
+
+def fit(
+    table: Table, labels: Ints, classes: Sequence[str], settings: RuleSettings, seed: int
+) -> Fit:
+    """`labels` are places in `classes`. The cuts are learned from these rows alone."""
+    if len(classes) > MAX_CLASSES:
+        raise InputError(
+            f"the target has {len(classes):,} different values, and the limit is {MAX_CLASSES} "
+            "classes; rules predict classes, not amounts"
+        )
+    families = [each for name in table for each in families_of(name, table[name], labels)]
+    conditions, items = items_of([families], table, range(len(labels)))
+    miner = Miner(items, labels, len(classes), settings, np.random.default_rng(seed))
+    return Fit(describe(miner.mine(), miner, conditions, classes), miner.found)
+
+
+def is_identifier(name: str, column: Column) -> bool:
+    """Does the column name its rows, and not describe them? The class plays no part in this."""
+    values = column.values[~np.isnan(column.values)]
+    if len(values) < 20 or (values != np.rint(values)).any():
+        return False
+    span = np.ptp(values) + 1
+    if span < len(values) / 2:
+        return False
+    distinct = len(np.unique(values)) / len(values)
+    if _ID_NAME.search(name):
+        return distinct > 0.5
+    if distinct < 0.9:
+        return False
+    is_counter = distinct == 1 and span < 3 * len(values)
+    # Serial numbers are issued in order but filed loosely. A sorted measurement never falls.
+    is_serial = 0.02 < np.mean(np.diff(values) < 0) < 0.1
+    return bool(column.categories is not None or is_counter or is_serial)

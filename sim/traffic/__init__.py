@@ -1,0 +1,1 @@
+"""A city grid with traffic lights (thesis 2.5.7)."""

@@ -16,6 +16,9 @@ _SHORTLIST = 100  # rules of its pool that are tightened
 _LENGTH_COST = 0.25  # each further condition must raise a rule's χ² by about this share
 _LASSO, _LASSO_PER_JOIN, _RIDGE = 1.0, 3.0, 4.0  # the penalties on many rules
 _SPARSITY = 1.5  # the penalty on few, for each condition
+_CAUTION = 4.0  # see `_extend`
+_PROGRESS = 0.99  # a pass that keeps more than this share of the loss was idle
+_SMALL_TABLE = 300  # rows
 
 
 class Mined(NamedTuple):
@@ -42,12 +45,12 @@ class Miner:
     def mine(self) -> Mined:
         if self.settings.vote == "match":
             return self.match(*self.pool())
-        if self.settings.vote == "many":
-            return self._many(None)[1]
-        few = self._few()
-        if self.settings.vote == "few":
-            return few[1]
-        return min(few, self._many(few[1]), key=lambda scored: scored[0])[1]
+        if self.settings.vote != "auto":
+            return (self._few if self.settings.vote == "few" else self._many)()[0]
+        (few, few_loss), (many, many_loss) = self._few(), self._many()
+        # Unshrunken weights flatter a small table, so there the few must fit better by a margin.
+        price = self._naming_cost * min(1, _SMALL_TABLE / len(self.labels))
+        return few if few_loss + price * np.count_nonzero(few.rules) < many_loss else many
 
     def pool(self) -> tuple[Ints, Ints]:
         """Extraction at stages: N_f rules for each class in turn, and their classes."""
@@ -66,55 +69,55 @@ class Miner:
         bias = 1e-12 * count(self.targets) / len(self.labels)
         return Mined(rules, classes, confidences / np.bincount(classes)[classes], bias)
 
-    def _few(self) -> tuple[float, Mined]:
-        """Strong rules, for as long as they shorten the description of the labels, in nats."""
+    def _few(self) -> tuple[Mined, float]:
+        """Strong rules, for as long as they shorten the description of the labels; and the loss."""
         vote = self._empty_vote()
-        best, idle = (vote.loss(), _mined(vote)), 0
+        best, idle = (_mined(vote), vote.loss()), 0
+        shortest = vote.loss()
         for _ in range(self.settings.passes):
-            self._extend(vote)
+            self._extend(vote, _CAUTION)
             vote.weigh(np.sqrt(vote.lengths), np.zeros(len(vote.rules)))
             for _ in range(2):  # a penalty of log w, which spares heavy rules and ends light ones
                 lasso = _SPARSITY * vote.lengths / (0.5 + np.abs(vote.weights))
                 vote.weigh(lasso, np.zeros(len(lasso)))
-            description = vote.loss() + self._naming_cost * vote.lengths.sum()
-            idle = 0 if description < 0.995 * best[0] else idle + 1
-            if description < best[0]:
-                best = description, _mined(vote)
+            loss = vote.loss()
+            description = loss + self._naming_cost * vote.lengths.sum()
+            idle = 0 if description < _PROGRESS * shortest else idle + 1
+            if description < shortest:
+                best, shortest = (_mined(vote), loss), description
             if idle == 2:
                 break
         return best
 
-    def _many(self, start: Mined | None) -> tuple[float, Mined]:
-        """Weak rules with shrunken weights, and a description length that compares with `_few`'s."""
+    def _many(self) -> tuple[Mined, float]:
+        """Weak rules with shrunken weights, for as long as they lower the loss; and that loss."""
         vote = self._empty_vote()
         family_sizes = np.bincount(self.items.families)[self.items.families]
-
-        def penalties() -> tuple[Floats, Floats]:
+        loss = vote.loss()
+        for _ in range(self.settings.passes):
+            self._extend(vote, 0.0)
             is_rule = vote.lengths > 0
             lasso = _LASSO + _LASSO_PER_JOIN * (vote.lengths - 1)
             ridge = _RIDGE * np.sqrt(family_sizes[vote.rules].max(axis=1))  # cuts share a column
-            return lasso * is_rule, ridge * is_rule
-
-        if start:
-            vote.add(start.rules, start.classes)
-            vote.weigh(*penalties())
-        for _ in range(-(-self.settings.passes // 2) if start else self.settings.passes):
-            self._extend(vote)
-            vote.weigh(*penalties())
-        lasso, ridge = penalties()
-        penalty = vote.weights @ (lasso + ridge * vote.weights / 2)
-        joins = np.maximum(vote.lengths - 1, 0) @ np.minimum(vote.weights, 1)
-        return vote.loss() + penalty + self._naming_cost * joins, _mined(vote)
+            vote.weigh(lasso * is_rule, ridge * is_rule)
+            before, loss = loss, vote.loss()
+            if loss > _PROGRESS * before:
+                break
+        return _mined(vote), loss
 
     def _empty_vote(self) -> Vote:
         return Vote(self.items, self.labels, len(self.targets), self.settings.max_conditions)
 
-    def _extend(self, vote: Vote) -> None:
-        """One pass: a stage for each class, on rows that the vote so far gets wrong."""
+    def _extend(self, vote: Vote, caution: float) -> None:
+        """One pass: a stage for each class, on rows that the vote so far gets wrong.
+
+        `caution` adds rows of the other classes, so that a rule must be right without the vote.
+        """
         settings, totals = self.settings, vote.odds.sum(axis=0)
         for label, target in enumerate(self.targets):
             member = self.labels == label
-            rows = _draw(np.abs(member - vote.odds[label] / totals), self.rng)
+            errors = np.abs(member - vote.odds[label] / totals)
+            rows = _draw(errors + caution * errors.mean() * ~member, self.rng)
             stage = Stage(self.items.sample(rows), pack(member[rows]), settings, self.rng)
             own = vote.rules[vote.classes == label]
             stage.run(earlier=own)

@@ -43,7 +43,7 @@ class RuleSettings(Struct, frozen=True, kw_only=True):
 
 class SeriesSettings(RuleSettings, frozen=True, kw_only=True):
     vote: str = "many"
-    passes: Count = 4
+    passes: Count = 2
     generations: Count = 3
     population_size: Annotated[int, Meta(ge=4, le=10_000)] = 30
     steps: Annotated[int, Meta(ge=1, le=100)] = 3  # predict from 1 to this many rows ahead

@@ -99,7 +99,7 @@ class Stage:
         prefix = np.arange(settings.max_conditions) <= depth[first, None]
         rules = np.where(prefix, chains.reshape(-1, settings.max_conditions)[chain[first]], ALWAYS)
         self._pool(np.sort(rules), strengths[first], keys[first])
-        return Scores(np.bincount(owners, worth, len(graphs))[:, None], visits, 0)
+        return Scores(np.bincount(owners, worth, len(graphs))[:, None], visits)
 
     def _pool(self, rules: Ints, strengths: Floats, keys: Bits) -> None:
         self.rules = np.concatenate([self.rules, rules])
@@ -135,11 +135,12 @@ def _algorithm(stage: Stage) -> Algorithm[Any, Any]:
         "judgment_nodes": settings.judgment_nodes,
         "processing_nodes": settings.processing_nodes,
         "population_size": settings.population_size,
+        "newer_wins_ties": False,
         "elites": round(_ELITE_SHARE * settings.population_size),
     }
     if settings.algorithm == "gnp":
         operators = GnpSettings(
-            **shared, crossover_share=0.4, crossover_rate=0.2, mutation_rate=0.2, tournament_size=2
+            **shared, crossover_share=0.4, crossover_rate=0.2, mutation_rate=0.2, tournament_size=2, used_only=False
         )
         return Gnp(operators, task, stage.rng)
     model = PmbgnpSettings(
@@ -147,5 +148,7 @@ def _algorithm(stage: Stage) -> Algorithm[Any, Any]:
         selected_share=_ELITE_SHARE,
         transition_weight=settings.transition_weight,
         smoothing=settings.smoothing,
+        used_only=False,
+        model_floor=0.0,
     )
     return Pmbgnp(model, task, stage.rng)

@@ -1,4 +1,4 @@
-"""Making a mined rule as short, and its cuts as sharp, as the rows allow."""
+"""Making a mined rule fit the rows as well as one small change at a time can."""
 
 import numpy as np
 
@@ -13,6 +13,7 @@ def tighten(
 ) -> Floats:
     """Drop or move each condition in turn, in place, if that raises the rule's merit.
 
+    A rule whose first place is spare may also gain one condition.
     The merit, which is returned, is χ² over `costs`[number of conditions].
     """
     merits = np.zeros(len(rules))
@@ -22,12 +23,15 @@ def tighten(
         for turn in range(2 * len(rule)):
             place = turn % len(rule)
             first = last = rule[place]
-            if first == ALWAYS:
+            if first != ALWAYS:
+                while families[first - 1] == families[last]:
+                    first -= 1
+                while last + 1 < len(families) and families[last + 1] == families[first]:
+                    last += 1
+            elif turn == 0:
+                first, last = 1, len(families) - 1
+            else:
                 continue
-            while families[first - 1] == families[last]:
-                first -= 1
-            while last + 1 < len(families) and families[last + 1] == families[first]:
-                last += 1
             rule[place], others = ALWAYS, 0
             for word in range(len(rest)):
                 rest[word] = bits[ALWAYS, word]

@@ -1,0 +1,85 @@
+"""What the commands `rules` and `traffic` share."""
+
+import json
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+if TYPE_CHECKING:
+    from pmbgnp.rules.reading import Sheet
+
+TableFile = Annotated[Path, Argument(metavar="FILE", help="A CSV file.")]
+ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A model file, or its folder.")]
+Folder = Annotated[
+    Path | None,
+    Option(metavar="DIR", help="For the model and report, or a .json name. Default: new, in runs/."),
+]
+CsvFile = Annotated[Path | None, Option(metavar="FILE.csv", help="Default: standard output.")]
+Ignore = Annotated[list[str] | None, Option(metavar="COLUMN", help="Leave out. May be repeated.")]
+Separator = Annotated[
+    str | None, Option(metavar="C", help="A character, or 'tab'. Default: as in the header.")
+]
+Decimal = Annotated[str | None, Option(metavar=".|,", help="The decimal mark, where it is unclear.")]
+Encoding = Annotated[str, Option(metavar="NAME", help="Such as cp1252 or utf-16.")]
+HeaderRow = Annotated[
+    int | None, Option(min=0, max=10**6, metavar="N", help="The header's line, or 0 for none.")
+]
+Missing = Annotated[
+    list[str] | None, Option(metavar="TEXT", help="Also marks a missing cell. May be repeated.")
+]
+MatchCase = Annotated[bool, Option("--match-case", help="Keep 'a' and 'A' apart as categories.")]
+
+
+def open_sheet(path: Path, given: dict[str, Any]) -> "Sheet":
+    """`given` are a command's arguments, of which the dialect's are used."""
+    from pmbgnp.rules.cells import Dialect
+    from pmbgnp.rules.reading import Sheet
+
+    example = Path(__file__).parent.parent / "rules" / "examples" / f"{path}.csv"
+    chosen = {key: given[key] for key in Dialect.__annotations__ if given.get(key) is not None}
+    return Sheet(example if example.exists() and not path.exists() else path, Dialect(**chosen))
+
+
+def settings_of(kind: Any, assignments: list[str] | None, **flags: Any) -> Any:
+    from evolution.rules.settings import resolve
+    from evolution.settings import assignment_layer
+
+    given = {key: value for key, value in flags.items() if value is not None}
+    return resolve(kind, given | assignment_layer(assignments or []).values)
+
+
+@contextmanager
+def progress(what: str, total: int) -> Iterator[Callable[[], None]]:
+    """A bar in a terminal. Yields the function that moves it on."""
+    from rich.console import Console
+    from rich.progress import Progress
+
+    console = Console(stderr=True)
+    with Progress(console=console, transient=True, disable=not console.is_interactive) as bar:
+        task = bar.add_task(what, total=total)
+        yield lambda: bar.advance(task)
+
+
+def emit(
+    header: Sequence[str],
+    rows: Iterable[Sequence[Any]],
+    out: Path | None,
+    document: dict[str, Any] | None,
+) -> None:
+    """Predictions as CSV or, if there is a `document` to put them in, as JSON."""
+    from controllers.gnp_controller.runtime.files import write_atomically
+    from pmbgnp.rules.output import csv_text, new_file
+
+    if document is None:
+        text = csv_text(header, rows)
+    else:
+        predictions = [dict(zip(header, row, strict=True)) for row in rows]
+        text = json.dumps(document | {"predictions": predictions}) + "\n"
+    if out:  # a spreadsheet needs the mark to read accents
+        write_atomically(new_file(out), text if text.isascii() else "\ufeff" + text)
+    if not out or document is not None:
+        sys.stdout.write(text)

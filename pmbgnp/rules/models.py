@@ -1,0 +1,85 @@
+"""The model files, and the columns that a model needs of a sheet."""
+
+import json
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+from msgspec import Struct
+
+from controllers.gnp_controller.runtime.documents import InputError, blame, check_version, read_json
+from controllers.gnp_controller.runtime.files import json_text
+from evolution.rules.conditions import Column, Table
+from evolution.rules.ruleset import RuleSet
+from evolution.rules.series import LEVELS, Score, Sensor
+from pmbgnp.rules.reading import Sheet, listed
+
+FORMAT_VERSION = 1
+MODEL = "model.json"
+_MAX_BYTES = 1_000_000_000
+
+
+class Model(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, tag_field="kind"):
+    version: int = FORMAT_VERSION
+    settings: dict[str, Any] = {}  # noqa: RUF012  # msgspec copies it
+
+
+class TableModel(Model, frozen=True, tag="rules"):
+    target: str
+    vote: RuleSet
+
+    def text(self) -> str:
+        return msgspec.json.format(msgspec.json.encode(self)).decode() + "\n"
+
+
+class SeriesModel(Model, frozen=True, tag="traffic"):
+    held_out: tuple[Score, ...]
+    sensors: tuple[Sensor, ...]
+
+    def __post_init__(self) -> None:
+        if not self.sensors or not all(sensor.ahead for sensor in self.sensors):
+            raise ValueError("it needs sensors, each with rules")
+        if any(rules.classes != LEVELS for sensor in self.sensors for rules in sensor.ahead):
+            raise ValueError(f"a sensor's classes are {', '.join(LEVELS)}")
+        tested = {name for each in self.sensors for rules in each.ahead for name in rules.columns()}
+        if not tested <= {sensor.name for sensor in self.sensors}:
+            raise ValueError("a rule tests a sensor that is not listed")
+
+    def text(self) -> str:
+        return json_text(json.loads(msgspec.json.encode(self)), "sensors")
+
+
+Kind = TypeVar("Kind", TableModel, SeriesModel)
+
+
+def load(path: Path, kind: type[Kind]) -> Kind:
+    path = path / MODEL if path.is_dir() else path
+    with blame(path):
+        document = read_json(path, _MAX_BYTES)
+        check_version(document, FORMAT_VERSION)
+        try:
+            model = msgspec.convert(document, TableModel | SeriesModel)
+        except msgspec.ValidationError as error:
+            raise InputError(f"not a model of rules: {error}") from None
+        if not isinstance(model, kind):
+            raise InputError(f"is a model for: pmbgnp {document['kind']} predict")
+    return model
+
+
+def columns_named(sheet: Sheet, names: Iterable[str]) -> dict[str, str]:
+    """The sheet's name for each of a model's columns."""
+    found = {name: sheet.find(name) or "" for name in names}
+    if lacking := [name for name in found if not found[name]]:
+        raise InputError(f"lacks columns that the model needs: {listed(lacking)}")
+    return found
+
+
+def table_for(rules: RuleSet, sheet: Sheet) -> Table:
+    kinds = rules.columns()
+
+    def column(name: str, there: str) -> Column:
+        known = [str(each.value) for each in rules.conditions if each.column == name]
+        return sheet.numbers(there) if kinds[name] else sheet.categories(there, known)
+
+    return {name: column(name, there) for name, there in columns_named(sheet, kinds).items()}

@@ -114,7 +114,7 @@ def read_chains(
             node, branch = start, 0
             for depth in range(length):
                 visits[graph, node, branch] += rows
-                node, branch = np.int64(links[graph, node, branch]), 1
+                node, branch = int(links[graph, node, branch]), 1
                 item, before, right, rows = node_items[node], rows, 0, 0
                 for word in range(len(cover)):
                     cover[word] &= bits[item, word]

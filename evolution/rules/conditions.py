@@ -2,10 +2,10 @@
 
 import operator
 from collections.abc import Mapping, Sequence
-from typing import Literal, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple
 
 import numpy as np
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from evolution.graphs import Floats, Ints, Mask
 from evolution.rules.bitsets import Bits, Items, chi_squared, pack
@@ -31,14 +31,23 @@ Table = Mapping[str, Column]
 class Condition(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     column: str
     test: Literal["<", ">=", "=", "!=", "missing"]
-    value: float | str = 0.0
-    delay: int = 0  # in a series: how many rows before the predicted one it is tested
+    value: float | str | None = None
+    delay: Annotated[int, Meta(ge=0, le=1000)] = 0  # rows before the one that is predicted
+
+    def __post_init__(self) -> None:
+        kinds = {"missing": type(None), "<": float, ">=": float}.get(self.test, float | str)
+        if not isinstance(self.value, kinds):
+            raise ValueError(f"the value does not suit the test '{self.test}'")
+
+    @property
+    def is_numeric(self) -> bool:
+        return isinstance(self.value, float)
 
     def holds(self, column: Column) -> Mask:
         """A missing cell meets no condition but its own."""
         if self.test == "missing":
             return np.isnan(column.values)
-        value = self.value
+        value: Any = self.value
         if column.categories is not None:
             value = column.categories.index(value) if value in column.categories else -1
         truth: Mask = _TESTS[self.test](column.values, value)
@@ -54,30 +63,37 @@ class Condition(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=T
 Family = list[Condition]  # conditions that differ only in their cut
 
 
-def families_of(name: str, column: Column, labels: Ints, given_cuts: Sequence[float] = ()) -> list[Family]:
+def families_of(
+    name: str, column: Column, labels: Ints, given_cuts: Sequence[float] = ()
+) -> list[Family]:
     missing = np.isnan(column.values)
     families = [[Condition(name, "missing")]] if missing.any() else []
     if column.categories is not None:
         sizes = np.bincount(column.values[~missing].astype(int))
         common = np.argsort(-sizes, kind="stable")[: min(_CATEGORIES, np.count_nonzero(sizes > 1))]
         values = sorted(column.categories[code] for code in common)
-        return families + _equalities(name, values, np.count_nonzero(sizes) > 2)
+        return families + _equalities(name, values, values if np.count_nonzero(sizes) > 2 else [])
     rows = np.flatnonzero(~missing)
     if len(rows) > _CUT_ROWS:
         rows = np.random.default_rng(0).choice(rows, _CUT_ROWS)
     distinct, places = np.unique(column.values[rows], return_inverse=True)
-    gaps = _gaps_to_cut(places, labels[rows]) if len(distinct) > 1 else []
     if len(distinct) <= _CODES and not (distinct % 1).any():
-        families += _equalities(name, distinct.tolist(), len(distinct) > 2)
-        gaps = list(range(1, len(distinct) - 2))  # a cut beside an end says the same as = and !=
-    cuts = sorted({*given_cuts, *(_round_cut(*distinct[gap : gap + 2].tolist()) for gap in gaps)})
-    below, above = ([Condition(name, test, cut) for cut in cuts] for test in ("<", ">="))  # type: ignore[arg-type]
-    return [*families, below, above]
+        codes = distinct.tolist()
+        families += _equalities(name, codes, codes[1:-1])
+        below, above = codes[2:], codes[1:-1]  # the other cuts would repeat an equality
+    else:
+        gaps = _gaps_to_cut(places, labels[rows]) if len(distinct) > 1 else []
+        below = above = [_round_cut(*distinct[gap : gap + 2].tolist()) for gap in gaps]
+    return [
+        *families,
+        [Condition(name, "<", cut) for cut in sorted({*below, *given_cuts})],
+        [Condition(name, ">=", cut) for cut in sorted({*above, *given_cuts})],
+    ]
 
 
-def _equalities(name: str, values: Sequence[float | str], negate: bool) -> list[Family]:
-    equal = [[Condition(name, "=", value)] for value in values]
-    return equal + [[Condition(name, "!=", value)] for value in values if negate]
+def _equalities(name: str, equal: Sequence[Any], unequal: Sequence[Any]) -> list[Family]:
+    families = [[Condition(name, "=", value)] for value in equal]
+    return families + [[Condition(name, "!=", value)] for value in unequal]
 
 
 def _gaps_to_cut(places: Ints, labels: Ints) -> list[int]:
@@ -110,7 +126,11 @@ def bits_of(conditions: Sequence[Condition], table: Table, rows: Ints | range) -
     bits = np.repeat(pack(np.ones((1, len(rows)), bool)), 1 + len(conditions), axis=0)
     for item, condition in enumerate(conditions, 1):
         delay = condition.delay
-        then = slice(rows.start - delay, rows.stop - delay) if isinstance(rows, range) else rows - delay
+        then = (
+            slice(rows.start - delay, rows.stop - delay)
+            if isinstance(rows, range)
+            else rows - delay
+        )
         bits[item] = pack(condition.holds(table[condition.column].take(then)))
     return bits
 

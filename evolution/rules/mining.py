@@ -18,7 +18,7 @@ _LASSO, _LASSO_PER_JOIN, _RIDGE = 1.0, 3.0, 4.0  # the penalties on many rules
 _SPARSITY = 1.5  # the penalty on few, for each condition
 _CAUTION = 4.0  # see `_extend`
 _PROGRESS = 0.99  # a pass that keeps more than this share of the loss was idle
-_SMALL_TABLE = 300  # rows
+_SMALL_TABLE = 400  # rows
 
 
 class Mined(NamedTuple):
@@ -41,6 +41,7 @@ class Miner:
         self.targets = pack(labels == np.arange(classes)[:, None])
         self.found: list[int] = []  # rules pooled, for each generation of each stage
         self._naming_cost = np.log(len(items.bits))  # of one condition, in nats
+        self._smallness = min(1.5, _SMALL_TABLE / max(len(labels), 1))  # chance patterns abound
 
     def mine(self) -> Mined:
         if self.settings.vote == "match":
@@ -49,7 +50,7 @@ class Miner:
             return (self._few if self.settings.vote == "few" else self._many)()[0]
         (few, few_loss), (many, many_loss) = self._few(), self._many()
         # Unshrunken weights flatter a small table, so there the few must fit better by a margin.
-        price = self._naming_cost * min(1, _SMALL_TABLE / len(self.labels))
+        price = self._naming_cost * self._smallness
         return few if few_loss + price * np.count_nonzero(few.rules) < many_loss else many
 
     def pool(self) -> tuple[Ints, Ints]:
@@ -66,7 +67,7 @@ class Miner:
         """Eq. 2.11. The biases only break ties, for the commoner class."""
         covers = self.items.covers(rules)
         confidences = count(covers & self.targets[classes]) / count(covers)
-        bias = 1e-12 * count(self.targets) / len(self.labels)
+        bias = 1e-12 * (count(self.targets) + 0.5) / (len(self.labels) + 1)
         return Mined(rules, classes, confidences / np.bincount(classes)[classes], bias)
 
     def _few(self) -> tuple[Mined, float]:
@@ -97,7 +98,7 @@ class Miner:
         for _ in range(self.settings.passes):
             self._extend(vote, 0.0)
             is_rule = vote.lengths > 0
-            lasso = _LASSO + _LASSO_PER_JOIN * (vote.lengths - 1)
+            lasso = _LASSO + _LASSO_PER_JOIN * (1 + self._smallness / 2) * (vote.lengths - 1)
             ridge = _RIDGE * np.sqrt(family_sizes[vote.rules].max(axis=1))  # cuts share a column
             vote.weigh(lasso * is_rule, ridge * is_rule)
             before, loss = loss, vote.loss()
@@ -150,5 +151,6 @@ def _best(stage: Stage) -> Ints:
     rules = stage.rules[np.argsort(-merits, kind="stable")[:_SHORTLIST]]
     items, target = stage.items, stage.target
     merits = tighten(rules, items.bits, items.families, target, items.rows, count(target), costs)
-    rules, first = np.unique(np.sort(rules), axis=0, return_index=True)
-    return rules[np.argsort(-merits[first], kind="stable")]
+    rules.sort()
+    _, first = np.unique(rules, axis=0, return_index=True)
+    return rules[first[np.argsort(-merits[first], kind="stable")]]

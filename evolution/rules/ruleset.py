@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from msgspec import Struct
 
-from evolution.graphs import Floats, Ints, Mask
+from evolution.graphs import Floats, Mask
 from evolution.rules.bitsets import ALWAYS, chi_squared, count, unpack
 from evolution.rules.conditions import Condition, Table, bits_of
 from evolution.rules.mining import Mined, Miner
@@ -37,12 +37,21 @@ class RuleSet(Struct, frozen=True, forbid_unknown_fields=True):
             raise ValueError("the classes must differ, and each needs a bias")
         if not all(rule.when and rule.then in self.classes for rule in self.rules):
             raise ValueError("each rule needs a condition and one of the classes")
-        if not np.isfinite([*self.bias, *(rule.weight for rule in self.rules)]).all():
-            raise ValueError("weights must be finite")
+        if not all(0 <= weight < 1e9 for weight in (*self.bias, *(r.weight for r in self.rules))):
+            raise ValueError("weights and biases must be from 0 to 1e9")
+        numeric = self.columns()
+        if any(numeric[each.column] and isinstance(each.value, str) for each in self.conditions):
+            raise ValueError("a column is tested both as numbers and as text")
 
     @property
     def conditions(self) -> list[Condition]:
         return list(dict.fromkeys(condition for rule in self.rules for condition in rule.when))
+
+    def columns(self) -> dict[str, bool]:
+        """Those that the rules test, and whether as numbers."""
+        conditions = self.conditions
+        numeric = {each.column for each in conditions if each.is_numeric}
+        return {each.column: each.column in numeric for each in conditions}
 
     def probabilities(self, table: Table, rows: range) -> Floats:
         """(rows, classes)"""
@@ -54,13 +63,16 @@ class RuleSet(Struct, frozen=True, forbid_unknown_fields=True):
         shares: Floats = (scores / scores.sum(axis=0)).T
         return shares
 
-    def reasons(self, table: Table, rows: range, predicted: Ints) -> list[list[int]]:
-        """For each row, the places of the rules that hold and speak for the predicted class."""
+    def explain(self, table: Table, rows: range) -> Iterator[tuple[str, float, list[int]]]:
+        """Each row's class, its probability, and the places of the rules that speak for it."""
+        probabilities = self.probabilities(table, rows)
+        predicted = probabilities.argmax(axis=1)
         reasons: list[list[int]] = [[] for _ in rows]
         for place, (rule, holds) in enumerate(self._tested(table, rows)):
             for row in np.flatnonzero(holds & (predicted == self.classes.index(rule.then))):
                 reasons[row].append(place)
-        return reasons
+        classes = [self.classes[label] for label in predicted]
+        return zip(classes, probabilities.max(axis=1).tolist(), reasons, strict=True)
 
     def _tested(self, table: Table, rows: range) -> Iterator[tuple[Rule, Mask]]:
         conditions = self.conditions

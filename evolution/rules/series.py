@@ -1,11 +1,12 @@
 """Time-related rules (thesis 2.5.1): predicting sensors' levels some rows ahead."""
 
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 from msgspec import Struct, structs
 
+from controllers.gnp_controller.runtime.documents import InputError, one_line
 from evolution.graphs import Floats, Ints
 from evolution.rules.conditions import Column, Condition, Family, Table, families_of, items_of
 from evolution.rules.mining import Miner
@@ -13,6 +14,7 @@ from evolution.rules.ruleset import RuleSet, describe
 from evolution.rules.settings import SeriesSettings
 
 LEVELS = ("Low", "Mid", "High")
+_FEWEST_ROWS = 10
 Cuts = tuple[float, float]  # Mid begins at the first, and High at the second
 
 
@@ -21,8 +23,13 @@ class Sensor(Struct, frozen=True, forbid_unknown_fields=True):
     cuts: Cuts | None  # None if its column holds the levels themselves
     ahead: tuple[RuleSet, ...]  # for 1, 2, ... rows ahead
 
+    def __post_init__(self) -> None:
+        for steps, vote in enumerate(self.ahead, 1):
+            if vote.classes != LEVELS or any(each.delay < steps for each in vote.conditions):
+                raise ValueError("rules must predict Low, Mid or High from earlier rows")
 
-class Score(NamedTuple):
+
+class Score(Struct, frozen=True):
     """Shares right, of the cells whose level is known both then and now."""
 
     steps: int
@@ -30,9 +37,62 @@ class Score(NamedTuple):
     same_as_now: float
 
 
-def terciles(values: Floats) -> Cuts:
+class Forecast(NamedTuple):
+    sensor: str
+    steps: int
+    prediction: str
+    same_as_now: str  # empty if the last reading is missing
+    probability: float
+    rules: str  # the leading ones
+
+
+def fit(
+    table: Table,
+    cuts: Cuts | None,
+    rows: int,
+    settings: SeriesSettings,
+    seed: int,
+    on_sensor: Callable[[], None] = lambda: None,
+) -> tuple[tuple[Sensor, ...], list[int]]:
+    """From the first `rows` alone. Also gives the number of rules pooled in each generation."""
+    needed = settings.steps + settings.history + _FEWEST_ROWS
+    if rows < needed:
+        raise InputError(f"has {rows} rows to mine from, and needs {needed}")
+    sensor_cuts = {
+        name: None if column.categories else cuts or _terciles(column.values[:rows])
+        for name, column in table.items()
+    }
+    miner, rng = (
+        SeriesMiner(table, sensor_cuts, np.arange(rows), settings),
+        np.random.default_rng(seed),
+    )
+    sensors, found = [], []
+    for name in table:
+        sensor, its_found = miner.sensor(name, rng)
+        sensors.append(sensor)
+        found += its_found
+        on_sensor()
+    return tuple(sensors), found
+
+
+def forecasts(sensor: Sensor, table: Table) -> Iterator[Forecast]:
+    """For the rows that would follow the table's last."""
+    known = levels(table[sensor.name], sensor.cuts)
+    now = "" if np.isnan(known[-1]) else LEVELS[int(known[-1])]
+    for steps, vote in enumerate(sensor.ahead, 1):
+        time = len(known) - 1 + steps
+        if lacking := max(0, max((each.delay for each in vote.conditions), default=0) - time):
+            raise InputError(f"has too few rows: the rules look {lacking} further back")
+        ((level, chance, reasons),) = vote.explain(table, range(time, time + 1))
+        rules = " | ".join(one_line(vote.rules[place]) for place in reasons[:3])
+        yield Forecast(sensor.name, steps, level, now, round(chance, 4), rules)
+
+
+def _terciles(values: Floats) -> Cuts:
     """Where many readings are equal, such as zeros, the lowest stays Low."""
     known = values[~np.isnan(values)]
+    if not len(known):
+        return 0.0, 0.0
     second = known[known > known.min()].min(initial=known.max())
     low, high = np.maximum(np.quantile(known, [1 / 3, 2 / 3]), second)
     return float(f"{low:.12g}"), float(f"{high:.12g}")
@@ -116,8 +176,8 @@ def confusion(sensor: Sensor, table: Table, times: range) -> Ints:
     return counts
 
 
-def scores(counts: Ints) -> list[Score]:
+def scores(counts: Any) -> tuple[Score, ...]:
     right, same = np.einsum("sttn->s", counts), np.einsum("stpt->s", counts)
     cells = np.maximum(counts.sum(axis=(1, 2, 3)), 1)
     shares = zip((right / cells).tolist(), (same / cells).tolist(), strict=True)
-    return [Score(steps, *pair) for steps, pair in enumerate(shares, 1)]
+    return tuple(Score(steps, *pair) for steps, pair in enumerate(shares, 1))

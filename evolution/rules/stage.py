@@ -99,7 +99,7 @@ class Stage:
         prefix = np.arange(settings.max_conditions) <= depth[first, None]
         rules = np.where(prefix, chains.reshape(-1, settings.max_conditions)[chain[first]], ALWAYS)
         self._pool(np.sort(rules), strengths[first], keys[first])
-        return Scores(np.bincount(owners, worth, len(graphs))[:, None], visits)
+        return Scores(np.bincount(owners, worth, len(graphs)).astype(float)[:, None], visits)
 
     def _pool(self, rules: Ints, strengths: Floats, keys: Bits) -> None:
         self.rules = np.concatenate([self.rules, rules])
@@ -140,7 +140,12 @@ def _algorithm(stage: Stage) -> Algorithm[Any, Any]:
     }
     if settings.algorithm == "gnp":
         operators = GnpSettings(
-            **shared, crossover_share=0.4, crossover_rate=0.2, mutation_rate=0.2, tournament_size=2, used_only=False
+            **shared,
+            crossover_share=0.4,
+            crossover_rate=0.2,
+            mutation_rate=0.2,
+            tournament_size=2,
+            used_only=False,
         )
         return Gnp(operators, task, stage.rng)
     model = PmbgnpSettings(

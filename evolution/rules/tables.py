@@ -28,19 +28,27 @@ def fit(
     table: Table, labels: Ints, classes: Sequence[str], settings: RuleSettings, seed: int
 ) -> Fit:
     """`labels` are places in `classes`. The cuts are learned from these rows alone."""
-    if len(classes) > MAX_CLASSES:
-        raise InputError(
-            f"the target has {len(classes):,} different values, and the limit is {MAX_CLASSES} "
-            "classes; rules predict classes, not amounts"
-        )
+    check_classes(classes)
     families = [each for name in table for each in families_of(name, table[name], labels)]
     conditions, items = items_of([families], table, range(len(labels)))
     miner = Miner(items, labels, len(classes), settings, np.random.default_rng(seed))
     return Fit(describe(miner.mine(), miner, conditions, classes), miner.found)
 
 
-def is_identifier(name: str, column: Column) -> bool:
-    """Does the column name its rows, and not describe them? The class plays no part in this."""
+def check_classes(classes: Sequence[str]) -> None:
+    if len(classes) > MAX_CLASSES:
+        raise InputError(
+            f"the target has {len(classes):,} different values, and the limit is {MAX_CLASSES} "
+            "classes; rules predict classes, not amounts"
+        )
+
+
+def identifiers(table: Table) -> list[str]:
+    """The columns that name their rows and do not describe them. The class plays no part."""
+    return [name for name in table if _is_identifier(name, table[name])]
+
+
+def _is_identifier(name: str, column: Column) -> bool:
     values = column.values[~np.isnan(column.values)]
     if len(values) < 20 or (values != np.rint(values)).any():
         return False

@@ -8,12 +8,14 @@ from typing import Annotated, NoReturn
 import typer
 
 from controllers.gnp_controller.runtime.documents import InputError, one_line
-from pmbgnp.cli import catalogue, khepera, mazes, policies, runs, webots
+from pmbgnp.cli import catalogue, khepera, mazes, policies, rules, runs, traffic, webots
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
 maze_app = typer.Typer(help="Work with mazes.", rich_markup_mode=None)
 webots_app = typer.Typer(help="Replay policies in Webots.", rich_markup_mode=None)
 khepera_app = typer.Typer(help="Drive a physical Khepera.", rich_markup_mode=None)
+rules_app = typer.Typer(help="Mine rules from a table, and predict.", rich_markup_mode=None)
+traffic_app = typer.Typer(help="Simulate and predict road traffic.", rich_markup_mode=None)
 
 app.command()(runs.evolve)
 app.command()(runs.resume)
@@ -33,6 +35,14 @@ khepera_app.command()(khepera.calibrate)
 khepera_app.command()(khepera.run)
 khepera_app.command()(khepera.export)
 khepera_app.command()(khepera.virtual)
+app.add_typer(rules_app, name="rules")
+rules_app.command()(rules.mine)
+rules_app.command()(rules.validate)
+rules_app.command()(rules.predict)
+app.add_typer(traffic_app, name="traffic")
+traffic_app.command()(traffic.simulate)
+traffic_app.command()(traffic.mine)
+traffic_app.command()(traffic.predict)
 
 
 @app.callback(invoke_without_command=True)

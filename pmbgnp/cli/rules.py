@@ -15,7 +15,9 @@ if TYPE_CHECKING:
 
 _SHOWN = 12  # rules
 Target = Annotated[str, Option(metavar="COLUMN", help="The column to predict.")]
-Folds = Annotated[int, Option(min=0, metavar="N", help="Of cross-validation. `mine` skips it at 0.")]
+Folds = Annotated[
+    int, Option(min=0, metavar="N", help="Of cross-validation. `mine` skips it at 0.")
+]
 Keep = Annotated[
     list[str] | None, Option(metavar="COLUMN", help="Use, though it looks like an id.")
 ]
@@ -118,7 +120,9 @@ def predict(
     names = [str(rule) if explain else f"#{at}" for at, rule in enumerate(vote.rules, 1)]
     rows = (
         (row, label, round(chance, 4), " | ".join(names[place] for place in reasons))
-        for row, (label, chance, reasons) in enumerate(vote.explain(table, range(len(sheet.lines))), 1)
+        for row, (label, chance, reasons) in enumerate(
+            vote.explain(table, range(len(sheet.lines))), 1
+        )
     )
     shared.emit(("row", "prediction", "probability", "rules"), rows, out, {} if as_json else None)
 
@@ -136,7 +140,11 @@ def _examine(
     if not validating:
         return data, settings, None
     with shared.progress("Validating", given["folds"]) as on_fold:
-        return data, settings, cross_validate(data, settings, given["folds"], given["seed"], on_fold)
+        return (
+            data,
+            settings,
+            cross_validate(data, settings, given["folds"], given["seed"], on_fold),
+        )
 
 
 def _summary(data: "Labelled", validation: "Validation | None") -> dict[str, Any]:

@@ -16,14 +16,18 @@ TableFile = Annotated[Path, Argument(metavar="FILE", help="A CSV file.")]
 ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A model file, or its folder.")]
 Folder = Annotated[
     Path | None,
-    Option(metavar="DIR", help="For the model and report, or a .json name. Default: new, in runs/."),
+    Option(
+        metavar="DIR", help="For the model and report, or a .json name. Default: new, in runs/."
+    ),
 ]
 CsvFile = Annotated[Path | None, Option(metavar="FILE.csv", help="Default: standard output.")]
 Ignore = Annotated[list[str] | None, Option(metavar="COLUMN", help="Leave out. May be repeated.")]
 Separator = Annotated[
     str | None, Option(metavar="C", help="A character, or 'tab'. Default: as in the header.")
 ]
-Decimal = Annotated[str | None, Option(metavar=".|,", help="The decimal mark, where it is unclear.")]
+Decimal = Annotated[
+    str | None, Option(metavar=".|,", help="The decimal mark, where it is unclear.")
+]
 Encoding = Annotated[str, Option(metavar="NAME", help="Such as cp1252 or utf-16.")]
 HeaderRow = Annotated[
     int | None, Option(min=0, max=10**6, metavar="N", help="The header's line, or 0 for none.")

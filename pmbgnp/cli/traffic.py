@@ -35,7 +35,9 @@ def simulate(
 
 def mine(
     file: shared.TableFile,
-    steps: Annotated[int | None, Option(metavar="L", help="Up to L rows ahead. Default: 3.")] = None,
+    steps: Annotated[
+        int | None, Option(metavar="L", help="Up to L rows ahead. Default: 3.")
+    ] = None,
     cuts: Annotated[
         str | None,
         Option(metavar="A,B", help="Where Mid and High begin. Default: each sensor's terciles."),
@@ -139,6 +141,7 @@ def _cuts(text: str | None) -> tuple[float, float] | None:
 
 def _held_out(model: "SeriesModel") -> str:
     lines = (
-        f"{score.steps:11} {score.accuracy:7.1%} {score.same_as_now:12.1%}" for score in model.held_out
+        f"{score.steps:11} {score.accuracy:7.1%} {score.same_as_now:12.1%}"
+        for score in model.held_out
     )
     return "\n".join(["steps ahead   rules  same as now", *lines])

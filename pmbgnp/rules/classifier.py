@@ -86,9 +86,8 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def explain(self, X: Any) -> list[list[Rule]]:
         """For each row, the rules that hold and speak for its predicted class."""
         table, rows = self._table(X)
-        predicted = self._model.probabilities(table, rows).argmax(axis=1)
-        reasons = self._model.reasons(table, rows, predicted)
-        return [[self._model.rules[place] for place in places] for places in reasons]
+        rules = self._model.rules
+        return [[rules[at] for at in reasons] for *_, reasons in self._model.explain(table, rows)]
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -117,7 +116,7 @@ def _is_numeric(cells: Any) -> bool:
     return pd.api.types.infer_dtype(cells) in _NUMERIC
 
 
-def _column(cells: Any, numeric: bool | None) -> Column:
+def _column(cells: Any, numeric: bool) -> Column:
     if numeric:
         values = cells.to_numpy(float, na_value=np.nan)
         return Column(np.where(np.isfinite(values), values, np.nan))
@@ -126,6 +125,8 @@ def _column(cells: Any, numeric: bool | None) -> Column:
     except TypeError:
         raise TypeError("each cell of the X argument must be a string or a number") from None
     # A gap turns a column of whole numbers into floats, but 1.0 is still the category 1.
-    texts = [str(int(each) if isinstance(each, float) and each.is_integer() else each) for each in values]
+    texts = [
+        str(int(each) if isinstance(each, float) and each.is_integer() else each) for each in values
+    ]
     places, categories = pd.factorize(np.array(texts, object))
     return Column(np.append(places, np.nan)[codes], tuple(categories))

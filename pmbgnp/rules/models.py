@@ -8,26 +8,35 @@ from typing import Any, TypeVar
 import msgspec
 from msgspec import Struct
 
-from controllers.gnp_controller.runtime.documents import InputError, blame, check_version, read_json
+from controllers.gnp_controller.runtime.documents import (
+    InputError,
+    blame,
+    check_version,
+    lower_keys,
+)
 from controllers.gnp_controller.runtime.files import json_text
 from evolution.rules.conditions import Column, Table
 from evolution.rules.ruleset import RuleSet
-from evolution.rules.series import LEVELS, Score, Sensor
+from evolution.rules.series import Score, Sensor
 from pmbgnp.rules.reading import Sheet, listed
 
 FORMAT_VERSION = 1
 MODEL = "model.json"
-_MAX_BYTES = 1_000_000_000
+_MAX_BYTES = 1_000_000_000  # a city has far more rules than a policy has nodes
 
 
 class Model(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, tag_field="kind"):
     version: int = FORMAT_VERSION
-    settings: dict[str, Any] = {}  # noqa: RUF012  # msgspec copies it
+    settings: dict[str, Any] = {}  # msgspec copies it
 
 
 class TableModel(Model, frozen=True, tag="rules"):
     target: str
     vote: RuleSet
+
+    def __post_init__(self) -> None:
+        if any(condition.delay for condition in self.vote.conditions):
+            raise ValueError("rules for a table have no delays")
 
     def text(self) -> str:
         return msgspec.json.format(msgspec.json.encode(self)).decode() + "\n"
@@ -40,11 +49,12 @@ class SeriesModel(Model, frozen=True, tag="traffic"):
     def __post_init__(self) -> None:
         if not self.sensors or not all(sensor.ahead for sensor in self.sensors):
             raise ValueError("it needs sensors, each with rules")
-        if any(rules.classes != LEVELS for sensor in self.sensors for rules in sensor.ahead):
-            raise ValueError(f"a sensor's classes are {', '.join(LEVELS)}")
-        tested = {name for each in self.sensors for rules in each.ahead for name in rules.columns()}
-        if not tested <= {sensor.name for sensor in self.sensors}:
-            raise ValueError("a rule tests a sensor that is not listed")
+        numeric = {sensor.name: sensor.cuts is not None for sensor in self.sensors}
+        votes = (vote for sensor in self.sensors for vote in sensor.ahead)
+        for each in (condition for vote in votes for condition in vote.conditions):
+            is_numeric = numeric.get(each.column)
+            if is_numeric is None or (each.test != "missing" and each.is_numeric != is_numeric):
+                raise ValueError(f"the condition '{each}' suits no sensor")
 
     def text(self) -> str:
         return json_text(json.loads(msgspec.json.encode(self)), "sensors")
@@ -56,7 +66,7 @@ Kind = TypeVar("Kind", TableModel, SeriesModel)
 def load(path: Path, kind: type[Kind]) -> Kind:
     path = path / MODEL if path.is_dir() else path
     with blame(path):
-        document = read_json(path, _MAX_BYTES)
+        document = _document(path)
         check_version(document, FORMAT_VERSION)
         try:
             model = msgspec.convert(document, TableModel | SeriesModel)
@@ -65,6 +75,18 @@ def load(path: Path, kind: type[Kind]) -> Kind:
         if not isinstance(model, kind):
             raise InputError(f"is a model for: pmbgnp {document['kind']} predict")
     return model
+
+
+def _document(path: Path) -> Any:
+    try:
+        size = path.stat().st_size
+        if size <= _MAX_BYTES:
+            return json.loads(path.read_bytes(), object_pairs_hook=lower_keys)
+    except OSError as error:
+        raise InputError(f"cannot be read: {error.strerror}") from None
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"not valid JSON: {error}") from None
+    raise InputError(f"larger than the limit of {_MAX_BYTES // 1_000_000} MB")
 
 
 def columns_named(sheet: Sheet, names: Iterable[str]) -> dict[str, str]:

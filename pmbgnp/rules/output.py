@@ -26,7 +26,9 @@ def _inert(cell: Any) -> Any:
     if not isinstance(cell, str):
         return cell
     # Where the list separator is a semicolon, a spreadsheet starts a cell after each one.
-    return "".join(f"'{part}" if _FORMULA.match(part) else part for part in re.split(r"(?<=[;\t])", cell))
+    return "".join(
+        f"'{part}" if _FORMULA.match(part) else part for part in re.split(r"(?<=[;\t])", cell)
+    )
 
 
 def new_file(path: Path) -> Path:

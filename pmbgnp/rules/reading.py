@@ -65,9 +65,9 @@ class Sheet:
             )
         return found
 
-    def texts(self, name: str) -> list[str]:
+    def texts(self, name: str, most: int | None = None) -> list[str]:
         texts, codes = self._cells[name]
-        return [texts[code] for code in codes]
+        return [texts[code] for code in codes[:most]]
 
     def is_numeric(self, name: str) -> bool:
         return self._is_numeric(self._cells[name])
@@ -96,7 +96,9 @@ class Sheet:
                 values[at] = self._number(texts[at])
             except InputError as error:
                 line = self.lines[np.argmax(codes == at)]
-                raise InputError(f"line {line}, {name}: {reprlib.repr(texts[at])} {error}") from None
+                raise InputError(
+                    f"line {line}, {name}: {reprlib.repr(texts[at])} {error}"
+                ) from None
         return Column(np.where(np.isfinite(values), values, np.nan)[codes])
 
     def categories(self, name: str, known: Collection[str] = ()) -> Column:
@@ -110,7 +112,9 @@ class Sheet:
                 spelled[at] = texts[at]
             elif texts[at].casefold() not in self._missing:
                 spelled[at] = spelling.setdefault(fold(texts[at]), texts[at])
-        merged = [pair for pair in zip(texts, spelled, strict=True) if pair[1] not in (None, pair[0])]
+        merged = [
+            pair for pair in zip(texts, spelled, strict=True) if pair[1] not in (None, pair[0])
+        ]
         if merged and not known:
             old, new = map(reprlib.repr, merged[0])
             _warn(f"in {name}, {old} is read as {new}; --match-case keeps them apart")

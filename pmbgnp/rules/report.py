@@ -25,7 +25,7 @@ def table_report(
 def series_report(
     title: str, model: SeriesModel, counts: Sequence[Ints], found: list[int], rows: tuple[int, int]
 ) -> str:
-    """`counts` are each sensor's, as `series.confusion` gives them; `rows` are fitted and tested."""
+    """`counts` are each sensor's `series.confusion`, and `rows` the numbers mined and tested."""
     return page(
         "traffic_report.html",
         _images(found),

@@ -21,7 +21,11 @@ def sensor_table(sheet: Sheet, ignore: Sequence[str]) -> tuple[dict[str, Column]
     ignored = {sheet.named(name, "--ignore") for name in ignore}
     names = [name for name in sheet.names if name not in ignored]
     others = time_columns(sheet, names)
-    table = {name: sensor_column(sheet, name, sheet.is_numeric(name)) for name in names if name not in others}
+    table = {
+        name: sensor_column(sheet, name, sheet.is_numeric(name))
+        for name in names
+        if name not in others
+    }
     others += [name for name in table if np.isnan(table[name].values).all()]
     if len(others) == len(names):
         raise InputError("has no column of sensor readings")

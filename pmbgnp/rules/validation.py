@@ -53,7 +53,9 @@ def labelled(sheet: Sheet, target: str, ignore: Sequence[str], keep: Sequence[st
     identifiers = [name for name in tables.identifiers(table) if name not in kept]
     table = {name: table[name] for name in table if name not in identifiers}
     if not table:
-        raise InputError("has no column to predict from, apart from ids; see --separator and --keep")
+        raise InputError(
+            "has no column to predict from, apart from ids; see --separator and --keep"
+        )
     if not known.all():
         warnings.warn(
             f"{np.sum(~known):,} rows have no {target} and are left out; the first is on line "

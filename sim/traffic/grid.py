@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 SIDE = 7
 TICKS = 12  # in a row of the table. In a tick, a car drives the length of a lane
+CUTS = (3.0, 6.0)  # mean cars in a lane, from which it is Mid and High
 _CAPACITY = 30  # cars in a lane
 _DISCHARGE = 8  # cars that a green light lets through in a tick
 _CYCLE = 4  # ticks, half of them green
@@ -55,7 +56,9 @@ class Grid:
     def tick(self, demand: NDArray[np.float64]) -> None:
         """`demand` is the mean number of cars that arrive at each entry."""
         green = (self._phases + self.ticks) % _CYCLE < _CYCLE // 2
-        turning = self.rng.multinomial(green * np.minimum(self.cars[self._inner], _DISCHARGE), _TURNS)
+        turning = self.rng.multinomial(
+            green * np.minimum(self.cars[self._inner], _DISCHARGE), _TURNS
+        )
         room = _CAPACITY - self.cars
         wanted = np.bincount(self._next.ravel(), turning.ravel(), len(room))
         moving = (turning * np.minimum(room / np.maximum(wanted, 1), 1)[self._next]).astype(int)

@@ -141,7 +141,8 @@ def _mined(vote: Vote) -> Mined:
 def _draw(errors: Floats, rng: np.random.Generator) -> Ints:
     """Rows in proportion to their errors, at even steps, which adds the least noise."""
     edges = np.cumsum(errors)
-    return np.searchsorted(edges, (rng.random() + np.arange(_SAMPLE)) / _SAMPLE * edges[-1])
+    steps = (rng.random() + np.arange(_SAMPLE)) / _SAMPLE
+    return np.asarray(np.searchsorted(edges, steps * edges[-1]))
 
 
 def _best(stage: Stage) -> Ints:

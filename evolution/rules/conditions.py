@@ -73,17 +73,13 @@ def families_of(
         common = np.argsort(-sizes, kind="stable")[: min(_CATEGORIES, np.count_nonzero(sizes > 1))]
         values = sorted(column.categories[code] for code in common)
         return families + _equalities(name, values, values if np.count_nonzero(sizes) > 2 else [])
-    rows = np.flatnonzero(~missing)
-    if len(rows) > _CUT_ROWS:
-        rows = np.random.default_rng(0).choice(rows, _CUT_ROWS)
-    distinct, places = np.unique(column.values[rows], return_inverse=True)
+    distinct, places, labels = _ranked(column.values, labels)
     if len(distinct) <= _CODES and not (distinct % 1).any():
         codes = distinct.tolist()
         families += _equalities(name, codes, codes[1:-1])
         below, above = codes[2:], codes[1:-1]  # the other cuts would repeat an equality
     else:
-        gaps = _gaps_to_cut(places, labels[rows]) if len(distinct) > 1 else []
-        below = above = [_round_cut(*distinct[gap : gap + 2].tolist()) for gap in gaps]
+        below = above = [_round_cut(distinct, gap) for gap in _gaps_to_cut(places, labels)]
     return [
         *families,
         [Condition(name, "<", cut) for cut in sorted({*below, *given_cuts})],
@@ -96,12 +92,29 @@ def _equalities(name: str, equal: Sequence[Any], unequal: Sequence[Any]) -> list
     return families + [[Condition(name, "!=", value)] for value in unequal]
 
 
+def best_cut(values: Floats, labels: Ints) -> list[float]:
+    """The one that parts the classes best, if the values differ at all."""
+    distinct, places, labels = _ranked(values, labels)
+    return [_round_cut(distinct, gap) for gap in _gaps_to_cut(places, labels)[:1]]
+
+
+def _ranked(values: Floats, labels: Ints) -> tuple[Floats, Ints, Ints]:
+    """The distinct values, and the places in them and labels of the rows that decide the cuts."""
+    rows = np.flatnonzero(~np.isnan(values))
+    if len(rows) > _CUT_ROWS:
+        rows = np.random.default_rng(0).choice(rows, _CUT_ROWS)
+    distinct, places = np.unique(values[rows], return_inverse=True)
+    return distinct, places, labels[rows]
+
+
 def _gaps_to_cut(places: Ints, labels: Ints) -> list[int]:
-    """Quantiles in which every class weighs the same, and the best single cut.
+    """The best single cut, then quantiles in which every class weighs the same.
 
     Gap i lies between the distinct values i and i + 1.
     """
     below = np.bincount(places).cumsum()
+    if len(below) < 2:
+        return []
     shares, strength = [], np.zeros(len(below))
     for label in np.flatnonzero(np.bincount(labels)):
         hits = np.bincount(places[labels == label], minlength=len(below)).cumsum()
@@ -110,11 +123,12 @@ def _gaps_to_cut(places: Ints, labels: Ints) -> list[int]:
             strength += chi_squared(below, side, side[-1], below[-1])
     parts = int(np.clip(np.sqrt(len(places)) / 2.5, 4, _MOST_PARTS))
     quantiles = np.searchsorted(np.mean(shares, axis=0), np.arange(1, parts) / parts)
-    return sorted({min(int(gap), len(below) - 2) for gap in (*quantiles, strength.argmax())})
+    return [min(int(gap), len(below) - 2) for gap in (strength.argmax(), *quantiles)]
 
 
-def _round_cut(low: float, high: float) -> float:
-    """A number of few digits that is above `low` and at most `high`."""
+def _round_cut(distinct: Floats, gap: int) -> float:
+    """A number of few digits that is above the gap's lower value, and at most its higher."""
+    low, high = float(distinct[gap]), float(distinct[gap + 1])
     if high == low + 1:
         return high
     roundings = (float(f"{low / 2 + high / 2:.{digits}e}") for digits in range(14))

@@ -14,7 +14,7 @@ from evolution.rules.weights import Vote
 _SAMPLE = 1024  # rows that a stage of a weighted vote sees
 _SHORTLIST = 100  # rules of its pool that are tightened
 _LENGTH_COST = 0.25  # each further condition must raise a rule's χ² by about this share
-_LASSO, _LASSO_PER_JOIN, _RIDGE = 1.0, 3.0, 4.0  # the penalties on many rules
+_LASSO_PER_JOIN, _RIDGE, _EXPECTED_RIDGE = 3.0, 4.0, 1.5  # the penalties on many rules
 _SPARSITY = 1.5  # the penalty on few, for each condition
 _CAUTION = 4.0  # see `_extend`
 _PROGRESS = 0.99  # a pass that keeps more than this share of the loss was idle
@@ -26,6 +26,8 @@ class Mined(NamedTuple):
     classes: Ints
     weights: Floats
     bias: Floats
+    vote: str  # few, many or match
+    loss: float = np.nan
 
 
 class Miner:
@@ -39,6 +41,7 @@ class Miner:
     ) -> None:
         self.items, self.labels, self.settings, self.rng = items, labels, settings, rng
         self.targets = pack(labels == np.arange(classes)[:, None])
+        self.expected: list[Ints] = []  # for each class, rules that `many` starts from and spares
         self.found: list[int] = []  # rules pooled, for each generation of each stage
         self._naming_cost = np.log(len(items.bits))  # of one condition, in nats
         self._smallness = min(1.5, _SMALL_TABLE / max(len(labels), 1))  # chance patterns abound
@@ -47,11 +50,11 @@ class Miner:
         if self.settings.vote == "match":
             return self.match(*self.pool())
         if self.settings.vote != "auto":
-            return (self._few if self.settings.vote == "few" else self._many)()[0]
-        (few, few_loss), (many, many_loss) = self._few(), self._many()
+            return (self._few if self.settings.vote == "few" else self._many)()
+        few, many = self._few(), self._many()
         # Unshrunken weights flatter a small table, so there the few must fit better by a margin.
         price = self._naming_cost * self._smallness
-        return few if few_loss + price * np.count_nonzero(few.rules) < many_loss else many
+        return few if few.loss + price * np.count_nonzero(few.rules) < many.loss else many
 
     def pool(self) -> tuple[Ints, Ints]:
         """Extraction at stages: N_f rules for each class in turn, and their classes."""
@@ -68,43 +71,46 @@ class Miner:
         covers = self.items.covers(rules)
         confidences = count(covers & self.targets[classes]) / count(covers)
         bias = 1e-12 * (count(self.targets) + 0.5) / (len(self.labels) + 1)
-        return Mined(rules, classes, confidences / np.bincount(classes)[classes], bias)
+        return Mined(rules, classes, confidences / np.bincount(classes)[classes], bias, "match")
 
-    def _few(self) -> tuple[Mined, float]:
-        """Strong rules, for as long as they shorten the description of the labels; and the loss."""
+    def _few(self) -> Mined:
+        """Strong rules, for as long as they shorten the description of the labels."""
         vote = self._empty_vote()
-        best, idle = (_mined(vote), vote.loss()), 0
-        shortest = vote.loss()
+        best, shortest, idle = _mined(vote, "few"), vote.loss(), 0
         for _ in range(self.settings.passes):
             self._extend(vote, _CAUTION)
             vote.weigh(np.sqrt(vote.lengths), np.zeros(len(vote.rules)))
             for _ in range(2):  # a penalty of log w, which spares heavy rules and ends light ones
                 lasso = _SPARSITY * vote.lengths / (0.5 + np.abs(vote.weights))
                 vote.weigh(lasso, np.zeros(len(lasso)))
-            loss = vote.loss()
-            description = loss + self._naming_cost * vote.lengths.sum()
+            description = vote.loss() + self._naming_cost * vote.lengths.sum()
             idle = 0 if description < _PROGRESS * shortest else idle + 1
             if description < shortest:
-                best, shortest = (_mined(vote), loss), description
+                best, shortest = _mined(vote, "few"), description
             if idle == 2:
                 break
         return best
 
-    def _many(self) -> tuple[Mined, float]:
-        """Weak rules with shrunken weights, for as long as they lower the loss; and that loss."""
+    def _many(self) -> Mined:
+        """Weak rules with shrunken weights, for as long as they lower the loss."""
         vote = self._empty_vote()
         family_sizes = np.bincount(self.items.families)[self.items.families]
-        loss = vote.loss()
+        for label, rules in enumerate(self.expected):
+            self._offer(vote, rules, label)
+        vote.weigh(np.zeros(len(vote.rules)), np.where(vote.lengths, _EXPECTED_RIDGE, 0.0))
+        expected, loss = {rule.tobytes() for rule in vote.rules}, vote.loss()
         for _ in range(self.settings.passes):
             self._extend(vote, 0.0)
-            is_rule = vote.lengths > 0
-            lasso = _LASSO + _LASSO_PER_JOIN * (1 + self._smallness / 2) * (vote.lengths - 1)
+            is_mined = np.array([rule.tobytes() not in expected for rule in vote.rules])
+            joins = (vote.lengths - 1) * (1 + self._smallness / 2)
+            lasso = self.settings.lasso + _LASSO_PER_JOIN * joins
             ridge = _RIDGE * np.sqrt(family_sizes[vote.rules].max(axis=1))  # cuts share a column
-            vote.weigh(lasso * is_rule, ridge * is_rule)
+            ridge = np.where(is_mined, ridge, _EXPECTED_RIDGE * (vote.lengths > 0))
+            vote.weigh(lasso * is_mined, ridge)
             before, loss = loss, vote.loss()
             if loss > _PROGRESS * before:
                 break
-        return _mined(vote), loss
+        return _mined(vote, "many")
 
     def _empty_vote(self) -> Vote:
         return Vote(self.items, self.labels, len(self.targets), self.settings.max_conditions)
@@ -114,28 +120,42 @@ class Miner:
 
         `caution` adds rows of the other classes, so that a rule must be right without the vote.
         """
-        settings, totals = self.settings, vote.odds.sum(axis=0)
-        for label, target in enumerate(self.targets):
+        totals = vote.odds.sum(axis=0)
+        for label in np.flatnonzero(count(self.targets)).tolist():
             member = self.labels == label
             errors = np.abs(member - vote.odds[label] / totals)
             rows = _draw(errors + caution * errors.mean() * ~member, self.rng)
-            stage = Stage(self.items.sample(rows), pack(member[rows]), settings, self.rng)
-            own = vote.rules[vote.classes == label]
-            stage.run(earlier=own)
+            stage = Stage(self.items.sample(rows), pack(member[rows]), self.settings, self.rng)
+            stage.run(earlier=vote.rules[vote.classes == label])
             self.found += stage.found
-            new = _best(stage)
-            covers = self.items.covers(new)
-            counts = count(covers), count(covers & target), count(target), len(member)
-            important = importance(*counts, thresholds_of(settings)) > 0
-            known = (new[:, None] == own).all(axis=2).any(axis=1)
-            new = new[important & ~known][: settings.rules_per_class]
-            vote.add(new, np.full(len(new), label))
+            self._offer(vote, _best(stage), label)
+
+    def _offer(self, vote: Vote, rules: Ints, label: int) -> None:
+        """The vote takes the first that are new, and pass the thresholds on all rows."""
+        covers, target = self.items.covers(rules), self.targets[label]
+        counts = count(covers), count(covers & target), count(target), len(self.labels)
+        important = importance(*counts, thresholds_of(self.settings)) > 0
+        known = (rules[:, None] == vote.rules[vote.classes == label]).all(axis=2).any(axis=1)
+        vote.add(rules[important & ~known][: self.settings.rules_per_class], label)
 
 
-def _mined(vote: Vote) -> Mined:
-    first = len(vote.odds)
-    bias, weights = np.split(vote.weights.copy(), [first])
-    return Mined(vote.rules[first:], vote.classes[first:], weights, bias - bias.min())
+def _mined(vote: Vote, kind: str) -> Mined:
+    """Of two classes, "A for one" and "not A for the other" say the same: the rarer one stays."""
+    first, weights = len(vote.odds), vote.weights.copy()
+    covers = vote.items.covers(vote.rules)
+    seen: dict[tuple[bytes, int], int] = {}
+    for rule in first + np.argsort(count(covers[first:]), kind="stable") if first == 2 else ():
+        label = vote.classes[rule]
+        opposite = seen.get(((covers[rule] ^ covers[0]).tobytes(), 1 - label))
+        if opposite:
+            weights[[opposite, label]] += weights[rule]
+            weights[rule] = 0
+        else:
+            seen[covers[rule].tobytes(), label] = rule
+    kept, bias = first + np.flatnonzero(weights[first:]), weights[:first]
+    return Mined(
+        vote.rules[kept], vote.classes[kept], weights[kept], bias - bias.min(), kind, vote.loss()
+    )
 
 
 def _draw(errors: Floats, rng: np.random.Generator) -> Ints:

@@ -8,6 +8,7 @@ from msgspec import Struct, structs
 
 from controllers.gnp_controller.runtime.documents import InputError, one_line
 from evolution.graphs import Floats, Ints
+from evolution.rules.bitsets import ALWAYS
 from evolution.rules.conditions import Column, Condition, Family, Table, families_of, items_of
 from evolution.rules.mining import Miner
 from evolution.rules.ruleset import RuleSet, describe
@@ -112,7 +113,8 @@ class SeriesMiner:
         self, table: Table, cuts: dict[str, Cuts | None], times: Ints, settings: SeriesSettings
     ) -> None:
         self.table, self.cuts, self.settings = table, cuts, settings
-        self.times = times[times >= settings.steps + settings.history - 1]
+        self.all_delays = range(1, settings.steps + settings.history)
+        self.times = times[times >= self.all_delays[-1]]
         self._names = list(table)
         self._levels = np.array([levels(table[name], cuts[name]) for name in table])
         past = np.nan_to_num(self._levels[:, self.times - 1], nan=1)
@@ -123,19 +125,16 @@ class SeriesMiner:
         """With the number of rules pooled in each generation."""
         settings, found, ahead = self.settings, [], []
         if settings.vote == "match":
-            conditions, miner = self.miner(name, range(1, settings.steps + settings.history), rng)
-            rules, classes = miner.pool()
-            delays = np.array([np.inf, *(condition.delay for condition in conditions)])
-            for steps in range(1, settings.steps + 1):
-                usable = delays[rules].min(axis=1) >= steps  # PS ≥ L (thesis 2.5.6)
-                mined = miner.match(rules[usable], classes[usable])
-                ahead.append(describe(mined, miner, conditions, LEVELS))
-            found = miner.found
-        else:
-            for steps in range(1, settings.steps + 1):
-                conditions, miner = self.miner(name, range(steps, steps + settings.history), rng)
-                ahead.append(describe(miner.mine(), miner, conditions, LEVELS))
-                found += miner.found
+            conditions, miner = self.miner(name, self.all_delays, rng)
+            votes = matched(miner, conditions, settings.steps)
+            return Sensor(name, self.cuts[name], votes), miner.found
+        for steps in range(1, settings.steps + 1):
+            conditions, miner = self.miner(name, range(steps, steps + settings.history), rng)
+            miner.expected = _persistence(
+                name, self.cuts[name], conditions, settings.max_conditions
+            )
+            ahead.append(describe(miner.mine(), miner, conditions, LEVELS))
+            found += miner.found
         return Sensor(name, self.cuts[name], tuple(ahead)), found
 
     def miner(
@@ -163,6 +162,36 @@ class SeriesMiner:
             else:
                 column = self.table[name].take(times)
                 yield from families_of(name, column, labels, self.cuts[name] or ())
+
+
+def matched(miner: Miner, conditions: list[Condition], most_steps: int) -> tuple[RuleSet, ...]:
+    """L-step prediction from one pool: by its rules whose span is L or more (thesis 2.5.6)."""
+    rules, classes = miner.pool()
+    spans = np.array([np.inf, *(condition.delay for condition in conditions)])[rules].min(axis=1)
+    usable = (spans >= steps for steps in range(1, most_steps + 1))
+    votes = (miner.match(rules[each], classes[each]) for each in usable)
+    return tuple(describe(vote, miner, conditions, LEVELS) for vote in votes)
+
+
+def _persistence(
+    name: str, cuts: Cuts | None, conditions: list[Condition], size: int
+) -> list[Ints]:
+    """For each level and delay, the rule that a sensor keeps its level."""
+    own = {each: item for item, each in enumerate(conditions, 1) if each.column == name}
+    tests: list[list[Any]] = [[("=", level)] for level in LEVELS]
+    if cuts:
+        tests = [[("<", cuts[0])], [(">=", cuts[0]), ("<", cuts[1])], [(">=", cuts[1])]]
+    delays, expected = sorted({each.delay for each in own}), []
+    for level in tests:
+        rules = [
+            [own.get(Condition(name, test, value, delay), ALWAYS) for test, value in level]
+            for delay in delays
+        ]
+        padded = [sorted(rule + [ALWAYS] * (size - len(rule))) for rule in rules if all(rule)]
+        expected.append(
+            np.array([rule for rule in padded if len(rule) == size], int).reshape(-1, size)
+        )
+    return expected
 
 
 def confusion(sensor: Sensor, table: Table, times: range) -> Ints:

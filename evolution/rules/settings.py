@@ -18,7 +18,8 @@ class RuleSettings(Struct, frozen=True, kw_only=True):
     vote: str = "auto"
     algorithm: str = "pmbgnp"
     max_conditions: Annotated[int, Meta(ge=1, le=10)] = 4
-    passes: Count = 8  # of a weighted vote, at most
+    passes: Count = 6  # of a weighted vote, at most
+    lasso: Amount = 1.0  # the penalty on the weights of `many`; a higher one keeps fewer rules
 
     min_support: Share = 0.0
     min_confidence: Share = 0.0
@@ -44,11 +45,12 @@ class RuleSettings(Struct, frozen=True, kw_only=True):
 class SeriesSettings(RuleSettings, frozen=True, kw_only=True):
     vote: str = "many"
     passes: Count = 2
+    lasso: Amount = 3.0
     generations: Count = 3
     population_size: Annotated[int, Meta(ge=4, le=10_000)] = 30
     steps: Annotated[int, Meta(ge=1, le=100)] = 3  # predict from 1 to this many rows ahead
-    history: Annotated[int, Meta(ge=1, le=100)] = 4  # rows that a prediction may look at
-    neighbours: Count = 6  # sensors that a sensor's rules may use, itself included
+    history: Annotated[int, Meta(ge=1, le=100)] = 6  # rows that a prediction may look at
+    neighbours: Count = 5  # sensors that a sensor's rules may use, itself included
 
 
 # Table 2.3 and the text beside it, which are the defaults under Eq. 2.11.

@@ -5,18 +5,23 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from msgspec import structs
 
 from controllers.gnp_controller.runtime.documents import InputError
 from evolution.graphs import Ints
-from evolution.rules.conditions import Column, Table, families_of, items_of
-from evolution.rules.mining import Miner
+from evolution.rules.conditions import Column, Table, best_cut, families_of, items_of
+from evolution.rules.mining import Mined, Miner
 from evolution.rules.ruleset import RuleSet, describe
 from evolution.rules.settings import RuleSettings
 
 MAX_CLASSES = 100
+_SHORT_LIST = 20  # rules; a list this short is mined again with sharper cuts
 _ID_NAME = re.compile(
     r"(?i:(^|[^a-z])(id|uuid|no|nr|number|code|key)\W*$|^id[^a-z])|[a-z]I[dD]$|^(?i:index|row)$"
 )
+
+
+Cuts = dict[str, list[float]]
 
 
 class Fit(NamedTuple):
@@ -29,10 +34,41 @@ def fit(
 ) -> Fit:
     """`labels` are places in `classes`. The cuts are learned from these rows alone."""
     check_classes(classes)
-    families = [each for name in table for each in families_of(name, table[name], labels)]
-    conditions, items = items_of([families], table, range(len(labels)))
-    miner = Miner(items, labels, len(classes), settings, np.random.default_rng(seed))
-    return Fit(describe(miner.mine(), miner, conditions, classes), miner.found)
+    rng, found = np.random.default_rng(seed), []
+
+    def attempt(cuts: Cuts, settings: RuleSettings) -> tuple[Mined, RuleSet]:
+        families = [
+            family
+            for name, column in table.items()
+            for family in families_of(name, column, labels, cuts.get(name, ()))
+        ]
+        conditions, items = items_of([families], table, range(len(labels)))
+        miner = Miner(items, labels, len(classes), settings, rng)
+        mined = miner.mine()
+        found.extend(miner.found)
+        return mined, describe(mined, miner, conditions, classes)
+
+    mined, rules = attempt({}, settings)
+    if mined.vote == "few" and len(rules.rules) <= _SHORT_LIST:
+        cuts = _sharper_cuts(rules, table, labels)
+        if cuts:
+            again, sharper = attempt(cuts, structs.replace(settings, vote="few"))
+            rules = sharper if again.loss < mined.loss else rules
+    return Fit(rules, found)
+
+
+def _sharper_cuts(rules: RuleSet, table: Table, labels: Ints) -> Cuts:
+    """Each cut again, at any value, from the rows that meet the rest of its rule."""
+    cuts: Cuts = {}
+    for rule in rules.rules:
+        truths = [condition.holds(table[condition.column]) for condition in rule.when]
+        for place, condition in enumerate(rule.when):
+            if condition.test in ("<", ">="):
+                rest = np.delete(truths, place, axis=0).all(axis=0)
+                member = labels[rest] == rules.classes.index(rule.then)
+                cut = best_cut(table[condition.column].values[rest], member.astype(int))
+                cuts.setdefault(condition.column, []).extend(cut)
+    return cuts
 
 
 def check_classes(classes: Sequence[str]) -> None:

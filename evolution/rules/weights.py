@@ -10,6 +10,7 @@ from evolution.rules.bitsets import ALWAYS, Bits, Items, count, ones, pack
 from sim.jit import kernel
 
 _SWEEPS = 10
+_TOLERANCE = 0.002  # a sweep that gains less than this share of the loss is the last
 
 
 class Vote:
@@ -33,15 +34,18 @@ class Vote:
         right = self.odds[self.labels, np.arange(len(self.labels))]
         return float(np.log(self.odds.sum(axis=0) / right).sum())
 
-    def add(self, rules: Ints, classes: Ints) -> None:
+    def add(self, rules: Ints, label: int) -> None:
         self.rules = np.concatenate([self.rules, rules])
-        self.classes = np.append(self.classes, classes)
+        self.classes = np.append(self.classes, np.full(len(rules), label))
         self.weights = np.append(self.weights, np.zeros(len(rules)))
 
     def weigh(self, lasso: Floats, ridge: Floats) -> None:
         """Lower the loss plus Σ (lasso · w + ridge · w² / 2), and drop rules that weigh nothing."""
         covers, totals = self.items.covers(self.rules), self.odds.sum(axis=0)
-        _descend(covers, self.classes, self.weights, lasso, ridge, self.labels, self.odds, totals)
+        enough = _TOLERANCE * self.loss()
+        _descend(
+            covers, self.classes, self.weights, lasso, ridge, self.labels, self.odds, totals, enough
+        )
         kept = (self.weights > 0) | (self.lengths == 0)
         self.rules, self.classes = self.rules[kept], self.classes[kept]
         self.weights = self.weights[kept]
@@ -57,12 +61,15 @@ def _descend(
     labels: Ints,
     odds: Floats,
     totals: Floats,
+    enough: float,
 ) -> None:
     """Newton steps on one weight at a time. `odds` and their `totals` are kept up to date."""
     rows = np.zeros(len(labels), np.uint64)
-    for _ in range(_SWEEPS):
+    for sweep in range(_SWEEPS):
         gain = 0.0
         for rule in range(len(covers)):
+            if sweep > 1 and weights[rule] == 0 and rule >= len(odds):
+                continue
             size, label = 0, classes[rule]
             for word in range(covers.shape[1]):
                 rest = covers[rule, word]
@@ -84,5 +91,5 @@ def _descend(
             for at in range(size if step else 0):
                 totals[rows[at]] += growth * odds[label, rows[at]]
                 odds[label, rows[at]] *= 1 + growth
-        if gain < 1e-5 * len(labels):
+        if gain < enough:
             break

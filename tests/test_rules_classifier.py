@@ -1,0 +1,50 @@
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.datasets import load_wine
+from sklearn.model_selection import cross_val_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+from pmbgnp.rules.classifier import RuleClassifier
+
+
+@parametrize_with_checks([RuleClassifier(settings={"passes": 2, "generations": 2})])
+@pytest.mark.filterwarnings("ignore:invalid value encountered in cast")  # of its own infinite y
+def test_estimator_checks(estimator, check):
+    check(estimator)
+
+
+def test_it_learns_in_a_pipeline():
+    pipeline = make_pipeline(StandardScaler(), RuleClassifier())
+    assert cross_val_score(pipeline, *load_wine(return_X_y=True), cv=3).mean() > 0.9
+
+
+def test_a_mixed_frame_gives_rules_in_its_own_terms():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(
+        {
+            "id": np.arange(600),
+            "age": rng.integers(20, 80, 600),
+            "town": pd.Categorical(rng.choice(["Åre", "Bern", "Cork"], 600)),
+            "test": pd.array(rng.choice([1, 2, None], 600, p=[0.45, 0.45, 0.1]), "Int64"),
+            "member": rng.random(600) < 0.5,
+        }
+    )
+    y = np.where(((X.age >= 50) & (X.town == "Åre")) | X.test.isna(), "ill", "well")
+    model = RuleClassifier().fit(X, y)
+    assert model.identifiers_ == ["id"]
+    assert sorted(map(str, model.rules_)) == [
+        "if age >= 50 and town = Åre then ill",
+        "if test is missing then ill",
+    ]
+    new = X[:3].assign(age=70, town=["Åre", "never seen", None], test=1)
+    assert model.predict(new).tolist() == ["ill", "well", "well"]
+    assert [[len(rule.when) for rule in row] for row in model.explain(new)] == [[2], [], []]
+    assert (RuleClassifier().fit(X.values.tolist(), y).predict(X.values.tolist()) == y).all()
+
+
+def test_a_wrong_setting_is_named():
+    with pytest.raises(ValueError, match="did you mean 'min_support'"):
+        RuleClassifier(settings={"min_suport": 0.1}).fit([[0], [1]], [0, 1])

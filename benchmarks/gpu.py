@@ -1,0 +1,124 @@
+"""GPU speed, agreement with the CPU, and quality against time: python -m benchmarks.gpu"""
+
+import math
+import sys
+import time
+from statistics import median
+
+import numpy as np
+
+from controllers.gnp_controller.runtime.documents import InputError
+from controllers.gnp_controller.runtime.robot import DEFAULT_ROBOT, load_robot
+from evolution.search import Search
+from evolution.settings import Layer, resolve
+from evolution.tasks.wall_following import _programs
+from sim.maze import HELD_OUT_MAZES, TRAINING_MAZES, load_maze
+from sim.presets import PRESETS
+from sim.simulator import Simulator
+
+STANDARD = PRESETS["standard"]
+SEEDS, BUDGET_SHARES = range(10), (0.5, 1, 2)
+
+
+def settings(**values):
+    return resolve([Layer("benchmark", {"device": "cuda", **values})])
+
+
+def simulator(mazes, device, threads=None):
+    mazes = list(map(load_maze, mazes))
+    return Simulator(load_robot(DEFAULT_ROBOT), mazes, STANDARD, threads=threads, device=device)
+
+
+def seeds(count, first=0):
+    return np.arange(first, first + count, dtype=np.uint64)
+
+
+def population():
+    """A whole generation from the middle of a default run: elites, mutants and fresh samples."""
+    search = Search(settings())
+    while search.evaluations < search.settings.run.evaluations / 2:
+        generation = search.generations
+        while search.generations == generation:
+            search.advance()
+    search.choose()  # so that nothing is left to compile
+    return _programs(search.algorithm.ask().graphs)
+
+
+def speed(simulator, programs, trials, counting=False):
+    """The median of five whole calls, with their transfers, in steps a second."""
+    batch, speeds = seeds(math.ceil(trials / len(programs.starts))), []
+    for _ in range(5):
+        began = time.perf_counter()
+        outcomes = simulator.run(programs, batch, counting).outcomes
+        seconds = time.perf_counter() - began
+        speeds.append(outcomes["steps"].sum() / seconds)
+    return median(speeds)
+
+
+def print_speeds(programs):
+    gpu, core = simulator(TRAINING_MAZES, "cuda"), simulator(TRAINING_MAZES, "cpu", threads=1)
+    rows = {
+        "one CPU core": speed(core, programs, 10**4),
+        "GPU, 10,000 trials": speed(gpu, programs, 10**4),
+        "GPU, 100,000 trials": speed(gpu, programs, 10**5),
+        "GPU, a million trials": speed(gpu, programs, 10**6),
+        "the same, counting branches": speed(gpu, programs, 10**6, counting=True),
+    }
+    print("| | G steps a second | times one core |\n|---|---|---|")
+    for name, value in rows.items():
+        print(f"| {name} | {value / 1e9:.3g} | {value / rows['one CPU core']:.0f} |")
+
+
+def print_agreement(programs):
+    cpu, gpu = (
+        simulator(TRAINING_MAZES, device).run(programs, seeds(300), False).outcomes["reward"]
+        / STANDARD.steps
+        for device in ("cpu", "cuda")
+    )
+    error = cpu.mean(axis=0).std() / math.sqrt(cpu.shape[1])  # the programs share their seeds
+    print(
+        f"\nMean fitness over {cpu.size:,} trials: {cpu.mean():.5f} on the CPU and "
+        f"{gpu.mean():.5f} on the GPU, with a standard error of {error:.5f}. "
+        f"{np.mean(abs(cpu - gpu) < 0.001):.1%} of the trials agree within 0.001.\n"
+    )
+
+
+def timed_search(seed, evaluations, judge):
+    """The chosen policy's fitness and contact share, the seconds taken, and the generations."""
+    search = Search(settings(seed=seed, evaluations=evaluations))
+    began = time.perf_counter()
+    while search.advance():
+        pass
+    graph = search.choose()
+    seconds = time.perf_counter() - began
+    outcomes = judge.run(_programs(graph), seeds(20_000), False).outcomes
+    fitness = outcomes["reward"].mean() / STANDARD.steps
+    return fitness, np.mean(outcomes["contacts"] > 0), seconds, search.generations
+
+
+def print_quality():
+    judge = simulator(HELD_OUT_MAZES, "cuda")
+    print("| evaluations | generations | seconds | mean fitness | range | touched a wall |")
+    print("|---" * 6 + "|")
+    for share in BUDGET_SHARES:
+        budget = round(share * settings().run.evaluations)
+        runs = np.array([timed_search(seed, budget, judge) for seed in SEEDS])
+        fitness, touched, seconds, generations = runs.mean(axis=0)
+        print(
+            f"| {budget:,} | {generations:.0f} | {seconds:.2f} | {fitness:.3f} "
+            f"| {runs[:, 0].min():.3f} to {runs[:, 0].max():.3f} | {touched:.1%} |"
+        )
+
+
+def main():
+    try:
+        programs = population()
+    except InputError as error:
+        sys.exit(f"skipped: {error}")
+    print_speeds(programs)
+    print_agreement(programs)
+    print_quality()
+
+
+if __name__ == "__main__":
+    main()

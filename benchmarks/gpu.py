@@ -29,8 +29,8 @@ def simulator(mazes, device, threads=None):
     return Simulator(load_robot(DEFAULT_ROBOT), mazes, STANDARD, threads=threads, device=device)
 
 
-def seeds(count, first=0):
-    return np.arange(first, first + count, dtype=np.uint64)
+def seeds(count):
+    return np.arange(count, dtype=np.uint64)
 
 
 def population():

@@ -7,6 +7,7 @@ from statistics import median
 
 import numpy as np
 
+from benchmarks.speed import FOUR_BOXES
 from controllers.gnp_controller.runtime.documents import InputError
 from controllers.gnp_controller.runtime.robot import DEFAULT_ROBOT, load_robot
 from evolution.search import Search
@@ -25,7 +26,7 @@ def settings(**values):
 
 
 def simulator(mazes, device, threads=None):
-    mazes = list(map(load_maze, mazes))
+    mazes = [load_maze(str(maze)) for maze in mazes]
     return Simulator(load_robot(DEFAULT_ROBOT), mazes, STANDARD, threads=threads, device=device)
 
 
@@ -64,6 +65,9 @@ def print_speeds(programs):
         "GPU, a million trials": speed(gpu, programs, 10**6),
         "the same, counting branches": speed(gpu, programs, 10**6, counting=True),
     }
+    if FOUR_BOXES.exists():
+        boxes = simulator([FOUR_BOXES], "cuda")
+        rows["GPU, a million trials among four boxes"] = speed(boxes, programs, 10**6)
     print("| | G steps a second | times one core |\n|---|---|---|")
     for name, value in rows.items():
         print(f"| {name} | {value / 1e9:.3g} | {value / rows['one CPU core']:.0f} |")

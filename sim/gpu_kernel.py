@@ -19,6 +19,7 @@ from sim.records import SETUP, state_record
 from sim.world import World
 
 BLOCK = 128  # threads
+_TALLY = 2048  # branches that a block counts in shared memory, where its threads queue less
 _ROW = SENSOR_COUNT + 1  # odd, so that the threads use different banks of shared memory
 _STATE = state_record(lanes=1, wall_slots=1)
 
@@ -34,39 +35,76 @@ def run_trials(
     outcomes: NDArray[Any],
     visits: NDArray[np.int64],
 ) -> None:
-    """Run trials first, first + 1, ... and count their branches in `visits`, unless it is empty."""
+    """Run trials from `first` on, and count their branches in `visits` unless it is empty.
+
+    `nodes` holds one program after another, and `setup_words` is a SETUP record.
+    """
+    thread, size = cuda.threadIdx.x, len(nodes) // len(starts)
+    first += cuda.blockIdx.x * BLOCK
+    tally_start = uint32(2 * size * (first // len(seeds)))
+    setups = cuda.shared.array(1, SETUP)
+    tally = cuda.shared.array(_TALLY, uint32)
+    for word in range(thread, len(setup_words), BLOCK):
+        setups.view(uint32)[word] = setup_words[word]
+    for place in range(thread, _TALLY, BLOCK):
+        tally[place] = 0
+    cuda.syncthreads()
+
     # The state stays in registers only while every index into it is a constant. Nodes choose their
     # sensor and wheel, so they work on copies.
-    readings = cuda.shared.array((BLOCK, _ROW), float32)[cuda.threadIdx.x]
-    wheels = cuda.shared.array((BLOCK, 3), float32)[cuda.threadIdx.x]
     state = cuda.local.array(1, _STATE)[0]
-    setups = cuda.shared.array(1, SETUP)
-    for word in range(cuda.threadIdx.x, len(setup_words), BLOCK):
-        setups.view(uint32)[word] = setup_words[word]
-    cuda.syncthreads()
-    setup = setups[0]
-    trial = first + cuda.grid(1)
-    if trial >= len(outcomes):
-        return
-    program, seed = divmod(trial, len(seeds))
-    base, at = uint32(program * (len(nodes) // len(starts))), starts[program]
-    park(state)
-    begin(state, 0, setup, world, seeds[seed])
-    state.trial[0] = trial
+    readings = cuda.shared.array((BLOCK, _ROW), float32)[thread]
+    wheels = cuda.shared.array((BLOCK, 3), float32)[thread]
     wheels[0] = wheels[1] = 0
-    while not _advance(state, setup, world):
-        for sensor in range(SENSOR_COUNT):
-            readings[sensor] = state.readings[sensor, 0]
-        elapsed = uint32(0)
-        while elapsed < STEP_TIME:
-            place = uint32(base + at)
-            node = nodes[place]
-            branch = run_node(node, readings, wheels)
-            if len(visits):
-                cuda.atomic.add(visits, 2 * place + branch, 1)
-            at, elapsed = node.next[branch], uint32(elapsed + node.time)
-        state.wheels[0, 0], state.wheels[1, 0] = wheels[0], wheels[1]
-    finish(state, 0, outcomes)
+    if first + thread < len(outcomes):
+        program, rank = divmod(first + thread, len(seeds))
+        seed = _by_maze(rank, len(seeds), len(world.grids))
+        base, at = uint32(program * size), starts[program]
+        park(state)
+        begin(state, 0, setups[0], world, seeds[seed])
+        state.trial[0] = program * len(seeds) + seed
+        while not _advance(state, setups[0], world):
+            for sensor in range(SENSOR_COUNT):
+                readings[sensor] = state.readings[sensor, 0]
+            elapsed = uint32(0)
+            while elapsed < uint32(STEP_TIME):
+                node = nodes[uint32(base + at)]
+                no, yes = node.next[0], node.next[1]  # loaded early, to shorten the wait
+                elapsed = uint32(elapsed + node.time)
+                branch = run_node(node, readings, wheels)
+                if len(visits):
+                    _count(uint32(2 * (base + at) + branch), tally, tally_start, visits)
+                at = yes if branch else no
+            state.wheels[0, 0], state.wheels[1, 0] = wheels[0], wheels[1]
+        finish(state, 0, outcomes)
+
+    cuda.syncthreads()
+    for place in range(thread, _TALLY, BLOCK):
+        if tally[place]:
+            cuda.atomic.add(visits, tally_start + place, tally[place])
+
+
+@inlined
+def _by_maze(rank: int, count: int, mazes: int) -> int:
+    """Order 0 to count - 1 by their remainders, so that neighbouring threads see like walls.
+
+    Consecutive seeds take the mazes in turn, and a warp waits for its thread with the most walls.
+    """
+    fewest, longer = divmod(count, mazes)  # the first `longer` mazes have one seed more
+    if rank < longer * (fewest + 1):
+        maze, turn = divmod(rank, fewest + 1)
+    else:
+        maze, turn = divmod(rank - longer, fewest)
+    return turn * mazes + maze
+
+
+@inlined
+def _count(branch: uint32, tally: NDArray[Any], tally_start: uint32, visits: NDArray[Any]) -> None:
+    place = uint32(branch - tally_start)
+    if place < uint32(_TALLY):
+        cuda.atomic.add(tally, place, 1)
+    else:
+        cuda.atomic.add(visits, branch, 1)
 
 
 @inlined

@@ -20,13 +20,13 @@ from tests.helpers import KHEPERA, ROOT, follower, random_policy, seeds
 
 needs_extra = pytest.mark.skipif(not find_spec("numba_cuda"), reason="needs numba-cuda")
 
-# The CUDA simulator is chosen on import, so it needs a process of its own. A launch is cut short
-# to one block, so that these few trials take several.
+# The CUDA simulator is chosen on import, so it needs a process of its own. Its limits are
+# lowered, so that these few trials take several launches and overflow a block's tally.
 SIMULATED = """
 import pickle, sys
 from sim import gpu, gpu_kernel
 from tests.test_gpu import results
-gpu._STEPS_PER_LAUNCH, gpu_kernel.BLOCK = 1, 16
+gpu._STEPS_PER_LAUNCH, gpu_kernel.BLOCK, gpu_kernel._TALLY = 1, 8, 20
 pickle.dump((results("cuda", 7, 50), results("cuda", 1, 5, False)), sys.stdout.buffer)
 """
 

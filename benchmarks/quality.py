@@ -16,7 +16,7 @@ import shapely
 
 from benchmarks.recorded_readings import read_table, recorded_fitness
 from controllers.gnp_controller.runtime.policy import load_policy
-from pmbgnp.evaluation import combine, measure, trial_setup
+from pmbgnp.evaluation import combine, measure, wall_trials
 from sim.maze import HELD_OUT_MAZES, load_maze
 
 SAMPLE = Path(__file__).parents[2] / "shared" / "khepera_data" / "khepera-wall.sample"
@@ -44,7 +44,7 @@ def evolve(folder, seed, flags):
 
 def score(folder):
     policy = load_policy(folder / "policy.json")
-    mazes, conditions = trial_setup(policy, None, "standard")
+    _, mazes, conditions, _ = wall_trials(policy)
     total = combine(measure(policy, mazes, conditions, 5000))
     recorded = np.nan  # where the recording is not at hand
     if SAMPLE.exists():

@@ -9,10 +9,12 @@ import numpy as np
 from controllers.gnp_controller.runtime import policy as runtime
 from controllers.gnp_controller.runtime.documents import InputError, choice, fields, items, number
 from controllers.gnp_controller.runtime.files import json_text
+from evolution.definitions import MAX_CHOICES, Choice, Number, signature_of
 from evolution.graphs import Graphs, Signature, Variable, graph_type
 from sim.expressions import UNUSED, Trees
 
 TREE_FORM = "expression-tree"
+_LARGEST = 1e300
 MAX_TREE_PLACES = 20_000
 COMMON_KEYS = ("version", "task", "form", "settings", "origin")
 
@@ -63,8 +65,25 @@ def _function_entry(signature: Signature, function: int, value: float) -> dict[s
     return {"type": "processing", "output": variable.name, "value": level}
 
 
+def parse_signature(document: dict[str, Any]) -> Signature:
+    """From the file's own `inputs` and `outputs`, so that it can run without its task."""
+    groups = []
+    for key in "inputs", "outputs":
+        if not isinstance(document.get(key), dict):
+            raise InputError(f"{key} must be an object, with a range or choices under each name")
+        groups.append([_parse_variable(name, entry) for name, entry in document[key].items()])
+    return signature_of(*groups)
+
+
+def _parse_variable(name: str, entry: Any) -> Number | Choice:
+    if all(isinstance(each, str) for each in items(entry, name, 2, MAX_CHOICES)):
+        return Choice(name, entry)
+    low, high = (number(end, name, -_LARGEST, _LARGEST) for end in items(entry, name, 2, 2))
+    return Number(name, low, high)
+
+
 def parse_graph(document: Any, signature: Signature) -> tuple[Graphs, tuple[int, ...]]:
-    """The graph, and each node's id. `inputs` and `outputs` only tell readers what names mean."""
+    """The graph, and each node's id."""
     table = fields(document, ("start", "nodes"), (*COMMON_KEYS, "inputs", "outputs"))
     choice(table.get("form", runtime.FORM), "form", [runtime.FORM])
 
@@ -80,7 +99,8 @@ def parse_graph(document: Any, signature: Signature) -> tuple[Graphs, tuple[int,
             if variable.choices:
                 value = _index(entry[name], name, variable.choices)
             else:
-                value = number(entry[name], name, variable.low, variable.high)
+                limits = (-_LARGEST, _LARGEST) if judges else (variable.low, variable.high)
+                value = number(entry[name], name, *limits)
         return (function, value), int(signature.branch_counts[function])
 
     parsed = runtime.parse_graph(table, parse_function)
@@ -93,7 +113,7 @@ def parse_graph(document: Any, signature: Signature) -> tuple[Graphs, tuple[int,
 
 def _index(value: Any, what: str, names: Any) -> int:
     lowered = [name.strip().lower() for name in names]
-    return lowered.index(choice(value, what, lowered))
+    return lowered.index(choice(str(value), what, lowered))
 
 
 def nested(tree: Trees, symbols: Mapping[str, int], place: int = 0) -> Any:
@@ -122,7 +142,7 @@ def parse_tree(document: Any, symbols: Mapping[str, int], deepest: int) -> Trees
         name, *arguments = (
             items(entry, "a function", 2, width + 1) if isinstance(entry, list) else [entry]
         )
-        found[place] = _index(str(name), "symbol", symbols)
+        found[place] = _index(name, "symbol", symbols)
         arity = list(symbols.values())[found[place]]
         if len(arguments) != arity:
             raise InputError(f"{reprlib.repr(name)} takes {arity} arguments, not {len(arguments)}")

@@ -1,6 +1,7 @@
 """Algorithms and tasks by name, and which fit which."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 from controllers.gnp_controller.runtime.documents import InputError, choice
@@ -20,7 +21,7 @@ from evolution.algorithms.racing import RacingPmbgnp, RacingSettings
 from evolution.algorithms.rpmbgnp import ReinforcedSettings, Rpmbgnp
 from evolution.algorithms.sarsa import Sarsa, SarsaSettings
 from evolution.algorithms.xedp import Xedp, XedpSettings
-from evolution.tasks import expressions
+from evolution.tasks import expressions, gym, own
 from evolution.tasks.base import Task
 from evolution.tasks.tileworld import Tileworld, TileworldSettings
 from evolution.tasks.wall_following import WallFollowing
@@ -115,11 +116,20 @@ TASKS = {
 
 
 def task_name(text: str) -> str:
-    return choice(text, "task", TASKS)
+    """Those with a colon are Gymnasium's or the user's, and keep their letter case."""
+    kind, colon, name = text.strip().partition(":")
+    if colon and f"{kind.lower()}:" == gym.PREFIX:
+        return gym.PREFIX + name.strip()
+    return text.strip() if colon else choice(text, "task", TASKS)
 
 
 def task_entry(name: str) -> TaskEntry:
-    return TASKS[name]
+    if name in TASKS:
+        return TASKS[name]
+    common = tuple(FEATURES), "racing-pmbgnp", 20_000
+    if name.startswith(gym.PREFIX):
+        return TaskEntry(name, own.SteppedSettings, partial(gym.gym_task, name), *common)
+    return TaskEntry(name, own.OwnSettings, partial(own.own_task, name), *common)
 
 
 def algorithms_for(task: str) -> list[str]:

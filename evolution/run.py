@@ -7,8 +7,6 @@ import time
 import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -21,13 +19,13 @@ from controllers.gnp_controller.runtime.documents import InputError, blame
 from controllers.gnp_controller.runtime.files import write_atomically
 from evolution.search import Search
 from evolution.settings import FORMAT_VERSION as SETTINGS_VERSION
-from evolution.settings import Layer, read_layer, resolve
+from evolution.settings import INPUTS, Layer, read_layer, resolve
 
 FORMAT_VERSION = 1  # of the checkpoint and the summary
 CHECKPOINT_SECONDS = 1.0
 SETTINGS, CHECKPOINT, HISTORY = "settings.toml", "checkpoint.npz", "history.csv"
 POLICY, SUMMARY, REPORT = "policy.json", "summary.json", "report.html"
-INPUTS, PLOTS = "inputs", "plots"
+PLOTS = "plots"
 _OWN_NAMES = (SETTINGS, CHECKPOINT, HISTORY, POLICY, SUMMARY, REPORT, INPUTS, PLOTS)
 
 
@@ -60,20 +58,17 @@ class Run:
         with blame(self.folder / SUMMARY):
             summary = documents.read_json(self.folder / SUMMARY)
             documents.check_version(summary, FORMAT_VERSION)
-        budget = self.search.settings.run.evaluations
-        return summary if isinstance(summary, dict) and summary.get("budget") == budget else None
+        finished = isinstance(summary, dict) and not summary.get("stopped_early")
+        return (
+            summary
+            if finished and summary.get("budget") == self.search.settings.run.evaluations
+            else None
+        )
 
     def _export(self, began: float) -> dict[str, Any]:
         search, run = self.search, self.search.settings.run
         graph = search.choose()
-        facts = {
-            "pmbgnp": version("pmbgnp"),
-            "task": run.task,
-            "algorithm": run.algorithm,
-            "seed": run.seed,
-            "evaluations": search.evaluations,
-            "fitness": search.assess(graph),
-        }
+        facts = search.facts(graph)
         rows = (
             ",".join([f"{generation:.0f}", f"{spent:.0f}", *(f"{value:.6g}" for value in values)])
             for generation, spent, *values in search.history
@@ -84,6 +79,7 @@ class Run:
             "version": FORMAT_VERSION,
             **facts,
             "budget": run.evaluations,
+            "stopped_early": search.stopped,
             "generations": search.generations,
             "solved_at": search.solved_at or None,
             "steps": search.steps,
@@ -126,19 +122,12 @@ class Run:
 def start_run(search: Search, folder: Path) -> Iterator[Run]:
     settings = search.settings
     _refuse_occupied(folder)
-    with _locked(folder):
+    with locked(folder):
         _refuse_occupied(folder)
-        copies: dict[str, bytes] = {}
-
-        def copy(path: str) -> str:
-            name = f"{INPUTS}/{len(copies) + 1}/{Path(path).name}"
-            copies[name] = Path(path).read_bytes()
-            return name
-
-        table = replace(settings, task=settings.task.map_files(copy)).table()
+        packed, copies = settings.packed()
         for name, content in copies.items():
             write_atomically(folder / name, content)
-        write_atomically(folder / SETTINGS, tomli_w.dumps(table))
+        write_atomically(folder / SETTINGS, tomli_w.dumps(packed.table()))
         yield Run(folder, search)
 
 
@@ -148,7 +137,7 @@ def resume_run(
 ) -> Iterator[Run]:
     if not (folder / SETTINGS).is_file():
         raise InputError(f"{folder}: holds no run, since it has no {SETTINGS}")
-    with _locked(folder):
+    with locked(folder):
         stored = read_layer(folder / SETTINGS)
         extension = {} if evaluations is None else {"evaluations": evaluations}
         run = Run(folder, Search(resolve([stored, Layer("options", extension)]), threads))
@@ -175,13 +164,13 @@ def _refuse_occupied(folder: Path) -> None:
 
 
 @contextmanager
-def _locked(folder: Path) -> Iterator[None]:
+def locked(folder: Path) -> Iterator[None]:
     """The system frees this lock however the process ends."""
     folder.mkdir(parents=True, exist_ok=True)
     try:
         held = filelock.FileLock(folder / ".lock").acquire(blocking=False)
     except filelock.Timeout:
-        raise InputError(f"{folder}: another command is working on this run") from None
+        raise InputError(f"{folder}: another command is working in this folder") from None
     with held:
         yield
 

@@ -2,18 +2,19 @@
 
 import math
 from collections.abc import Mapping
+from importlib.metadata import version
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from controllers.gnp_controller.runtime.documents import InputError
-from evolution.algorithms.base import Request, best_first
+from evolution.algorithms.base import Generation, Request, best_first
 from evolution.graphs import Graphs
 from evolution.pruning import prune
 from evolution.registry import ALGORITHMS, task_entry
 from evolution.settings import Settings
-from evolution.tasks.base import GraphTask, Scores, Seeds, fresh_seeds
+from evolution.tasks.base import GraphTask, Scores, Seeds, Task, fresh_seeds
 from evolution.walks import reachable
 
 HISTORY_COLUMNS = ("generation", "evaluations", "best", "mean")
@@ -24,12 +25,18 @@ _LEAST_TRIALS_A_CUT = 300
 _COUNTERS = ("evaluations", "steps", "generations", "history_stride", "solved_at")
 
 
+def _reserve(budget: int) -> int:
+    return min(budget // _CHOICE_SHARE, _MOST_FOR_CHOICE)
+
+
 class Search:
     """No step depends on the budget, so a longer search passes through every shorter one."""
 
-    def __init__(self, settings: Settings, threads: int | None = None) -> None:
+    def __init__(
+        self, settings: Settings, threads: int | None = None, task: Task | None = None
+    ) -> None:
         self.settings = settings
-        self.task = task_entry(settings.run.task).build(settings.task, threads)
+        self.task = task or task_entry(settings.run.task).build(settings.task, threads)
         entry = ALGORITHMS[settings.run.algorithm]
         if getattr(self.task, "given_graph", None) is not None and "graphs" not in entry.needs:
             raise InputError(f"{settings.run.algorithm} cannot start from a policy; gnp can")
@@ -37,6 +44,9 @@ class Search:
         self.columns = HISTORY_COLUMNS + self.algorithm.measures
         self.evaluations = self.steps = self.generations = 0
         self.history_stride = 1
+        self.latest: Generation | None = None  # if the last round ended one
+        self.stopped = False
+        self._budget = settings.run.evaluations
         # Kept only where trials have no noise, so that one score settles a program's worth:
         self.solved_at = 0  # the evaluation that first succeeded, or 0
         self._champion: Graphs = np.zeros(0)
@@ -45,16 +55,16 @@ class Search:
 
     def advance(self) -> bool:
         """Play one round, or return False if the budget is spent or no score could be higher."""
+        self.latest = None
         request, exact = self.algorithm.ask(), bool(self.task.distinct_trials)
-        reserve = min(self.settings.run.evaluations // _CHOICE_SHARE, _MOST_FOR_CHOICE)
-        if request.evaluations > self._left() - reserve * (not exact):
+        if request.evaluations > self._left() - _reserve(self._budget) * (not exact):
             return False
-        if self._record == self.task.ceiling:
+        if self._record == self.task.ceiling or self.stopped:
             return False
         scores = self._score(request.graphs, request.seeds, request.counting)
         if exact:
             self._note_records(request, scores)
-        generation = self.algorithm.tell(scores)
+        generation = self.latest = self.algorithm.tell(scores)
         self.evaluations += request.own_trials
         self.steps += self.algorithm.own_steps
         if generation:
@@ -65,6 +75,11 @@ class Search:
             if len(self.history) == MAX_HISTORY_ROWS:
                 self.history, self.history_stride = self.history[1::2], 2 * self.history_stride
         return True
+
+    def stop(self) -> None:
+        """End early. Choosing the export then gets the share that so short a run would have had."""
+        self.stopped = True
+        self._budget = min(self._budget, self.evaluations + _reserve(self.evaluations))
 
     def _note_records(self, request: Request, scores: Scores) -> None:
         fitness = scores.fitness.mean(axis=1)
@@ -110,11 +125,18 @@ class Search:
         return scores
 
     def _left(self) -> int:
-        return self.settings.run.evaluations - self.evaluations
+        return self._budget - self.evaluations
 
     def assess(self, graph: Graphs) -> float:
         """On trials that had no part in finding or choosing the graph."""
         return self.task.assess(graph, self._generator(2))
+
+    def facts(self, graph: Graphs) -> dict[str, Any]:
+        """How the graph was made, and its fitness."""
+        run = self.settings.run
+        made = {"task": run.task, "algorithm": run.algorithm, "seed": run.seed}
+        found = {"evaluations": self.evaluations, "fitness": self.assess(graph)}
+        return {"pmbgnp": version("pmbgnp"), **made, **found}
 
     def examine(self, graph: Graphs) -> dict[str, float]:
         return self.task.examine(graph, self._generator(3))

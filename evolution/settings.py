@@ -2,8 +2,8 @@
 
 import reprlib
 import tomllib
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple, TypeVar, get_args, get_origin
 
@@ -16,6 +16,7 @@ from evolution import presets
 from evolution.registry import ALGORITHMS, TASKS, check_fit, task_entry, task_name
 
 FORMAT_VERSION = 1
+INPUTS = "inputs"
 Group = TypeVar("Group", bound=Struct)
 
 
@@ -39,6 +40,17 @@ class Settings:
         values = {key: value for group in groups for key, value in structs.asdict(group).items()}
         return {"version": FORMAT_VERSION, **values}
 
+    def packed(self) -> tuple["Settings", dict[str, bytes]]:
+        """These settings with users' files under new, relative names, and the files by name."""
+        files: dict[str, bytes] = {}
+
+        def pack(path: str) -> str:
+            name = f"{INPUTS}/{len(files) + 1}/{Path(path).name}"
+            files[name] = Path(path).read_bytes()
+            return name
+
+        return replace(self, task=self.task.map_files(pack)), files
+
 
 class Layer(NamedTuple):
     """Settings from one place. Its paths count from `folder`."""
@@ -46,6 +58,9 @@ class Layer(NamedTuple):
     source: str
     values: dict[str, Any]
     folder: Path = Path()
+
+    def only(self, wanted: Callable[[str], bool]) -> "Layer":
+        return self._replace(values={key: self.values[key] for key in filter(wanted, self.values)})
 
 
 def read_layer(path: Path) -> Layer:
@@ -57,10 +72,16 @@ def read_layer(path: Path) -> Layer:
             raise InputError(f"not valid TOML in UTF-8: {error}") from None
         if not table:
             raise InputError("holds no settings")
-        values = documents.lower_keys([(_key(key), value) for key, value in table.items()])
+        values = normal_keys(table)
         documents.check_version(values, FORMAT_VERSION)
     values.pop("version", None)
     return Layer(str(path), values, path.parent)
+
+
+def flag_layers(flags: dict[str, Any], assignments: Sequence[str] | None) -> list[Layer]:
+    """A command's options, with None for those not given, and then its --set."""
+    given = {key: value for key, value in flags.items() if value not in (None, [])}
+    return [Layer("options", given), assignment_layer(assignments or [])]
 
 
 def assignment_layer(assignments: Sequence[str]) -> Layer:
@@ -94,7 +115,7 @@ def resolve(layers: Sequence[Layer]) -> Settings:
     values = presets.values(run.constants, run.algorithm, [run.task, *task.traits()])
     preset = _converted(algorithm, Layer("preset", values))
     with blame(_sources(layers, chosen)):
-        return Settings(run, task, type(algorithm)(**preset | chosen))
+        return Settings(run, task.for_task(run.task), type(algorithm)(**preset | chosen))
 
 
 def _sources(layers: Sequence[Layer], keys: Collection[str]) -> str:
@@ -141,6 +162,10 @@ def _run_settings(layers: Sequence[Layer]) -> RunSettings:
     return run
 
 
+def normal_keys(table: dict[str, Any]) -> dict[str, Any]:
+    return documents.lower_keys([(_key(key), value) for key, value in table.items()])
+
+
 def _key(text: str) -> str:
     return text.strip().lower().replace("-", "_")
 
@@ -181,7 +206,9 @@ def _converted(group: Struct, layer: Layer) -> dict[str, Any]:
     for field in structs.fields(group):
         if field.name in layer.values:
             value = given = layer.values[field.name]
-            if isinstance(getattr(group, field.name), tuple) and not isinstance(value, list):
+            if isinstance(getattr(group, field.name), tuple) and not isinstance(
+                value, list | tuple
+            ):
                 value = [part.strip() for part in str(value).split(",")]
             if get_origin(field.type) is Literal:
                 options = {str(option): option for option in get_args(field.type)}

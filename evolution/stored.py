@@ -9,6 +9,7 @@ from evolution import policy_files
 from evolution.graphs import Graphs
 from evolution.registry import task_entry
 from evolution.settings import Layer, resolve
+from evolution.tasks import gym
 from evolution.tasks.base import ExpressionTask, GraphTask, Task
 
 
@@ -22,17 +23,23 @@ class TaskPolicy(NamedTuple):
 def open_policy(
     document: Any, source: str, changes: Sequence[Layer] = (), threads: int | None = None
 ) -> TaskPolicy:
-    """`changes` override the task's settings that the file holds."""
+    """`changes` override the task's settings that the file holds.
+
+    A file alone never makes code run: a task from a module must be named among the changes.
+    """
     with blame(source):
         check_version(document, runtime.FORMAT_VERSION)
         runtime.origin_of(document)
         stored = document.get("settings", {})
         if not isinstance(stored, dict):
             raise InputError("settings must be an object in { }")
-        own = Layer(source, stored | {"task": runtime.task_of(document)})
-    settings = resolve([own, *changes])
-    if settings.run.task != resolve([own]).run.task:
-        raise InputError(f"{source}: is not a policy for {settings.run.task}")
+        name = runtime.task_of(document)
+        names_code = ":" in name.removeprefix(gym.PREFIX)
+        if names_code and not any("task" in layer.values for layer in changes):
+            raise InputError(f"its task is Python code; to run that, add --task {name}")
+        if "source" in stored:
+            raise InputError("settings may not name a source file")
+    settings = resolve([Layer(source, stored | {"task": name}), *changes])
     task = task_entry(settings.run.task).build(settings.task, threads)
     with blame(source):
         return attach(document, settings.run.task, task)

@@ -16,7 +16,7 @@ from evolution.graphs import Floats, Graphs, Ints, Signature, graph_type, repeat
 from evolution.layout import levels_of
 from evolution.models.trees import Shape
 from evolution.policy_files import MAX_TREE_PLACES
-from evolution.tasks.base import ExpressionTask, GraphTask, Task
+from evolution.tasks.base import ExpressionTask, GraphTask
 from sim.expressions import Trees
 from sim.jit import kernel
 
@@ -61,9 +61,9 @@ def action_graph(signature: Signature, actions: list[Action], room: int) -> tupl
 
 
 class TreeSpace:
-    def __init__(self, task: Task, settings: TreeShapeSettings) -> None:
+    def __init__(self, task: GraphTask | ExpressionTask, settings: TreeShapeSettings) -> None:
         depth = settings.tree_depth
-        if isinstance(task, GraphTask):
+        if not isinstance(task, ExpressionTask):
             signature = task.signature
             levels = levels_of(signature.inputs, settings.thresholds, "thresholds")
             tests = [
@@ -74,7 +74,6 @@ class TreeSpace:
             actions = actions_of(signature, settings.action_levels, settings.whole_actions)
             arities = [signature.branch_counts[index] for index, _ in tests] + [0] * len(actions)
         else:
-            assert isinstance(task, ExpressionTask)
             arities = list(task.symbols.values())
             depth = min(depth, task.deepest)
         width, functions = int(max(arities)), int(np.count_nonzero(arities))
@@ -84,7 +83,7 @@ class TreeSpace:
         self.prior = _prior(inner, width, functions, len(arities), settings.terminal_share)
         self.shape = Shape(np.array([*arities, 0]), functions, width, self.prior.cumsum(axis=-1))
         self._template = None
-        if isinstance(task, GraphTask):
+        if not isinstance(task, ExpressionTask):
             self._template, self._entries = action_graph(signature, actions, inner)
             self._tests = np.array(tests)
 

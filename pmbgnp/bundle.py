@@ -13,3 +13,9 @@ def sources(*patterns: str) -> dict[Path, str]:
     """Their text, by paths that begin with controllers/."""
     paths = [path for pattern in patterns for path in _HOME.glob(pattern)]
     return {path.relative_to(_HOME.parent): path.read_text("utf-8") for path in paths}
+
+
+def policy_path(path: Path) -> Path:
+    if path == Path("example") and not path.exists():
+        return EXAMPLE_POLICY
+    return path / "policy.json" if path.is_dir() else path

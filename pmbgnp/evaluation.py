@@ -3,14 +3,19 @@
 import math
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, replace
+from typing import Any, NamedTuple
 
 import numpy as np
+from msgspec import Struct
 
-from controllers.gnp_controller.runtime.documents import choice
-from controllers.gnp_controller.runtime.policy import Policy
-from evolution.settings import assignment_layer, changed
+from controllers.gnp_controller.runtime.documents import blame, choice, whole
+from controllers.gnp_controller.runtime.policy import TASK, Policy, parse_policy, task_of
+from controllers.gnp_controller.runtime.robot import load_robot
+from evolution.settings import Layer, changed
+from evolution.stored import TaskPolicy, open_policy
 from evolution.tasks.base import fresh_seeds
+from pmbgnp import task_report
 from sim.maze import HELD_OUT_MAZES, THESIS_MAZE, Maze, load_maze
 from sim.presets import PRESETS, Conditions
 from sim.simulator import Programs, Simulator
@@ -29,14 +34,61 @@ class Measurement:
     seconds: float  # simulating, without start-up
 
 
-def trial_setup(
-    policy: Policy, references: Sequence[str] | None, preset: str, assignments: Sequence[str] = ()
-) -> tuple[list[Maze], Conditions]:
-    name = choice(preset, "preset", PRESETS)
-    default = (THESIS_MAZE,) if name == "thesis" else HELD_OUT_MAZES
-    return [
-        load_maze(reference, policy.robot.maze_scale) for reference in references or default
-    ], changed(PRESETS[name], assignment_layer(assignments))
+class WallTrials(NamedTuple):
+    policy: Policy
+    mazes: list[Maze]
+    conditions: Conditions
+    device: str
+
+
+class _Places(Struct, frozen=True):
+    mazes: tuple[str, ...] = ()
+    robot: str = ""
+    preset: str = "standard"
+    device: str = "cpu"
+
+
+def wall_trials(policy: Policy, changes: Sequence[Layer] = ()) -> WallTrials:
+    """By default, the standard trial in the mazes that are kept out of training."""
+    places, keys = _Places(), _Places.__struct_fields__
+    for layer in changes:
+        places = changed(places, layer.only(lambda key: key in keys))
+    name = choice(places.preset, "preset", PRESETS)
+    conditions = PRESETS[name]
+    for layer in changes:
+        conditions = changed(conditions, layer.only(lambda key: key not in keys))
+    policy = replace(policy, robot=load_robot(places.robot)) if places.robot else policy
+    references = places.mazes or ((THESIS_MAZE,) if name == "thesis" else HELD_OUT_MAZES)
+    mazes = [load_maze(reference, policy.robot.maze_scale) for reference in references]
+    return WallTrials(policy, mazes, conditions, places.device)
+
+
+def open_any(
+    document: Any, source: str, changes: Sequence[Layer], threads: int | None = None
+) -> "WallTrials | TaskPolicy":
+    with blame(source):
+        policy = parse_policy(document) if task_of(document) == TASK else None
+    return (
+        wall_trials(policy, changes) if policy else open_policy(document, source, changes, threads)
+    )
+
+
+def evaluate(
+    document: Any,
+    source: str,
+    changes: Sequence[Layer],
+    trials: int,
+    seed: int,
+    threads: int | None,
+) -> dict[str, Any]:
+    """The measures of a policy for any task."""
+    whole(trials, "trials", 1, 10**9)
+    opened = open_any(document, source, changes, threads)
+    if isinstance(opened, TaskPolicy):
+        return task_report.measure(opened, trials, seed)
+    policy, mazes, conditions, device = opened
+    rows = measure(policy, mazes, conditions, trials, seed, threads, device)
+    return {**asdict(combine(rows)), "mazes": [asdict(row) for row in rows]}
 
 
 def measure(

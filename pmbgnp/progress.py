@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import Self
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeRemainingColumn
@@ -12,36 +13,49 @@ from evolution.search import Search
 _SECONDS_BETWEEN_LINES = 5
 
 
+class Meter:
+    def __init__(self, verb: str) -> None:
+        console = Console(stderr=True)
+        self._bar = Progress(
+            *(verb, BarColumn(), TaskProgressColumn(), "{task.description}"),
+            *(TimeRemainingColumn(), "left"),
+            console=console,
+            transient=True,
+            refresh_per_second=4,
+            speed_estimate_period=86_400,  # a study's runs may end an hour apart
+            disable=not console.is_interactive,
+        )
+        self._next_line = time.monotonic() + 2
+
+    def __enter__(self) -> Self:
+        self._bar.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._bar.__exit__(None, None, None)
+
+    def start(self, total: int, done: int = 0) -> None:
+        self._bar.add_task("", total=total, completed=done)
+
+    def update(self, done: int, note: str) -> None:
+        (task,) = self._bar.tasks
+        self._bar.update(task.id, completed=done, description=note)
+        if self._bar.disable and time.monotonic() > self._next_line and task.time_remaining:
+            self._next_line = time.monotonic() + _SECONDS_BETWEEN_LINES
+            self._bar.console.out(
+                f"{task.percentage:3.0f}%  {note}  {task.time_remaining:.0f} s left"
+            )
+
+
 @contextmanager
 def watch(search: Search) -> Iterator[Callable[[Search], None]]:
     """Yields the function to call after each round."""
-    console = Console(stderr=True)
-    bar = Progress(
-        "Evolving",
-        BarColumn(),
-        TaskProgressColumn(),
-        "{task.description}",
-        TimeRemainingColumn(),
-        "left",
-        console=console,
-        transient=True,
-        refresh_per_second=4,
-        disable=not console.is_interactive,
-    )
-    bar.add_task("", total=search.settings.run.evaluations, completed=search.evaluations)
-    (task,) = bar.tasks
-    next_line = time.monotonic() + 1
 
     def on_round(search: Search) -> None:
-        nonlocal next_line
         recent = [row[2] for row in search.history[-10:]]
-        fitness = f"training fitness {sum(recent) / len(recent):.5g}" if recent else ""
-        bar.update(task.id, completed=search.evaluations, description=fitness)
-        if bar.disable and time.monotonic() > next_line and search.generations > 10:
-            next_line = time.monotonic() + _SECONDS_BETWEEN_LINES
-            console.out(
-                f"{task.percentage:3.0f}%  {fitness}  {task.time_remaining or 0:.0f} s left"
-            )
+        note = f"training fitness {sum(recent) / len(recent):.4g}" if recent else ""
+        meter.update(search.evaluations, note)
 
-    with bar:
+    with Meter("Evolving") as meter:
+        meter.start(search.settings.run.evaluations, search.evaluations)
         yield on_round

@@ -14,7 +14,6 @@ from evolution.tasks.expressions import KozaWall
 from evolution.tasks.tileworld import Tileworld, programs_of
 from pmbgnp.listing import as_text, tree_as_text
 from pmbgnp.outline import Outline, graph_outline
-from pmbgnp.pages import page
 from sim.expressions import koza_wall
 
 
@@ -65,6 +64,8 @@ def pictures(policy: TaskPolicy, seed: int) -> dict[str, bytes]:
 
 
 def policy_page(policy: TaskPolicy, images: dict[str, bytes], measures: Any, **facts: Any) -> str:
+    from pmbgnp.pages import page
+
     size = np.count_nonzero(policy.program >= 0) if not policy.ids else len(policy.ids)
     shown = {name.replace("_", " "): value for name, value in measures.items()}
     values = {"task": policy.name, "nodes": size, "rules": listing(policy), "measures": shown}

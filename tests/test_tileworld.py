@@ -71,10 +71,12 @@ def test_the_ten_worlds_differ_only_in_their_three_tiles():
 @pytest.mark.parametrize(("scatter", "moved"), [("tiles", {2}), ("tiles-and-holes", {2, 3})])
 def test_scattering_moves_only_what_it_names(scatter, moved):
     task = new_search(task="tileworld", worlds=[1], scatter=scatter).task
-    before, after = task.worlds["cells"], task.boards(seeds(20))["cells"]
+    dealt = task.boards(seeds(20))
+    before, after = (each["cells"][:, : 14 * board.STRIDE] for each in (task.worlds, dealt))
+    assert (np.nonzero(after == board.TILE)[1] == dealt["tile_cell"][:, :3].ravel()).all()
     assert {kind for kind in range(1, 5) if ((before == kind) != (after == kind)).any()} == moved
     assert (np.sort(after) == np.sort(before)).all()
-    assert (task.boards(seeds(20)[5:])["cells"] == after[5:]).all()
+    assert (task.boards(seeds(20)[5:])["cells"] == dealt["cells"][5:]).all()
 
 
 def test_the_default_drops_every_tile_of_world_1():

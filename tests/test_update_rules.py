@@ -4,6 +4,8 @@ import math
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from pytest import approx
 
 from evolution.algorithms.generational import Ranking
@@ -62,6 +64,16 @@ def test_branches_are_sampled_independently_and_by_their_probability():
     assert (drawn != np.arange(3)[:, None]).all()
     assert np.mean(drawn[:10_000, 0, 0] == 1) == approx(0.9, abs=0.015)
     assert np.mean((drawn[:, 0] == 1).all(axis=1)) == approx(0.45, abs=0.015)
+
+
+@given(st.integers(0, 2**32), st.sampled_from([0.02, 1, 1e6]))
+def test_any_model_is_sampled_by_its_probabilities(seed, evenness):
+    rng = np.random.default_rng(seed)
+    others = links.uniform_model(9)
+    model = links.normalised(rng.dirichlet([evenness] * 9, (9, 2)) * others, others)
+    drawn = links.sample(model, np.ones((9, 2), bool), 5000, rng)
+    shares = np.eye(9)[drawn].mean(axis=0)
+    assert shares == approx(model, abs=0.035) and not shares[model < 1e-12].any()
 
 
 def test_the_simplified_operators_touch_only_branches_that_were_taken():

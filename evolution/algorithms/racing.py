@@ -15,6 +15,7 @@ from evolution import mutations
 from evolution.algorithms.base import Algorithm, Count, Generation, Share, Trials, best_first
 from evolution.graphs import Floats, Graphs, Ints
 from evolution.layout import Layout, LayoutSettings, NodeCount
+from evolution.lexicase import specialists
 from evolution.models import links
 from evolution.tasks.base import Scores
 from evolution.walks import reachable
@@ -28,6 +29,7 @@ class RacingSettings(LayoutSettings, frozen=True, kw_only=True):
     instant_nodes: bool = True
     population_size: Count = 600
     elite_share: Share = 0.08  # these survive, and the model learns from them
+    specialist_share: Share = 0.0  # of elites, chosen by lexicase where a task has separate cases
     round_trials: Annotated[tuple[Trials, ...], Meta(min_length=1, max_length=8)] = (1, 2, 6, 16)
     doubling_generations: Annotated[int, Meta(ge=1)] = 600  # later rounds double their trials
     learning_rate: Share = 0.5
@@ -121,6 +123,10 @@ class RacingPmbgnp(Algorithm[RacingSettings, RacingState]):
             )
             return None
         winners = ranked[:elite_count]
+        if scores.parts is not None and (count := round(settings.specialist_share * elite_count)):
+            parts = scores.parts[np.searchsorted(state.racers, ranked)]
+            picks = np.sort(specialists(parts, count, self.rng))
+            winners = np.append(winners[: max(1, elite_count - count)], ranked[picks])[:elite_count]
         self._learn(winners)
         self._breed(winners)
         state.generation += 1

@@ -1,6 +1,6 @@
 """Drawing from a discrete distribution inside a kernel."""
 
-from numpy import uint32
+from typing import Any
 
 from evolution.graphs import Floats
 from sim.jit import inlined
@@ -8,10 +8,29 @@ from sim.jit import inlined
 
 @inlined
 def pick(cumulative: Floats, uniform: float) -> int:
-    """A binary search with no jumps to mispredict. The weights need not add up to 1."""
-    target, low, count = uniform * cumulative[len(cumulative) - 1], uint32(0), len(cumulative)
-    while count > 1:
-        half = count >> 1
-        low = uint32(low + half * (cumulative[uint32(low + half - 1)] <= target))
-        count -= half
-    return int(low)
+    """For a few draws. Counting has no jumps to mispredict, and compiles to SIMD code."""
+    target, below = uniform * cumulative[len(cumulative) - 1], 0
+    for index in range(len(cumulative)):
+        below += cumulative[index] <= target
+    return below
+
+
+@inlined
+def fill_alias_table(chances: Floats, keep: Any, alias: Any, stack: Any) -> None:
+    """For many draws (Walker's method): take k uniformly, keep it at `keep[k]`, else `alias[k]`."""
+    size = len(chances)
+    small, large = 0, size  # the two ends of `stack`
+    for index in range(size):
+        keep[index], alias[index] = chances[index] * size, index
+        is_small = keep[index] < 1
+        large -= not is_small
+        stack[small if is_small else large] = index
+        small += is_small
+    donor = stack[size - 1]
+    while small:
+        small -= 1
+        donor = stack[large] if large < size else donor
+        alias[stack[small]] = donor
+        keep[donor] -= 1 - keep[stack[small]]
+        if keep[donor] < 1 and large < size:
+            stack[small], small, large = donor, small + 1, large + 1

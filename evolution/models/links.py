@@ -3,7 +3,7 @@
 import numpy as np
 
 from evolution.graphs import Floats, Ints, Mask
-from evolution.models.draws import pick
+from evolution.models.draws import fill_alias_table
 from sim.jit import kernel
 
 
@@ -65,21 +65,30 @@ def log_likelihood(model: Floats, links: Ints, branches: Mask) -> Floats:
 
 def sample(model: Floats, branches: Mask, count: int, rng: np.random.Generator) -> Ints:
     """Algorithm 1: draw every branch's target, for `count` graphs."""
-    return _sample(model.cumsum(axis=-1), branches, rng.random((int(branches.sum()), count)))
+    bits = rng.bit_generator.random_raw((int(branches.sum()), (count + 1) // 2))
+    by_branch = _sample(model, branches, np.asarray(bits).view(np.uint32), count)
+    return by_branch.T.copy().reshape(count, *branches.shape)
 
 
 @kernel
-def _sample(cumulative: Floats, branches: Mask, uniforms: Floats) -> Ints:
+def _sample(model: Floats, branches: Mask, bits: Ints, count: int) -> Ints:
     nodes, width = branches.shape
-    links, row = np.empty((uniforms.shape[1], nodes, width), np.int16), 0
+    links, row = np.empty((nodes * width, count), np.int16), 0
+    keep, stack = np.empty(nodes), np.empty(nodes, np.uint32)
+    targets = np.empty((2, nodes), np.int16)  # each node, and its alias
     for node in range(nodes):
-        for branch in range(width):
-            if branches[node, branch]:
-                weights = cumulative[node, branch]
-                for graph in range(len(links)):
-                    links[graph, node, branch] = pick(weights, uniforms[row, graph])
-                row += 1
-            else:
-                for graph in range(len(links)):
-                    links[graph, node, branch] = links[graph, node, 0]
+        targets[0, node] = node
+    for at in range(len(links)):
+        node, branch = divmod(at, width)
+        if not branches[node, branch]:
+            for graph in range(count):
+                links[at, graph] = links[at - 1, graph]
+            continue
+        fill_alias_table(model[node, branch], keep, targets[1], stack)
+        for graph in range(count):
+            place = bits[row, graph] * (nodes / 2**32)
+            index = np.uint32(place)
+            side = np.uint8(int(place - index + 1 - keep[index]))  # a comparison would mispredict
+            links[at, graph] = targets[side, index]
+        row += 1
     return links

@@ -20,11 +20,13 @@ class Scores(NamedTuple):
     visits: Ints = NO_VISITS  # branches taken, summed over the trials, (graphs, nodes, branches)
     steps: int = 0  # really simulated
     solved: Mask | None = None  # like `fitness`, where the task defines success
+    parts: Floats | None = None  # (programs, cases), if the fitness is a sum over separate cases
 
 
 class Task(ABC):
     distinct_trials: int | None  # that many consecutive seeds cover all trials; None if endless
     ceiling: float | None = None  # no score is higher
+    has_success = True  # whether `score` says which trials were solved
 
     @abstractmethod
     def score(self, graphs: Graphs, seeds: Seeds, counting: bool = True) -> Scores:
@@ -78,6 +80,10 @@ class TaskSettings:
 
     def map_files(self, change: Callable[[str], str]) -> Self:
         """These settings, with `change` applied to each path of a user's file."""
+        return self
+
+    def for_task(self, name: str) -> Self:
+        """These settings, with whatever follows from the task's name."""
         return self
 
     def traits(self) -> list[str]:

@@ -13,6 +13,7 @@ from sim.paths import PASSAGES_A_STEP, Episodes, Paths
 from sim.tileworld import board as boards
 from sim.tileworld.kernel import Programs
 from sim.tileworld.rules import ACTIONS, SENSOR_COUNT, SENSORS
+from sim.tileworld.scatter import scattered
 from sim.tileworld.simulator import TileSimulator, scores
 
 SIGNATURE = Signature(
@@ -20,9 +21,8 @@ SIGNATURE = Signature(
     actions=(Variable.one_of("move", ACTIONS),),
     allows_instant_nodes=False,
 )
-_SCATTERED = {"nothing": (), "tiles": (boards.TILE,), "tiles-and-holes": (boards.TILE, boards.HOLE)}
 _RANDOM_BOARDS = 10_000  # Table 5.6 has ten worlds a thousand times
-_BOARDS_AT_ONCE = 2_000
+_BOARDS_AT_ONCE = 1_000
 
 
 class TileworldSettings(Struct, TaskSettings, frozen=True, kw_only=True):
@@ -58,14 +58,10 @@ class Tileworld(GraphTask):
 
     def boards(self, seeds: Seeds, scatter: str | None = None) -> boards.Boards:
         """Every world for the first seed, then for the second, and so on."""
-        kinds = _SCATTERED[scatter or self.settings.scatter]
-        if not kinds:
+        scatter = scatter or self.settings.scatter
+        if scatter == "nothing":
             return self.worlds if len(seeds) == 1 else np.tile(self.worlds, len(seeds))
-        dealt = np.empty((len(seeds), len(self.worlds)), boards.BOARD)
-        for row, rng in zip(dealt, map(np.random.default_rng, seeds), strict=True):
-            for index, world in enumerate(self.worlds):
-                row[index] = boards.scattered(world, kinds, rng)
-        return dealt.ravel()
+        return scattered(self.worlds, seeds, holes=scatter == "tiles-and-holes")
 
     def score(self, graphs: Graphs, seeds: Seeds, counting: bool = True) -> Scores:
         return self._play(graphs, seeds, self.settings.scatter, counting)[0]
@@ -83,8 +79,9 @@ class Tileworld(GraphTask):
         outcomes = outcomes.reshape(len(graphs), len(seeds), -1)
         visits = sum((part.visits for part in others), first.visits)
         dropped = outcomes["dropped"].sum(axis=-1) / self.worlds["tiles"].sum()
-        fitness = scores(outcomes).sum(axis=-1)  # Eq. 5.12
-        return Scores(fitness, visits, int(outcomes["steps"].sum()), dropped == 1), dropped.mean()
+        by_world, steps = scores(outcomes), int(outcomes["steps"].sum())
+        fitness = by_world.sum(axis=-1)  # Eq. 5.12
+        return Scores(fitness, visits, steps, dropped == 1, by_world.sum(axis=1)), dropped.mean()
 
     def paths(self, graphs: Graphs, seeds: Seeds) -> tuple[Paths, int]:
         records = self.simulator.paths(programs_of(graphs), self.boards(seeds))

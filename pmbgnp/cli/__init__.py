@@ -8,12 +8,13 @@ from typing import Annotated, NoReturn
 import typer
 
 from controllers.gnp_controller.runtime.documents import InputError, one_line
-from pmbgnp.cli import catalogue, khepera, mazes, policies, rules, runs, traffic, webots
+from pmbgnp.cli import catalogue, khepera, mazes, policies, rules, runs, studies, traffic, webots
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
 maze_app = typer.Typer(help="Work with mazes.", rich_markup_mode=None)
 webots_app = typer.Typer(help="Replay policies in Webots.", rich_markup_mode=None)
 khepera_app = typer.Typer(help="Drive a physical Khepera.", rich_markup_mode=None)
+study_app = typer.Typer(help="Compare algorithms over many runs.", rich_markup_mode=None)
 rules_app = typer.Typer(help="Mine rules from a table, and predict.", rich_markup_mode=None)
 traffic_app = typer.Typer(help="Simulate and predict road traffic.", rich_markup_mode=None)
 
@@ -35,6 +36,9 @@ khepera_app.command()(khepera.calibrate)
 khepera_app.command()(khepera.run)
 khepera_app.command()(khepera.export)
 khepera_app.command()(khepera.virtual)
+app.add_typer(study_app, name="study")
+study_app.command()(studies.run)
+study_app.command()(studies.report)
 app.add_typer(rules_app, name="rules")
 rules_app.command()(rules.mine)
 rules_app.command()(rules.validate)

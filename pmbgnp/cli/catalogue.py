@@ -11,11 +11,17 @@ from pmbgnp.cli import options
 
 
 def list_names(
-    kind: Annotated[str, Argument(metavar="algorithms|tasks|mazes|robots")],
+    kind: Annotated[str, Argument(metavar="algorithms|tasks|mazes|robots|studies")],
     as_json: options.Json = False,
 ) -> None:
-    """List algorithms, tasks, mazes or robots. The JSON also gives default settings."""
-    listers = {"algorithms": _algorithms, "tasks": _tasks, "mazes": _mazes, "robots": _robots}
+    """List algorithms, tasks, mazes, robots or studies. The JSON also gives default settings."""
+    listers = {
+        "algorithms": _algorithms,
+        "tasks": _tasks,
+        "mazes": _mazes,
+        "robots": _robots,
+        "studies": _studies,
+    }
     entries = listers[choice(kind, "list", listers)]()
     if as_json:
         print(json.dumps(entries, indent=2))
@@ -68,3 +74,13 @@ def _mazes() -> list[dict[str, Any]]:
 
 def _robots() -> list[dict[str, Any]]:
     return [load_robot(name).to_document() for name in robot_names()]
+
+
+def _studies() -> list[dict[str, Any]]:
+    from evolution.settings import read_layer
+    from evolution.studies.plan import built_in_studies
+
+    return [
+        {"name": name, "description": read_layer(path).values["title"]}
+        for name, path in built_in_studies().items()
+    ]

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from controllers.gnp_controller.runtime.policy import Policy, load_policy
-from pmbgnp.bundle import EXAMPLE_POLICY
+from pmbgnp.bundle import policy_path
 
 PolicyFile = Annotated[
     Path, Argument(metavar="POLICY", help="A policy file, a run's folder, or 'example'.")
@@ -27,6 +27,10 @@ Assignments = Annotated[
 Device = Annotated[
     str | None, Option(metavar="cpu|cuda", help="Where wall following runs. Default: cpu.")
 ]
+Task = Annotated[
+    str | None,
+    Option("--task", metavar="MODULE:NAME", help="Your own task, if the policy is for one."),
+]
 OneMaze = Annotated[
     str, Option("--maze", metavar="M", help="A shipped maze's name, a .json maze or a .wbt world.")
 ]
@@ -37,12 +41,6 @@ Threads = Annotated[
     Option(min=1, max=1024, metavar="N", help="It changes no result. Default: all cores."),
 ]
 Json = Annotated[bool, Option("--json", help="Print one JSON document.")]
-
-
-def policy_path(path: Path) -> Path:
-    if path == Path("example") and not path.exists():
-        return EXAMPLE_POLICY
-    return path / "policy.json" if path.is_dir() else path
 
 
 def policy_at(path: Path) -> Policy:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from controllers.gnp_controller.runtime.documents import blame
+from pmbgnp.bundle import policy_path
 from pmbgnp.cli import options
 
 if TYPE_CHECKING:
@@ -16,7 +17,9 @@ if TYPE_CHECKING:
 
 
 def evolve(
-    task: Annotated[str | None, Argument(help="Default: wall-following.")] = None,
+    task: Annotated[
+        str | None, Argument(help="A name, gym:ENV_ID or module:name. Default: wall-following.")
+    ] = None,
     algorithm: Annotated[str | None, Option(metavar="A", help="See: list algorithms.")] = None,
     mazes: options.Mazes = None,
     worlds: options.Worlds = None,
@@ -49,23 +52,22 @@ def evolve(
     from controllers.gnp_controller.runtime.files import unused_path
     from evolution.run import start_run
     from evolution.search import Search
-    from evolution.settings import Layer, assignment_layer, read_layer, resolve
+    from evolution.settings import flag_layers, read_layer, resolve
 
     flags = {
         "task": task,
         "algorithm": algorithm,
-        "mazes": mazes or None,
-        "worlds": worlds or None,
+        "mazes": mazes,
+        "worlds": worlds,
         "robot": robot,
         "device": device,
         "seed": seed,
         "evaluations": evaluations,
         "preset": preset,
-        "from_policy": from_policy and str(options.policy_path(from_policy)),
+        "from_policy": from_policy and str(policy_path(from_policy)),
     }
-    given = Layer("options", {key: value for key, value in flags.items() if value is not None})
     from_file = [read_layer(config)] if config else []
-    settings = resolve([*from_file, given, assignment_layer(assignments or [])])
+    settings = resolve([*from_file, *flag_layers(flags, assignments)])
     name = f"{settings.run.algorithm}-seed{settings.run.seed}"
     if settings.run.task != "wall-following":
         name = re.sub(r"[^\w.]+", "-", f"{settings.run.task}-{name}")

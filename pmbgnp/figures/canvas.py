@@ -4,6 +4,7 @@ import io
 import warnings
 from collections.abc import Iterable
 
+from matplotlib import rc_context
 from matplotlib.figure import Figure
 from PIL import Image, ImageColor
 
@@ -23,7 +24,8 @@ def render(figure: Figure, suffix: str = ".png") -> bytes:
     buffer = io.BytesIO()
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from font")  # in a user's maze name
-        figure.savefig(buffer, format=suffix[1:], dpi=120)
+        with rc_context({"pdf.fonttype": 42}):  # publishers refuse the default, Type 3
+            figure.savefig(buffer, format=suffix[1:], dpi=120)
     return buffer.getvalue()
 
 

@@ -63,7 +63,9 @@ def parse_board(text: str) -> Boards:
     grid(board)[:] = kinds
     headings = [max(ARROWS.upper().find(letter), 0) for letter in letters[kinds == AGENT]]
     board["heading"][: len(headings)] = headings
-    _list_objects(board)
+    for kind, name in (AGENT, "agent"), (TILE, "tile"), (HOLE, "hole"):
+        cells = np.flatnonzero(board["cells"] == kind)
+        board[f"{name}s"], board[f"{name}_cell"][: len(cells)] = len(cells), cells
     return board
 
 
@@ -95,21 +97,3 @@ def grid(board: Boards) -> NDArray[np.uint8]:
     """A view of the cells inside the ring."""
     cells: NDArray[np.uint8] = board["cells"].reshape(STRIDE, STRIDE)
     return cells[1 : board["rows"] + 1, 1 : board["columns"] + 1]
-
-
-def scattered(board: Boards, kinds: tuple[int, ...], rng: np.random.Generator) -> Boards:
-    """A copy with the objects of these kinds moved to random free cells (thesis 5.4.5)."""
-    board = np.array(board).copy()
-    cells = board["cells"]
-    free = cells == FLOOR
-    for kind in kinds:
-        free |= cells == kind
-    cells[free] = rng.permutation(cells[free])
-    _list_objects(board)
-    return board
-
-
-def _list_objects(board: Boards) -> None:
-    for kind, name in (AGENT, "agent"), (TILE, "tile"), (HOLE, "hole"):
-        cells = np.flatnonzero(board["cells"] == kind)
-        board[f"{name}s"], board[f"{name}_cell"][: len(cells)] = len(cells), cells

@@ -1,0 +1,1 @@
+"""Many runs from one file: planning, executing and storing them."""

@@ -1,0 +1,108 @@
+"""One run of a study, as it travels to a worker and back. It needs no shared disk."""
+
+import hashlib
+import tempfile
+import time
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from msgspec import Struct
+
+from controllers.gnp_controller.runtime.documents import one_line
+from controllers.gnp_controller.runtime.files import write_atomically
+from evolution.search import Search
+from evolution.settings import Layer, resolve
+
+FORMAT_VERSION = 1
+CURVE_POINTS = 100  # evenly spaced over the budget
+
+
+class Job(NamedTuple):
+    key: str
+    seed: int
+    settings: dict[str, Any]
+    files: dict[str, bytes]
+    release: str
+
+
+class Result(Struct, frozen=True):
+    error: str = ""  # if the run failed, and then the rest is empty
+    fitness: float | None = None
+    measures: dict[str, float] = {}  # the task's further ones
+    success: bool | None = None  # None where trials are noisy, or the task has no such thing
+    required_evaluations: int | None = None  # until the first success, or else the budget
+    evaluations: int = 0
+    steps: int = 0
+    seconds: float = 0.0
+    curves: dict[str, list[float]] = {}
+    version: int = FORMAT_VERSION
+
+
+class OtherReleaseError(Exception):
+    """A worker's code is not the client's, so its results would not compare."""
+
+
+@cache
+def release() -> str:
+    """The version, with a hash of the code and data that results depend on."""
+    root, digest = Path(__file__).parents[2], hashlib.sha256()
+    for package in "controllers/gnp_controller/runtime", "sim", "evolution":
+        for path in sorted((root / package).rglob("[!.]*"), key=Path.as_posix):
+            if path.suffix in (".py", ".toml", ".json", ".txt"):
+                digest.update(path.read_bytes().replace(b"\r\n", b"\n"))
+    return f"{version('pmbgnp')} (code {digest.hexdigest()[:8]})"
+
+
+def perform(job: Job) -> tuple[Result, str]:
+    """The result and the policy's text."""
+    if job.release != release():
+        raise OtherReleaseError(release())
+    try:
+        with tempfile.TemporaryDirectory() as folder:
+            for name, content in job.files.items():
+                write_atomically(Path(folder, name), content)
+            values = {key: value for key, value in job.settings.items() if key != "version"}
+            layer = Layer("settings", values | {"seed": job.seed}, Path(folder))
+            return _run(Search(resolve([layer]), threads=1))
+    except Exception as error:
+        return failure(error)
+
+
+def failure(error: BaseException) -> tuple[Result, str]:
+    return Result(error=one_line(f"{type(error).__name__}: {error}")[:1000]), ""
+
+
+def _run(search: Search) -> tuple[Result, str]:
+    began = time.thread_time()
+    while search.advance():
+        pass
+    program = search.choose()
+    seconds, facts = time.thread_time() - began, search.facts(program)
+    judged = search.task.has_success and bool(search.task.distinct_trials)
+    budget = search.settings.run.evaluations
+    result = Result(
+        fitness=facts["fitness"],
+        measures=search.examine(program),
+        success=bool(search.solved_at) if judged else None,
+        required_evaluations=(search.solved_at or budget) if judged else None,
+        evaluations=search.evaluations,
+        steps=search.steps,
+        seconds=round(seconds, 3),
+        curves=_curves(search),
+    )
+    return result, search.task.export(program, facts)
+
+
+def _curves(search: Search) -> dict[str, list[float]]:
+    if not search.history:
+        return {}
+    columns = dict(zip(search.columns, np.array(search.history).T, strict=True))
+    if search.task.distinct_trials:
+        columns["best"] = np.maximum.accumulate(columns["best"])
+    marks = np.arange(1, CURVE_POINTS + 1) * search.settings.run.evaluations / CURVE_POINTS
+    rows = np.maximum(np.searchsorted(columns["evaluations"], marks, side="right") - 1, 0)
+    names = ("best", *search.algorithm.measures)
+    return {name: [float(f"{value:.5g}") for value in columns[name][rows]] for name in names}

@@ -1,0 +1,212 @@
+"""A study file, spelled out as the runs that it asks for."""
+
+import hashlib
+import itertools
+import json
+import math
+import reprlib
+from collections.abc import Iterator, Sequence
+from functools import cache, lru_cache
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from msgspec import Struct
+
+from controllers.gnp_controller.runtime import documents
+from controllers.gnp_controller.runtime.documents import InputError, blame, choice, items, whole
+from evolution.registry import ALGORITHMS, task_entry, task_name
+from evolution.search import Search
+from evolution.settings import Layer, Settings, normal_keys, read_layer, resolve
+
+FORMAT_VERSION = 1
+MAX_CELLS, MAX_RUNS = 2_000, 200_000
+_BUILT_IN = Path(__file__).with_name("builtin")
+_OWN_KEYS = ("title", "algorithms", "tasks", "runs", "first_seed", "baseline", "sweep")
+_PROBLEM_KEYS = ("evaluations", "constants")  # beside the task's own settings
+# Tables and figures that come from the same runs.
+_SAME_RUNS = {
+    "table-3.5": "table-3.4",
+    "figure-3.6": "table-3.4",
+    "table-4.2": "table-4.1",
+    "figure-4.3": "table-4.1",
+    "table-5.6": "table-5.5",
+    "table-5.7": "table-5.5",
+    "table-6.4": "table-6.3",
+}
+
+
+class Cell(Struct, frozen=True):
+    """One variant of an algorithm on one problem. It has a run for each seed."""
+
+    problem: str  # labels
+    variant: str
+    family: tuple[str, str]  # the same two, without the swept values
+    swept: dict[str, Any]
+    settings: dict[str, Any]  # all but the seed, with users' files under the names in `Plan.files`
+    key: str  # equal only where results are interchangeable
+
+
+class Study(Struct, frozen=True):
+    title: str
+    cells: list[Cell]
+    first_seed: int
+    runs: int
+    baseline: str  # the variant against which the others are tested; empty for the first
+    version: int = FORMAT_VERSION
+
+    @property
+    def seeds(self) -> range:
+        return range(self.first_seed, self.first_seed + self.runs)
+
+
+class Plan(NamedTuple):
+    study: Study
+    files: dict[str, dict[str, bytes]]  # by a cell's key, and then by name
+
+
+class _Entry(NamedTuple):
+    name: str
+    label: str
+    values: dict[str, Any]
+
+
+def built_in_studies() -> dict[str, Path]:
+    paths = {path.stem: path for path in _BUILT_IN.glob("*.toml")}
+    return dict(sorted((paths | {name: paths[same] for name, same in _SAME_RUNS.items()}).items()))
+
+
+def read_plan(reference: str, changes: Sequence[Layer] = ()) -> Plan:
+    """`changes` override the file's top-level keys, and its sweep. All input is checked here."""
+    path = Path(reference)
+    if path.suffix.lower() != ".toml" and not path.is_file():
+        path = built_in_studies()[choice(reference, "study", built_in_studies())]
+    layers = [read_layer(path), *changes]
+    with blame(path.stem if path.parent == _BUILT_IN else path):
+        own = {key: value for layer in layers for key, value in layer.values.items()}
+        for key in "algorithms", "tasks":
+            if key not in own:
+                raise InputError(f"the key '{key}' is missing")
+        overridden = {key for layer in changes for key in layer.values}
+        sweep = {key: v for key, v in _sweep(own.get("sweep", {})).items() if key not in overridden}
+        algorithms, tasks = (
+            _entries(own["algorithms"], "algorithms"),
+            _entries(own["tasks"], "tasks"),
+        )
+        runs = whole(own.get("runs", 30), "runs", 1, MAX_RUNS)
+        size = len(algorithms) * len(tasks) * math.prod(map(len, sweep.values()))
+        if size > MAX_CELLS or size * runs > MAX_RUNS:
+            raise InputError(f"asks for over {MAX_CELLS} combinations or {MAX_RUNS} runs")
+        planner = _Planner(layers, sweep)
+        cells = [
+            cell for task in tasks for each in algorithms for cell in planner.cells(task, each)
+        ]
+        planner.refuse_unused_keys()
+        _refuse_repeats(cells)
+        study = Study(
+            title=documents.text(own.get("title", path.stem), "title"),
+            cells=cells,
+            first_seed=whole(own.get("first_seed", 0), "first_seed", 0, 2**53),
+            runs=runs,
+            baseline=_baseline(own.get("baseline", ""), cells),
+        )
+    return Plan(study, planner.files)
+
+
+def _sweep(table: Any) -> dict[str, list[Any]]:
+    if not isinstance(table, dict):
+        raise InputError("sweep must be a table of lists, under a line [sweep]")
+    return {key: items(values, key, 1, MAX_CELLS) for key, values in normal_keys(table).items()}
+
+
+def _entries(given: Any, what: str) -> list[_Entry]:
+    entries = []
+    listed = given.split(",") if isinstance(given, str) else given
+    for entry in items(listed, what, 1, MAX_CELLS):
+        values = normal_keys(entry) if isinstance(entry, dict) else {"name": entry}
+        if "name" not in values:
+            raise InputError(f"{reprlib.repr(entry)} in {what} needs a name")
+        text = documents.text(values.pop("name"), f"a name in {what}")
+        name = task_name(text) if what == "tasks" else choice(text, "algorithm", ALGORITHMS)
+        label = values.pop("label", None)
+        label = _labelled(name, values) if label is None else documents.text(label, "label")
+        if what == "algorithms" and "evaluations" in values:
+            raise InputError(f"{label}: all algorithms get the same evaluations")
+        entries.append(_Entry(name, label, values))
+    return entries
+
+
+def _labelled(label: str, values: dict[str, Any]) -> str:
+    return documents.one_line(", ".join([label, *(f"{k} = {v}" for k, v in values.items())]))
+
+
+class _Planner:
+    def __init__(self, layers: Sequence[Layer], sweep: dict[str, list[Any]]) -> None:
+        self._layers, self._sweep = layers, sweep
+        self._known: set[str] = set()
+        self._task = lru_cache(16)(lambda name, settings: task_entry(name).build(settings, 1))
+        self.files: dict[str, dict[str, bytes]] = {}
+
+    def cells(self, task: _Entry, algorithm: _Entry) -> Iterator[Cell]:
+        """A key of the whole study applies wherever the task or the algorithm has it."""
+        of_problem = {*task_entry(task.name).settings.__struct_fields__, *_PROBLEM_KEYS}
+        known = of_problem | set(ALGORITHMS[algorithm.name].settings.__struct_fields__)
+        self._known |= known
+        file, *changes = (layer.only(known.__contains__) for layer in self._layers)
+        sweep = {key: values for key, values in self._sweep.items() if key in known}
+        for combination in itertools.product(*sweep.values()):
+            swept = dict(zip(sweep, combination, strict=True))
+            shared = {key: value for key, value in swept.items() if key in of_problem}
+            own = {key: value for key, value in swept.items() if key not in of_problem}
+            problem, variant = _labelled(task.label, shared), _labelled(algorithm.label, own)
+            names = {"task": task.name, "algorithm": algorithm.name}
+            values = file.values | task.values | algorithm.values | swept | names
+            if "seed" in values:
+                raise InputError("a study's seeds are set by first_seed and runs")
+            replaced = {key for layer in changes for key in layer.values}
+            values = {key: value for key, value in values.items() if key not in replaced}
+            source = f"{variant} on {problem}"
+            settings = resolve([Layer(source, values, file.folder), *changes])
+            with blame(source):
+                self._try_out(settings)
+            yield Cell(
+                problem, variant, (task.label, algorithm.label), swept, *self._pack(settings)
+            )
+
+    def _try_out(self, settings: Settings) -> None:
+        """Read every input and build the algorithm, as a run would."""
+        Search(settings, task=self._task(settings.run.task, settings.task))
+
+    def _pack(self, settings: Settings) -> tuple[dict[str, Any], str]:
+        packed, files = settings.packed()
+        table = {key: value for key, value in packed.table().items() if key != "seed"}
+        digest = hashlib.sha256(json.dumps([_release(), table], sort_keys=True).encode())
+        for content in files.values():
+            digest.update(hashlib.sha256(content.replace(b"\r\n", b"\n")).digest())
+        key = digest.hexdigest()[:20]
+        self.files[key] = files
+        return table, key
+
+    def refuse_unused_keys(self) -> None:
+        for key in (key for layer in self._layers for key in layer.values):
+            choice(key, "key", [*_OWN_KEYS, *sorted(self._known)])
+        for key in self._sweep:
+            choice(key, "setting to sweep", sorted(self._known))
+
+
+@cache
+def _release() -> str:
+    return version("pmbgnp")
+
+
+def _refuse_repeats(cells: list[Cell]) -> None:
+    seen = set()
+    for cell in cells:
+        if (cell.problem, cell.variant) in seen:
+            raise InputError(f"{cell.variant} on {cell.problem} comes twice; give each a label")
+        seen.add((cell.problem, cell.variant))
+
+
+def _baseline(given: Any, cells: list[Cell]) -> str:
+    labels = {cell.variant.lower(): cell.variant for cell in cells}
+    return given and labels[choice(given, "baseline", labels)]

@@ -1,0 +1,128 @@
+"""Evolving with one call."""
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from controllers.gnp_controller.runtime.documents import whole
+from evolution import definitions
+from evolution.graphs import Floats
+from evolution.run import Run, resume_run, start_run
+from evolution.search import Search
+from evolution.settings import Layer, resolve
+from pmbgnp.api.policy import File, Policy, load, name_of, plain
+
+
+@dataclass(frozen=True)
+class Progress:
+    """What a callback gets after each generation. The scores are those of training."""
+
+    generation: int
+    evaluations: int
+    best: float
+    mean: float
+    _search: Search = field(repr=False)
+
+    @property
+    def policy(self) -> Policy:
+        """The most promising one just now."""
+        search = self._search
+        return Policy(json.loads(search.task.export(search.algorithm.candidates()[:1], {})))
+
+
+@dataclass(frozen=True)
+class Result:
+    policy: Policy
+    fitness: float  # on fresh trials
+    evaluations: int
+    history: dict[str, Floats] = field(repr=False)  # the columns of history.csv
+
+
+Callback = Callable[[Progress], bool | None]
+
+
+def evolve(
+    task: str | definitions.Task = "wall-following",
+    *,
+    algorithm: str | None = None,
+    seed: int = 0,
+    evaluations: int | None = None,
+    out: File | None = None,
+    callback: Callback | None = None,
+    threads: int | None = None,
+    **settings: Any,
+) -> Result:
+    """Evolve a policy, as `pmbgnp evolve` does.
+
+    Args:
+        task: A task's name, or a `Task`.
+        out: A folder for the run, its checkpoints and its report. Without it nothing is written.
+        callback: Called after each generation. If it returns True, the search ends there.
+        settings: Any others, as in a settings file.
+
+    Raises:
+        InputError: For a wrong setting or file.
+    """
+    named = {
+        "task": name_of(task),
+        "algorithm": algorithm,
+        "seed": seed,
+        "evaluations": evaluations,
+    }
+    search = Search(resolve([Layer("arguments", plain(settings | named))]), _checked(threads))
+    if out is not None:
+        with start_run(search, Path(out)) as run:
+            return _complete(run, callback, threads)
+    on_round = _watcher(search, callback)
+    while search.advance():
+        on_round(search)
+    program = search.choose()
+    facts = search.facts(program)
+    return _result(search, Policy(json.loads(search.task.export(program, facts))), facts)
+
+
+def resume(
+    folder: File,
+    task: definitions.Task | None = None,
+    *,
+    evaluations: int | None = None,
+    callback: Callback | None = None,
+    threads: int | None = None,
+) -> Result:
+    """Carry on with a run that had an `out`, or extend it. A `Task` must be given again."""
+    if task:
+        name_of(task)
+    with resume_run(Path(folder), evaluations, _checked(threads)) as run:
+        return _complete(run, callback, threads)
+
+
+def _checked(threads: int | None) -> int | None:
+    return None if threads is None else whole(threads, "threads", 1, 1024)
+
+
+def _complete(run: Run, callback: Callback | None, threads: int | None) -> Result:
+    from pmbgnp.report import write_run_report
+
+    summary = run.complete(_watcher(run.search, callback))
+    write_run_report(run.folder, run.search, summary, threads)
+    return _result(run.search, load(run.folder), summary)
+
+
+def _watcher(search: Search, callback: Callback | None) -> Callable[[Search], None]:
+    def on_round(search: Search) -> None:
+        if callback and (latest := search.latest):
+            progress = Progress(search.generations, search.evaluations, *latest[:2], search)
+            if callback(progress):
+                search.stop()
+
+    return on_round
+
+
+def _result(search: Search, policy: Policy, facts: dict[str, Any]) -> Result:
+    columns = np.reshape(search.history, (-1, len(search.columns))).T
+    history = dict(zip(search.columns, columns, strict=True))
+    return Result(policy, facts["fitness"], facts["evaluations"], history)

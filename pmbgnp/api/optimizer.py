@@ -1,0 +1,85 @@
+"""Ask and tell, for those who own the loop."""
+
+import json
+from collections.abc import Callable, Sequence
+from types import SimpleNamespace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from controllers.gnp_controller.runtime.documents import InputError
+from evolution.definitions import IN_PYTHON, Choice, Number, signature_of
+from evolution.interpreter import Controller
+from evolution.policy_files import graph_document
+from evolution.registry import ALGORITHMS
+from evolution.settings import Layer, resolve
+from evolution.tasks.base import Scores
+from evolution.walks import reachable
+from pmbgnp.api.policy import Policy, plain
+
+_NAME = IN_PYTHON + "ask-and-tell"
+
+
+class Trial(NamedTuple):
+    controller: Callable[[Sequence[float]], tuple[float, ...]]  # fresh, for this trial alone
+    seed: int  # trials with equal seeds should meet the same conditions; it fits 32 bits
+
+
+class Optimizer:
+    """Call `ask`, play each trial, `tell` their scores, and repeat. Higher is better.
+
+    Further keywords are the algorithm's settings.
+    """
+
+    def __init__(
+        self,
+        inputs: Sequence[Number | Choice],
+        outputs: Sequence[Number | Choice],
+        *,
+        algorithm: str = "racing-pmbgnp",
+        seed: int = 0,
+        **settings: Any,
+    ) -> None:
+        named = {"task": _NAME, "algorithm": algorithm, "seed": seed}
+        chosen = resolve([Layer("arguments", plain(settings | named))])
+        entry = ALGORITHMS[chosen.run.algorithm]
+        if set(entry.needs) - {"graphs"}:
+            raise InputError(f"{algorithm} plays trials by itself; give evolve a Task instead")
+        self._signature = signature_of(inputs, outputs)
+        task = SimpleNamespace(
+            signature=self._signature, distinct_trials=None, given_graph=None, ceiling=None
+        )
+        self._algorithm = entry.build(chosen.algorithm, task, np.random.default_rng(seed))
+        self._controllers: list[Controller] = []
+        self.evaluations = 0
+
+    def ask(self) -> list[Trial]:
+        graphs, seeds, *_ = self._algorithm.ask()
+        self._graphs = graphs
+        self._controllers = [Controller(g, self._signature) for g in graphs[:, None] for _ in seeds]
+        return list(map(Trial, self._controllers, (seeds % 2**32).tolist() * len(graphs)))
+
+    def tell(self, scores: Sequence[float]) -> None:
+        """One for each trial of the last `ask`, in order."""
+        fitness = np.array(scores, float)
+        if not self._controllers:
+            raise InputError("call ask before each tell")
+        if fitness.shape != (len(self._controllers),) or not np.isfinite(fitness).all():
+            raise InputError(f"tell needs {len(self._controllers)} finite scores, one a trial")
+        graphs, shape = self._graphs, self._graphs["links"].shape
+        visits = np.reshape([each.visits for each in self._controllers], (shape[0], -1, *shape[1:]))
+        visits = visits.sum(axis=1)
+        # A controller that ran in another process counted nothing here.
+        possible = reachable(graphs, self._signature)[..., None] & self._signature.branches(
+            graphs["function"]
+        )
+        counted = np.where(visits.any(axis=(1, 2), keepdims=True), visits, possible)
+        self._algorithm.tell(Scores(fitness.reshape(len(graphs), -1), counted))
+        self.evaluations += len(fitness)
+        self._controllers = []
+
+    @property
+    def best(self) -> Policy:
+        """The most promising policy so far."""
+        graph, origin = self._algorithm.candidates()[:1], {"evaluations": self.evaluations}
+        return Policy(json.loads(graph_document(_NAME, {}, self._signature, graph, origin)))

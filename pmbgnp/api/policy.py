@@ -1,0 +1,116 @@
+"""A policy of any task, for Python programs."""
+
+import html
+import json
+from collections.abc import Callable, Sequence
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from controllers.gnp_controller.runtime import policy as runtime
+from controllers.gnp_controller.runtime.documents import InputError, blame, check_version, read_json
+from controllers.gnp_controller.runtime.files import json_text, write_atomically
+from controllers.gnp_controller.runtime.graph import Controller as WallController
+from evolution import definitions, interpreter, policy_files
+from evolution.settings import Layer
+from evolution.stored import open_policy
+from pmbgnp import listing, outline
+from pmbgnp.bundle import policy_path
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+File = str | PathLike[str]
+
+
+class Policy:
+    """Get one from `evolve` or `load`. Printing it gives its rules as text."""
+
+    def __init__(self, document: Any, source: str = "the policy") -> None:
+        self._document, self._source, self._wall, self._graph = document, source, None, None
+        with blame(source):
+            check_version(document, runtime.FORMAT_VERSION)
+            self.task: str = runtime.task_of(document)
+            if self.task == runtime.TASK:
+                self._wall = runtime.parse_policy(document)
+            elif "tree" not in document:
+                self._signature = policy_files.parse_signature(document)
+                self._graph, self._ids = policy_files.parse_graph(document, self._signature)
+        if "tree" in document:
+            self._tree = open_policy(document, source)
+
+    def controller(self) -> Callable[[Sequence[float]], tuple[float, ...]]:
+        """A fresh run of the policy: call it with each step's inputs to get the outputs."""
+        if self._wall:
+            return WallController(self._wall.nodes, self._wall.start).step
+        if self._graph is None:
+            raise InputError(f"a policy for {self.task} is an expression, and controls nothing")
+        return interpreter.Controller(self._graph, self._signature)
+
+    def evaluate(
+        self,
+        task: "str | definitions.Task | None" = None,
+        *,
+        trials: int = 1000,
+        seed: int = 0,
+        threads: int | None = None,
+        **settings: Any,
+    ) -> dict[str, Any]:
+        """What `pmbgnp evaluate --json` prints. A task of your own must be given again."""
+        from pmbgnp.evaluation import evaluate
+
+        layer = Layer("arguments", plain(settings) | ({"task": name_of(task)} if task else {}))
+        return evaluate(self._document, self._source, [layer], trials, seed, threads)
+
+    def draw(self) -> "Figure":
+        """The graph as a flow chart."""
+        from pmbgnp.figures.graph import FlowChart
+
+        return FlowChart(self._outline()).figure()
+
+    def save(self, path: File) -> None:
+        write_atomically(Path(path), json_text(self._document, rows="nodes"))
+
+    def _outline(self) -> outline.Outline:
+        if self._wall:
+            return outline.policy_outline(self._wall)
+        if self._graph is None:
+            raise InputError(f"a policy for {self.task} is an expression; print it instead")
+        return outline.graph_outline(self._signature, self._graph, self._ids)
+
+    def __str__(self) -> str:
+        from pmbgnp import task_report
+
+        is_tree = "tree" in self._document
+        return task_report.listing(self._tree) if is_tree else listing.as_text(self._outline())
+
+    def __repr__(self) -> str:
+        return f"<Policy for {self.task}>"
+
+    def _repr_html_(self) -> str:
+        return f"<pre>{html.escape(str(self))}</pre>"
+
+
+def load(path: File) -> Policy:
+    """From a policy file, a run's folder, or "example". It runs no code that the file names."""
+    file = policy_path(Path(path))
+    with blame(file):
+        document = read_json(file)
+    return Policy(document, str(file))
+
+
+def name_of(task: "str | definitions.Task") -> str:
+    if isinstance(task, definitions.Task):
+        definitions.DEFINED[definitions.IN_PYTHON + task.name] = task
+        return definitions.IN_PYTHON + task.name
+    return task
+
+
+def plain(settings: dict[str, Any]) -> dict[str, Any]:
+    """As a settings file would hold them: paths as text, and NumPy values as Python's."""
+
+    def converted(value: Any) -> Any:
+        return value.tolist() if hasattr(value, "tolist") else str(value)
+
+    given = {key: value for key, value in settings.items() if value is not None}
+    return dict(json.loads(json.dumps(given, default=converted)))

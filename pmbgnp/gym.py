@@ -1,0 +1,66 @@
+"""The Khepera simulator for Gymnasium: `gymnasium.make("pmbgnp.gym:Khepera-v0")`."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from controllers.gnp_controller.runtime.graph import MAX_READING, MAX_SPEED, SENSOR_COUNT
+from controllers.gnp_controller.runtime.robot import DEFAULT_ROBOT, load_robot
+from evolution.extras import need
+from evolution.settings import Layer, changed
+from evolution.tasks.base import fresh_seeds
+from sim.maze import TRAINING_MAZES, load_maze
+from sim.presets import Conditions
+from sim.simulator import Simulator
+
+gymnasium = need("gymnasium", "gym")
+Vector = NDArray[np.float32]
+
+
+class Khepera(gymnasium.Env):  # type: ignore[misc,name-defined]
+    """The standard trial, with readings from 0 to 1 and wheel speeds from -1 to 1.
+
+    The reward is Eq. 3.17. Further keywords change the trial, as `--set` does.
+    """
+
+    def __init__(
+        self,
+        mazes: str | Sequence[str] = TRAINING_MAZES,
+        robot: str = DEFAULT_ROBOT,
+        render_mode: None = None,
+        **conditions: Any,
+    ) -> None:
+        profile = load_robot(robot)
+        places = [load_maze(str(m), profile.maze_scale) for m in np.atleast_1d(mazes)]
+        trial = changed(Conditions(), Layer("Khepera-v0", conditions))
+        self._simulator = Simulator(profile, places, trial, threads=1)
+        self.observation_space = gymnasium.spaces.Box(0, 1, (SENSOR_COUNT,))
+        self.action_space = gymnasium.spaces.Box(-1, 1, (2,))
+
+    def reset(
+        self, *, seed: int | None = None, options: Any = None
+    ) -> tuple[Vector, dict[str, Any]]:
+        super().reset(seed=seed)
+        self._trial = self._simulator.episodes(fresh_seeds(1, self.np_random))
+        return self._observation(), {}
+
+    def step(self, action: Any) -> tuple[Vector, float, bool, bool, dict[str, Any]]:
+        speeds = np.asarray(action, np.float32).reshape(1, 2)
+        if not np.isfinite(speeds).all():
+            raise ValueError(f"an action must be two finite numbers, not {action}")
+        self._trial.step(MAX_SPEED * speeds.clip(-1, 1))
+        return (
+            self._observation(),
+            float(self._trial.rewards[0]),
+            False,
+            not self._trial.running[0],
+            {},
+        )
+
+    def _observation(self) -> Vector:
+        return np.asarray(self._trial.inputs[0] / MAX_READING, np.float32)
+
+
+gymnasium.register("Khepera-v0", entry_point="pmbgnp.gym:Khepera")

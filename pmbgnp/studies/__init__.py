@@ -1,0 +1,1 @@
+"""What a study found: statistics, tables, figures and the report."""

@@ -1,0 +1,110 @@
+"""Everything that `study report` writes."""
+
+import json
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+import filelock
+
+from controllers.gnp_controller.runtime.files import write_atomically
+from evolution.studies import folder as names
+from pmbgnp.figures.canvas import render
+from pmbgnp.pages import page
+from pmbgnp.spreadsheets import csv_text
+from pmbgnp.studies import figures, tables
+from pmbgnp.studies.statistics import Sample, read_problems
+
+MAX_PROBLEMS_DRAWN = 30
+
+
+def write_study_report(folder: Path) -> list[tables.Table]:
+    """It may be called while the study runs. Returns each problem's table of results."""
+    study = names.read_study(folder)
+    with filelock.FileLock(folder / ".report.lock"):
+        problems = read_problems(folder, study)
+        samples = [sample for each in problems.values() for sample in each]
+        write_atomically(folder / names.TABLE, csv_text([r for s in samples for r in _run_rows(s)]))
+        write_atomically(
+            folder / names.SUMMARY, csv_text([_labels(s) | s.summary for s in samples])
+        )
+        sections = {problem: tables.tables_of(problem, each) for problem, each in problems.items()}
+        every = [table for each in sections.values() for table in each]
+        for name, style in ("tables.md", tables.markdown), ("tables.tex", tables.latex):
+            write_atomically(folder / names.TABLES / name, "\n".join(map(style, every)))
+        images, pictures = _draw(folder, problems)
+        failures = Counter(
+            (sample.cell.problem, sample.cell.variant, result.error)
+            for sample in samples
+            for result in sample.results.values()
+            if result and result.error
+        )
+        totals = {
+            key: sum(s.summary[key] for s in samples) for key in ("runs", "failed", "missing")
+        }
+        settings = [(s.cell, json.dumps(s.cell.settings, ensure_ascii=False)) for s in samples]
+        content = page(
+            "study.html",
+            images,
+            title=study.title,
+            study=study,
+            totals=totals,
+            sections=sections,
+            pictures=pictures,
+            failures=failures,
+            settings=settings,
+            limits=(MAX_PROBLEMS_DRAWN, figures.MAX_LINES),
+        )
+        write_atomically(folder / names.REPORT, content)
+    return [each[0] for each in sections.values()]
+
+
+def _labels(sample: Sample) -> dict[str, Any]:
+    cell = sample.cell
+    named = {key: cell.settings[key] for key in ("algorithm", "task")}
+    swept = {f"sweep_{key}": value for key, value in cell.swept.items()}
+    return named | {"variant": cell.variant, "problem": cell.problem} | swept
+
+
+def _run_rows(sample: Sample) -> list[dict[str, Any]]:
+    rows, labels = [], _labels(sample)
+    for seed, result in sample.results.items():
+        status = "missing" if result is None else "failed" if result.error else "finished"
+        row = labels | {"seed": seed, "status": status, "fitness": None, "error": None}
+        if result and result.error:
+            row["error"] = result.error
+        elif result:
+            fields = (
+                "fitness",
+                "success",
+                "required_evaluations",
+                "evaluations",
+                "steps",
+                "seconds",
+            )
+            row |= {name: getattr(result, name) for name in fields} | result.measures
+            row["policy"] = names.policy_name(sample.cell.key, seed)
+        rows.append(row)
+    return rows
+
+
+def _draw(
+    folder: Path, problems: dict[str, list[Sample]]
+) -> tuple[dict[str, bytes], dict[str | None, list[str]]]:
+    """The images by name, and their names by problem. Sweeps are under None."""
+    images: dict[str, bytes] = {}
+    pictures: dict[str | None, list[str]] = {}
+
+    def keep(problem: str | None, name: str, figure: Any) -> None:
+        images[f"{name}.png"] = render(figure)
+        figure.set_layout_engine("none")  # the layout is done
+        write_atomically(folder / names.FIGURES / f"{name}.pdf", render(figure, ".pdf"))
+        pictures.setdefault(problem, []).append(f"{name}.png")
+
+    for number, (problem, samples) in enumerate(list(problems.items())[:MAX_PROBLEMS_DRAWN], 1):
+        for name, figure in figures.problem_figures(problem, samples):
+            keep(problem, f"{number}-{name}", figure)
+    everything = [sample for samples in problems.values() for sample in samples]
+    for number, figure in enumerate(figures.sweep_figures(everything), 1):
+        keep(None, f"sweep-{number}", figure)
+    return images, pictures

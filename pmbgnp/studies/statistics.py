@@ -1,0 +1,107 @@
+"""A study's runs, summed up for each cell and tested against a baseline."""
+
+import warnings
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy import stats
+
+from evolution.graphs import Floats
+from evolution.studies.folder import read_result
+from evolution.studies.jobs import Result
+from evolution.studies.plan import Cell, Study
+
+_RESAMPLES = 2_000
+
+
+@dataclass
+class Sample:
+    """One cell's runs by seed, with None for those not yet made."""
+
+    cell: Cell
+    results: dict[int, Result | None]
+    summary: dict[str, Any] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self.done = [each for each in self.results.values() if each and not each.error]
+
+    def values(self, name: str) -> Floats:
+        """Of a result's field or measure, over the finished runs that have it."""
+        found = (each.measures.get(name, getattr(each, name, None)) for each in self.done)
+        return np.array([value for value in found if value is not None], float)
+
+
+def read_problems(folder: Path, study: Study) -> dict[str, list[Sample]]:
+    """Samples with their summaries, by the problem's label."""
+    problems: dict[str, list[Sample]] = {}
+    for cell in study.cells:
+        results = {seed: read_result(folder, cell.key, seed) for seed in study.seeds}
+        problems.setdefault(cell.problem, []).append(Sample(cell, results))
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", RuntimeWarning)  # SciPy's, on samples that are all alike
+        for samples in problems.values():
+            for sample in samples:
+                sample.summary = _describe(sample)
+            _compare([sample for sample in samples if sample.done], study.baseline)
+    return problems
+
+
+def _describe(sample: Sample) -> dict[str, Any]:
+    missing = sum(result is None for result in sample.results.values())
+    failed = len(sample.results) - missing - len(sample.done)
+    summary: dict[str, Any] = {"runs": len(sample.done), "failed": failed, "missing": missing}
+    measures = dict.fromkeys(name for result in sample.done for name in result.measures)
+    for name in "fitness", "success", "required_evaluations", *measures, "seconds":
+        values = sample.values(name)
+        if len(values):
+            summary[name] = values.mean()
+        if len(values) > 1 and name != "success":
+            summary[f"{name}_deviation"] = values.std(ddof=1)
+    if len(sample.done) > 1:
+        summary["fitness_low"], summary["fitness_high"] = mean_interval(sample.values("fitness"))
+    return summary
+
+
+def mean_interval(values: Floats) -> tuple[float, float]:
+    """A 95% percentile bootstrap interval."""
+    options = {"n_resamples": _RESAMPLES, "batch": max(1, 1_000_000 // len(values))}
+    result = stats.bootstrap([values], np.mean, method="percentile", rng=0, **options)
+    return result.confidence_interval.low, result.confidence_interval.high
+
+
+def _compare(samples: list[Sample], label: str) -> None:
+    ranks = stats.rankdata([-sample.summary["fitness"] for sample in samples], method="min")
+    for sample, rank in zip(samples, ranks, strict=True):
+        sample.summary["rank"] = int(rank)
+    baseline = next((s for s in samples if s.cell.variant == label or not label), None)
+    if baseline is None or len(baseline.done) < 2:
+        return
+    others = [sample for sample in samples if sample is not baseline and len(sample.done) > 1]
+    for sample in others:
+        ours, theirs = sample.values("fitness"), baseline.values("fitness")
+        ranked = stats.mannwhitneyu(ours, theirs)
+        sample.summary |= {
+            "baseline": baseline.cell.variant,
+            "t_test": welch(ours, theirs),
+            "rank_test": 1.0 if np.isnan(ranked.pvalue) else ranked.pvalue,
+            "effect_size": ranked.statistic / len(ours) / len(theirs),  # Vargha and Delaney's A
+        }
+        for name in "required_evaluations", *sample.done[0].measures:
+            if name in sample.summary and name in baseline.summary:
+                sample.summary[f"{name}_t_test"] = welch(sample.values(name), baseline.values(name))
+    corrected = holm(np.array([sample.summary["rank_test"] for sample in others]))
+    for sample, value in zip(others, corrected, strict=True):
+        sample.summary["rank_test_holm"] = value
+
+
+def welch(one: Floats, other: Floats) -> float:
+    """Two-sided. Samples that are all one value show no difference."""
+    return float(np.nan_to_num(stats.ttest_ind(one, other, equal_var=False).pvalue, nan=1.0))
+
+
+def holm(p_values: Floats) -> Floats:
+    order, corrected = np.argsort(p_values), np.empty(len(p_values))
+    corrected[order] = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
+    return np.minimum(corrected, 1)

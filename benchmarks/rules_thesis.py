@@ -6,15 +6,19 @@ databases, and may test all 672 attributes. The thesis mines all 224 lanes.
 
 import sys
 from itertools import product
+from pathlib import Path
 
 import numpy as np
+from matplotlib.figure import Figure
 from sklearn.model_selection import cross_val_score
 
 from benchmarks.rules_data import example, folds, print_row
 from benchmarks.rules_traffic import simulated
+from controllers.gnp_controller.runtime.files import write_atomically
 from evolution.rules import series
 from evolution.rules.mining import Miner
 from evolution.rules.settings import SeriesSettings, resolve
+from pmbgnp.figures.canvas import render
 from pmbgnp.rules.classifier import RuleClassifier
 from sim.traffic.grid import LANE_NAMES
 
@@ -25,6 +29,7 @@ METHODS = {
 }
 RELAXATIONS = (0.9, 0.85, 0.8)
 ROWS = 800
+PICTURE = Path("runs", "fig-2.5.png")
 
 
 def settings_of(method, relaxation):
@@ -48,15 +53,24 @@ def miners(first):
 
 
 def figure(lanes=6):
-    """Fig. 2.5 plots rules against generations. This gives the slopes."""
-    rules, generations = np.zeros((2, len(METHODS) * len(RELAXATIONS)))
+    """Draws rules against generations, and prints the slopes."""
+    curves = {key: [(0, 0)] for key in product(METHODS, RELAXATIONS)}
     for *_, first in problems(lanes, [range(0)]):
-        for at, (_, miner) in enumerate(miners(first)):
-            rules[at] += len(miner.pool()[0])
-            generations[at] += len(miner.found)
+        for key, miner in miners(first):
+            rules = len(miner.pool()[0])
+            curves[key].append(np.add(curves[key][-1], (len(miner.found), rules)))
+    picture = Figure(figsize=(11, 3.5), layout="constrained")
+    for axes, s in zip(picture.subplots(1, 3, sharex=True, sharey=True), RELAXATIONS, strict=True):
+        for method in METHODS:
+            axes.plot(*np.transpose(curves[method, s]), label=method)
+        axes.set(title=f"s = {s}", xlabel="generations", ylabel="rules")
+    axes.legend()
+    write_atomically(PICTURE, render(picture))
     print_row("rules a generation", *(f"s = {s}" for s in RELAXATIONS), header=True)
-    for method, row in zip(METHODS, (rules / generations).reshape(len(METHODS), -1), strict=True):
-        print_row(method, *(f"{value:.2f}" for value in row))
+    for method in METHODS:
+        ends = (curves[method, s][-1] for s in RELAXATIONS)
+        print_row(method, *(f"{rules / generations:.2f}" for generations, rules in ends))
+    print(f"Figure: {PICTURE}")
 
 
 def traffic_table(lanes=2):

@@ -40,6 +40,7 @@ def read(tmp_path, content, **options):
         ("\n \n" + CLEAN.replace("no\n", "no\n\n,,\n"), {}),
         (CLEAN.replace(",", " , ").replace("\n", ",\n"), {}),
         (CLEAN.replace("?,yes", "?,YES"), {}),
+        (CLEAN.replace("Å", "A\u030a"), {}),
         (CLEAN.encode("cp1252"), {"encoding": "cp1252"}),
         (CLEAN.encode("utf-16"), {"encoding": "utf-16"}),
         ('My "data\n\n' + CLEAN, {"header_row": 3}),

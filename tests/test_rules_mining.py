@@ -142,6 +142,14 @@ def test_planted_rules_are_found_and_no_others(seed):
     assert {(rule.then, rule.confidence) for rule in rules} == {("yes", 1)}
 
 
+def test_noise_in_a_large_table_adds_few_rules():
+    table, labels, texts = planted(0, 100_000)
+    labels ^= np.random.default_rng(1).random(len(labels)) < 0.05
+    rules = tables.fit(table, labels, ("no", "yes"), RuleSettings(), 0).rules.rules
+    assert {frozenset(map(str, rule.when)) for rule in rules[:4]} == texts
+    assert len(rules) <= 6
+
+
 @pytest.mark.parametrize("vote", ["many", "match"])
 def test_measures_and_votes_agree_with_a_recount(vote):
     table, labels, _ = planted(0, 500)

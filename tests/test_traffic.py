@@ -54,6 +54,14 @@ def test_later_rows_change_neither_cuts_nor_rules():
     assert fits[0] == fits[1]
 
 
+def test_a_level_that_never_occurred_is_taken_to_persist():
+    speeds = np.random.default_rng(0).uniform(56, 70, 120)
+    speeds[100:] = 10
+    table = {"a": Column(speeds)}
+    (sensor,), _ = series.fit(table, (35.0, 55.0), 90, SeriesSettings(), 0)
+    assert [each.prediction for each in series.forecasts(sensor, table)] == ["Low"] * 3
+
+
 def test_mine_then_predict(cli, refusal):
     a, b = (10 + 20 * column.values for column in echo().values())
     lines = [f"{t},{a[t]},{b[t] if t % 50 else ''},0,\n" for t in range(300)]

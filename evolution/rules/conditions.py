@@ -79,7 +79,8 @@ def families_of(
         families += _equalities(name, codes, codes[1:-1])
         below, above = codes[2:], codes[1:-1]  # the other cuts would repeat an equality
     else:
-        below = above = [_round_cut(distinct, gap) for gap in _gaps_to_cut(places, labels)]
+        slack = len(distinct) // 300  # buys rounder numbers
+        below = above = [round_cut(distinct, gap, slack) for gap in _gaps_to_cut(places, labels)]
     return [
         *families,
         [Condition(name, "<", cut) for cut in sorted({*below, *given_cuts})],
@@ -95,7 +96,7 @@ def _equalities(name: str, equal: Sequence[Any], unequal: Sequence[Any]) -> list
 def best_cut(values: Floats, labels: Ints) -> list[float]:
     """The one that parts the classes best, if the values differ at all."""
     distinct, places, labels = _ranked(values, labels)
-    return [_round_cut(distinct, gap) for gap in _gaps_to_cut(places, labels)[:1]]
+    return [round_cut(distinct, gap) for gap in _gaps_to_cut(places, labels)[:1]]
 
 
 def _ranked(values: Floats, labels: Ints) -> tuple[Floats, Ints, Ints]:
@@ -126,13 +127,13 @@ def _gaps_to_cut(places: Ints, labels: Ints) -> list[int]:
     return [min(int(gap), len(below) - 2) for gap in (strength.argmax(), *quantiles)]
 
 
-def _round_cut(distinct: Floats, gap: int) -> float:
-    """A number of few digits that is above the gap's lower value, and at most its higher."""
-    low, high = float(distinct[gap]), float(distinct[gap + 1])
+def round_cut(distinct: Floats, gap: int, slack: int = 0) -> float:
+    """A number of few digits that lies in the gap, or within `slack` values of it."""
+    low, high = np.take(distinct, [gap - slack, gap + 1 + slack], mode="clip").tolist()
     if high == low + 1:
-        return high
+        return float(high)
     roundings = (float(f"{low / 2 + high / 2:.{digits}e}") for digits in range(14))
-    return next((cut for cut in roundings if low < cut <= high), high)
+    return next((cut for cut in roundings if low < cut <= high), float(high))
 
 
 def bits_of(conditions: Sequence[Condition], table: Table, rows: Ints | range) -> Bits:

@@ -16,6 +16,7 @@ _SHORTLIST = 100  # rules of its pool that are tightened
 _LENGTH_COST = 0.25  # each further condition must raise a rule's χ² by about this share
 _LASSO_PER_JOIN, _RIDGE, _EXPECTED_RIDGE = 3.0, 4.0, 1.5  # the penalties on many rules
 _SPARSITY = 1.5  # the penalty on few, for each condition
+_NOISE = 0.1  # chance gains grow with the root of the loss, and so must that penalty
 _CAUTION = 4.0  # see `_extend`
 _PROGRESS = 0.99  # a pass that keeps more than this share of the loss was idle
 _SMALL_TABLE = 400  # rows
@@ -80,8 +81,9 @@ class Miner:
         for _ in range(self.settings.passes):
             self._extend(vote, _CAUTION)
             vote.weigh(np.sqrt(vote.lengths), np.zeros(len(vote.rules)))
+            sparsity = max(_SPARSITY, _NOISE * np.sqrt(vote.loss()))
             for _ in range(2):  # a penalty of log w, which spares heavy rules and ends light ones
-                lasso = _SPARSITY * vote.lengths / (0.5 + np.abs(vote.weights))
+                lasso = sparsity * vote.lengths / (0.5 + np.abs(vote.weights))
                 vote.weigh(lasso, np.zeros(len(lasso)))
             description = vote.loss() + self._naming_cost * vote.lengths.sum()
             idle = 0 if description < _PROGRESS * shortest else idle + 1

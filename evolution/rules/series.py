@@ -1,6 +1,6 @@
 """Time-related rules (thesis 2.5.1): predicting sensors' levels some rows ahead."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,9 +9,17 @@ from msgspec import Struct, structs
 from controllers.gnp_controller.runtime.documents import InputError, one_line
 from evolution.graphs import Floats, Ints
 from evolution.rules.bitsets import ALWAYS
-from evolution.rules.conditions import Column, Condition, Family, Table, families_of, items_of
+from evolution.rules.conditions import (
+    Column,
+    Condition,
+    Family,
+    Table,
+    families_of,
+    items_of,
+    round_cut,
+)
 from evolution.rules.mining import Miner
-from evolution.rules.ruleset import RuleSet, describe
+from evolution.rules.ruleset import Rule, RuleSet, describe
 from evolution.rules.settings import SeriesSettings
 
 LEVELS = ("Low", "Mid", "High")
@@ -92,11 +100,11 @@ def forecasts(sensor: Sensor, table: Table) -> Iterator[Forecast]:
 def _terciles(values: Floats) -> Cuts:
     """Where many readings are equal, such as zeros, the lowest stays Low."""
     known = values[~np.isnan(values)]
-    if not len(known):
-        return 0.0, 0.0
-    second = known[known > known.min()].min(initial=known.max())
-    low, high = np.maximum(np.quantile(known, [1 / 3, 2 / 3]), second)
-    return float(f"{low:.12g}"), float(f"{high:.12g}")
+    distinct = np.unique(known)
+    if len(distinct) < 2:
+        return (float(known.max(initial=0)) + 1,) * 2
+    gaps = np.maximum(distinct.searchsorted(np.quantile(known, [1 / 3, 2 / 3])) - 1, 0)
+    return round_cut(distinct, gaps[0]), round_cut(distinct, gaps[1])
 
 
 def levels(column: Column, cuts: Cuts | None) -> Floats:
@@ -129,11 +137,16 @@ class SeriesMiner:
             votes = matched(miner, conditions, settings.steps)
             return Sensor(name, self.cuts[name], votes), miner.found
         for steps in range(1, settings.steps + 1):
-            conditions, miner = self.miner(name, range(steps, steps + settings.history), rng)
-            miner.expected = _persistence(
-                name, self.cuts[name], conditions, settings.max_conditions
-            )
-            ahead.append(describe(miner.mine(), miner, conditions, LEVELS))
+            delays = range(steps, steps + settings.history)
+            conditions, miner = self.miner(name, delays, rng)
+            items = {condition: item for item, condition in enumerate(conditions, 1)}
+            tests = [_level_tests(name, self.cuts[name], delay) for delay in delays]
+            miner.expected = [  # that the sensor keeps its level
+                _as_items(level, items, settings.max_conditions)
+                for level in zip(*tests, strict=True)
+            ]
+            vote = describe(miner.mine(), miner, conditions, LEVELS)
+            ahead.append(_with_unseen_levels(vote, tests[0], miner.labels))
             found += miner.found
         return Sensor(name, self.cuts[name], tuple(ahead)), found
 
@@ -173,25 +186,30 @@ def matched(miner: Miner, conditions: list[Condition], most_steps: int) -> tuple
     return tuple(describe(vote, miner, conditions, LEVELS) for vote in votes)
 
 
-def _persistence(
-    name: str, cuts: Cuts | None, conditions: list[Condition], size: int
-) -> list[Ints]:
-    """For each level and delay, the rule that a sensor keeps its level."""
-    own = {each: item for item, each in enumerate(conditions, 1) if each.column == name}
-    tests: list[list[Any]] = [[("=", level)] for level in LEVELS]
-    if cuts:
-        tests = [[("<", cuts[0])], [(">=", cuts[0]), ("<", cuts[1])], [(">=", cuts[1])]]
-    delays, expected = sorted({each.delay for each in own}), []
-    for level in tests:
-        rules = [
-            [own.get(Condition(name, test, value, delay), ALWAYS) for test, value in level]
-            for delay in delays
-        ]
-        padded = [sorted(rule + [ALWAYS] * (size - len(rule))) for rule in rules if all(rule)]
-        expected.append(
-            np.array([rule for rule in padded if len(rule) == size], int).reshape(-1, size)
-        )
-    return expected
+def _level_tests(name: str, cuts: Cuts | None, delay: int) -> list[tuple[Condition, ...]]:
+    """For each level, the conditions which say that the sensor had it."""
+    if cuts is None:
+        return [(Condition(name, "=", level, delay),) for level in LEVELS]
+    below, above = ([Condition(name, test, cut, delay) for cut in cuts] for test in ("<", ">="))
+    return [(below[0],), (above[0], below[1]), (above[1],)]
+
+
+def _as_items(
+    tests: Iterable[tuple[Condition, ...]], items: dict[Condition, int], size: int
+) -> Ints:
+    usable = [when for when in tests if len(when) <= size and all(each in items for each in when)]
+    rules = [
+        [ALWAYS] * (size - len(when)) + sorted(map(items.__getitem__, when)) for when in usable
+    ]
+    return np.array(rules, np.int64).reshape(-1, size)
+
+
+def _with_unseen_levels(vote: RuleSet, tests: list[tuple[Condition, ...]], labels: Ints) -> RuleSet:
+    """Nothing can be learned of a level that never occurred, so it is taken to persist."""
+    decisive = round(max(vote.bias) + sum(rule.weight for rule in vote.rules) + 1.0, 3)
+    unseen = [at for at in range(len(LEVELS)) if at not in labels]
+    rules = (Rule(tests[at], LEVELS[at], decisive, 0.0, 0.0, 0.0) for at in unseen)
+    return structs.replace(vote, rules=(*vote.rules, *rules))
 
 
 def confusion(sensor: Sensor, table: Table, times: range) -> Ints:

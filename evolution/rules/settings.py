@@ -33,7 +33,7 @@ class RuleSettings(Struct, frozen=True, kw_only=True):
     multi_kinds: Count = 2  # ω
 
     rounds: Count = 1  # of a stage, at most
-    generations: Count = 6  # of a round
+    generations: Count = 5  # of a round
     population_size: Annotated[int, Meta(ge=4, le=10_000)] = 60
     judgment_nodes: Nodes = 40
     processing_nodes: Nodes = 10

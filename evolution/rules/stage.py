@@ -36,7 +36,7 @@ class Stage:
         self._rows, self._members = items.rows, int(count(target))
         # A rule's key is the sum of its items' codes, so their order does not count.
         self._codes = rng.integers(2**64, size=len(items.bits), dtype=np.uint64)
-        self._keys = np.zeros(0, np.uint64)
+        self._keys = np.array([2**64 - 1], np.uint64)  # sorted; every search ends at or before this
         self._idle = 0
 
     def run(self, wanted: float = np.inf, earlier: Ints | None = None) -> None:
@@ -91,7 +91,7 @@ class Stage:
         at, keys, owners = at[once], keys[once], owners[once]
 
         chain, depth = np.divmod(at, settings.max_conditions)
-        strengths, new = strength.ravel()[at], ~np.isin(keys, self._keys)
+        strengths, new = strength.ravel()[at], self._keys[self._keys.searchsorted(keys)] != keys
         worth = strengths + 10 * depth + settings.new_bonus * new
         worth += settings.multi_bonus * (depth >= settings.multi_kinds)
 
@@ -104,7 +104,7 @@ class Stage:
     def _pool(self, rules: Ints, strengths: Floats, keys: Bits) -> None:
         self.rules = np.concatenate([self.rules, rules])
         self.strengths = np.concatenate([self.strengths, strengths])
-        self._keys = np.concatenate([self._keys, keys])
+        self._keys = np.sort(np.concatenate([self._keys, keys]))
         self.found.append(len(rules))
         self._idle = 0 if len(rules) else self._idle + 1
         if self._idle == self.settings.patience:

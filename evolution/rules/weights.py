@@ -10,7 +10,7 @@ from evolution.rules.bitsets import ALWAYS, Bits, Items, count, ones, pack
 from sim.jit import kernel
 
 _SWEEPS = 10
-_TOLERANCE = 0.002  # a sweep that gains less than this share of the loss is the last
+_TOLERANCE = 0.001  # a sweep that gains less than this share of the loss, or 2, is the last
 
 
 class Vote:
@@ -42,7 +42,7 @@ class Vote:
     def weigh(self, lasso: Floats, ridge: Floats) -> None:
         """Lower the loss plus Σ (lasso · w + ridge · w² / 2), and drop rules that weigh nothing."""
         covers, totals = self.items.covers(self.rules), self.odds.sum(axis=0)
-        enough = _TOLERANCE * self.loss()
+        enough = min(_TOLERANCE * self.loss(), 2.0)
         _descend(
             covers, self.classes, self.weights, lasso, ridge, self.labels, self.odds, totals, enough
         )

@@ -8,6 +8,7 @@ from typer import Option
 from controllers.gnp_controller.runtime.documents import blame, one_line
 from pmbgnp.cli import options
 from pmbgnp.cli import table_options as shared
+from pmbgnp.cli.table_output import emit, model_and_report
 
 if TYPE_CHECKING:
     from evolution.rules.settings import RuleSettings
@@ -47,7 +48,6 @@ def mine(
     from controllers.gnp_controller.runtime.files import write_atomically
     from evolution.rules import tables
     from pmbgnp.rules.models import TableModel
-    from pmbgnp.rules.output import model_and_report
     from pmbgnp.rules.report import table_report
 
     model_path, report_path = model_and_report(out, "rules")
@@ -124,7 +124,7 @@ def predict(
             vote.explain(table, range(len(sheet.lines))), 1
         )
     )
-    shared.emit(("row", "prediction", "probability", "rules"), rows, out, {} if as_json else None)
+    emit(("row", "prediction", "probability", "rules"), rows, out, {} if as_json else None)
 
 
 def _examine(

@@ -1,8 +1,6 @@
 """What the commands `rules` and `traffic` share."""
 
-import json
-import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -66,24 +64,3 @@ def progress(what: str, total: int) -> Iterator[Callable[[], None]]:
     with Progress(console=console, transient=True, disable=not console.is_interactive) as bar:
         task = bar.add_task(what, total=total)
         yield lambda: bar.advance(task)
-
-
-def emit(
-    header: Sequence[str],
-    rows: Iterable[Sequence[Any]],
-    out: Path | None,
-    document: dict[str, Any] | None,
-) -> None:
-    """Predictions as CSV or, if there is a `document` to put them in, as JSON."""
-    from controllers.gnp_controller.runtime.files import write_atomically
-    from pmbgnp.rules.output import csv_text, new_file
-
-    if document is None:
-        text = csv_text(header, rows)
-    else:
-        predictions = [dict(zip(header, row, strict=True)) for row in rows]
-        text = json.dumps(document | {"predictions": predictions}) + "\n"
-    if out:  # a spreadsheet needs the mark to read accents
-        write_atomically(new_file(out), text if text.isascii() else "\ufeff" + text)
-    if not out or document is not None:
-        sys.stdout.write(text)

@@ -10,6 +10,7 @@ from typer import Option
 from controllers.gnp_controller.runtime.documents import InputError, blame
 from pmbgnp.cli import options
 from pmbgnp.cli import table_options as shared
+from pmbgnp.cli.table_output import emit, model_and_report
 
 if TYPE_CHECKING:
     from pmbgnp.rules.models import SeriesModel
@@ -30,7 +31,7 @@ def simulate(
     counts = grid.simulate(rows, seed)
     cells = counts.round(2) if cars else np.array(LEVELS, object)[np.digitize(counts, grid.CUTS)]
     table = ([time, *row.tolist()] for time, row in enumerate(cells, 1))
-    shared.emit(("time", *grid.LANE_NAMES), table, out, None)
+    emit(("time", *grid.LANE_NAMES), table, out, None)
 
 
 def mine(
@@ -64,7 +65,6 @@ def mine(
     from evolution.rules import series
     from evolution.rules.settings import SeriesSettings
     from pmbgnp.rules.models import SeriesModel
-    from pmbgnp.rules.output import model_and_report
     from pmbgnp.rules.report import series_report
     from pmbgnp.rules.sensors import sensor_table
 
@@ -123,7 +123,7 @@ def predict(
         }
         rows = [row for sensor in model.sensors for row in forecasts(sensor, table)]
     document = {"held_out": msgspec.to_builtins(model.held_out)} if as_json else None
-    shared.emit(Forecast._fields, rows, out, document)
+    emit(Forecast._fields, rows, out, document)
     print(f"On the rows held out when it was mined:\n{_held_out(model)}", file=sys.stderr)
 
 

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -87,7 +88,7 @@ def _text(path: Path, encoding: str) -> str:
     try:
         text = path.read_text(encoding)
         if "\0" not in text:
-            return text.removeprefix("\ufeff")
+            return unicodedata.normalize("NFC", text.removeprefix("\ufeff"))
     except OSError as error:
         raise InputError(f"cannot be read: {error.strerror}") from None
     except LookupError:

@@ -2,7 +2,6 @@
 
 import re
 import reprlib
-import unicodedata
 import warnings
 from collections.abc import Collection, Sequence
 from pathlib import Path
@@ -175,8 +174,8 @@ def _warn(message: str) -> None:
 
 
 def _folded(text: str) -> str:
-    """The same for spellings that differ in case, spaces or accents' coding, and for 1 and 1.0."""
-    plain = " ".join(unicodedata.normalize("NFC", text).casefold().split())
+    """The same for spellings that differ in case or spaces, and for 1 and 1.0."""
+    plain = " ".join(text.casefold().split())
     return re.sub(r"^(-?\d+)[.,]00?$", r"\1", plain)
 
 

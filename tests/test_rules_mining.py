@@ -134,7 +134,7 @@ def test_weights_reach_the_optimum_of_the_penalised_loss():
     )
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(12))
 def test_planted_rules_are_found_and_no_others(seed):
     table, labels, texts = planted(seed)
     rules = tables.fit(table, labels, ("no", "yes"), RuleSettings(), seed).rules.rules

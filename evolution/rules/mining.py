@@ -17,6 +17,7 @@ _LENGTH_COST = 0.25  # each further condition must raise a rule's χ² by about 
 _LASSO_PER_JOIN, _RIDGE, _EXPECTED_RIDGE = 3.0, 4.0, 1.5  # the penalties on many rules
 _SPARSITY = 1.5  # the penalty on few, for each condition
 _NOISE = 0.1  # chance gains grow with the root of the loss, and so must that penalty
+_DOUBT = 3.0  # see `_doubt`
 _CAUTION = 4.0  # see `_extend`
 _PROGRESS = 0.99  # a pass that keeps more than this share of the loss was idle
 _SMALL_TABLE = 400  # rows
@@ -80,12 +81,12 @@ class Miner:
         best, shortest, idle = _mined(vote, "few"), vote.loss(), 0
         for _ in range(self.settings.passes):
             self._extend(vote, _CAUTION)
-            vote.weigh(np.sqrt(vote.lengths), np.zeros(len(vote.rules)))
+            vote.weigh(np.sqrt(vote.lengths) * _doubt(vote), np.zeros(len(vote.rules)))
             sparsity = max(_SPARSITY, _NOISE * np.sqrt(vote.loss()))
             for _ in range(2):  # a penalty of log w, which spares heavy rules and ends light ones
-                lasso = sparsity * vote.lengths / (0.5 + np.abs(vote.weights))
+                lasso = sparsity * vote.lengths * _doubt(vote) / (0.5 + np.abs(vote.weights))
                 vote.weigh(lasso, np.zeros(len(lasso)))
-            description = vote.loss() + self._naming_cost * vote.lengths.sum()
+            description = vote.loss() + self._naming_cost * (vote.lengths @ _doubt(vote))
             idle = 0 if description < _PROGRESS * shortest else idle + 1
             if description < shortest:
                 best, shortest = _mined(vote, "few"), description
@@ -139,6 +140,11 @@ class Miner:
         important = importance(*counts, thresholds_of(self.settings)) > 0
         known = (rules[:, None] == vote.rules[vote.classes == label]).all(axis=2).any(axis=1)
         vote.add(rules[important & ~known][: self.settings.rules_per_class], label)
+
+
+def _doubt(vote: Vote) -> Floats:
+    """A factor on each rule's price, so that rules which stand alone beat ones that cancel out."""
+    return 1 + _DOUBT * (1 - vote.confidences())
 
 
 def _mined(vote: Vote, kind: str) -> Mined:

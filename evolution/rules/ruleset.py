@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from msgspec import Struct
 
-from evolution.graphs import Floats, Mask
-from evolution.rules.bitsets import ALWAYS, chi_squared, count, unpack
+from evolution.graphs import Floats, Ints, Mask
+from evolution.rules.bitsets import ALWAYS, Bits, chi_squared, count, unpack
 from evolution.rules.conditions import Condition, Table, bits_of
 from evolution.rules.mining import Mined, Miner
 
@@ -90,10 +90,29 @@ def describe(
     measures = np.column_stack([mined.weights, hits / rows, hits / covered, strengths])
     rules = []
     for place in np.argsort(-mined.weights * strengths, kind="stable"):
-        when = [conditions[item - 1] for item in mined.rules[place] if item != ALWAYS]
+        when = _shortened(mined.rules[place], miner.items.bits, conditions)
         when.sort(key=lambda condition: -condition.delay)
         rules.append(Rule(tuple(when), classes[mined.classes[place]], *_rounded(measures[place])))
     return RuleSet(tuple(classes), _rounded(mined.bias), miner.settings.vote != "match", (*rules,))
+
+
+def _shortened(rule: Ints, bits: Bits, conditions: Sequence[Condition]) -> list[Condition]:
+    """Several conditions on a column become an equality, if that holds in just the same rows."""
+    groups: dict[tuple[str, int], list[int]] = {}
+    for item in rule[rule != ALWAYS]:
+        groups.setdefault((conditions[item - 1].column, conditions[item - 1].delay), []).append(
+            item
+        )
+    when = []
+    for key, items in groups.items():
+        cover = np.bitwise_and.reduce(bits[items])
+        same = [
+            each
+            for item, each in enumerate(conditions if len(items) > 1 else (), 1)
+            if each.test == "=" and (each.column, each.delay) == key and (bits[item] == cover).all()
+        ]
+        when += same[:1] or [conditions[item - 1] for item in items]
+    return when
 
 
 def _rounded(values: Floats) -> tuple[float, ...]:

@@ -71,11 +71,8 @@ def fit(
         name: None if column.categories else cuts or _terciles(column.values[:rows])
         for name, column in table.items()
     }
-    miner, rng = (
-        SeriesMiner(table, sensor_cuts, np.arange(rows), settings),
-        np.random.default_rng(seed),
-    )
-    sensors, found = [], []
+    miner = SeriesMiner(table, sensor_cuts, np.arange(rows), settings)
+    rng, sensors, found = np.random.default_rng(seed), [], []
     for name in table:
         sensor, its_found = miner.sensor(name, rng)
         sensors.append(sensor)

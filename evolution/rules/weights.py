@@ -10,7 +10,7 @@ from evolution.rules.bitsets import ALWAYS, Bits, Items, count, ones, pack
 from sim.jit import kernel
 
 _SWEEPS = 10
-_TOLERANCE = 0.001  # a sweep that gains less than this share of the loss, or 2, is the last
+_TOLERANCE = (1e-4, 1e-3)  # sweeps end at a gain of 2, kept within these shares of the loss
 
 
 class Vote:
@@ -29,6 +29,11 @@ class Vote:
         lengths: Ints = np.count_nonzero(self.rules != ALWAYS, axis=1)
         return lengths
 
+    def confidences(self) -> Floats:
+        covers = self.items.covers(self.rules)
+        shares: Floats = count(covers & self.targets[self.classes]) / np.maximum(count(covers), 1)
+        return shares
+
     def loss(self) -> float:
         """The log loss, summed over the rows."""
         right = self.odds[self.labels, np.arange(len(self.labels))]
@@ -42,7 +47,7 @@ class Vote:
     def weigh(self, lasso: Floats, ridge: Floats) -> None:
         """Lower the loss plus Σ (lasso · w + ridge · w² / 2), and drop rules that weigh nothing."""
         covers, totals = self.items.covers(self.rules), self.odds.sum(axis=0)
-        enough = min(_TOLERANCE * self.loss(), 2.0)
+        enough = float(np.clip(2.0, *np.multiply(_TOLERANCE, self.loss())))
         _descend(
             covers, self.classes, self.weights, lasso, ridge, self.labels, self.odds, totals, enough
         )

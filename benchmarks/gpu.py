@@ -18,11 +18,12 @@ from sim.presets import PRESETS
 from sim.simulator import Simulator
 
 STANDARD = PRESETS["standard"]
-SEEDS, BUDGET_SHARES = range(10), (0.5, 1, 2)
+WIDE_RACE = {"population_size": 400, "elite_share": 0.02, "round_trials": [48]}
+SEEDS, BUDGETS = range(10), (4_000_000, 12_000_000)
 
 
 def settings(**values):
-    return resolve([Layer("benchmark", {"device": "cuda", **values})])
+    return resolve([Layer("benchmark", {"device": "cuda", **WIDE_RACE, **values})])
 
 
 def simulator(mazes, device, threads=None):
@@ -35,12 +36,10 @@ def seeds(count):
 
 
 def population():
-    """A whole generation from the middle of a default run: elites, mutants and fresh samples."""
-    search = Search(settings())
-    while search.evaluations < search.settings.run.evaluations / 2:
-        generation = search.generations
-        while search.generations == generation:
-            search.advance()
+    """A whole generation from the middle of a run: elites, mutants and fresh samples."""
+    search = Search(settings(evaluations=BUDGETS[0]))
+    while search.evaluations < BUDGETS[0] / 2 or not search.latest:
+        search.advance()
     search.choose()  # so that nothing is left to compile
     return _programs(search.algorithm.ask().graphs)
 
@@ -88,8 +87,17 @@ def print_agreement(programs):
 
 
 def timed_search(seed, evaluations, judge):
-    """The chosen policy's fitness and contact share, the seconds taken, and the generations."""
+    """The chosen policy's fitness and contact share; generations; all and scoring seconds."""
     search = Search(settings(seed=seed, evaluations=evaluations))
+    spent, score = [], search.task.score
+
+    def timed_score(*arguments):
+        began = time.perf_counter()
+        scores = score(*arguments)
+        spent.append(time.perf_counter() - began)
+        return scores
+
+    search.task.score = timed_score
     began = time.perf_counter()
     while search.advance():
         pass
@@ -97,19 +105,18 @@ def timed_search(seed, evaluations, judge):
     seconds = time.perf_counter() - began
     outcomes = judge.run(_programs(graph), seeds(20_000), False).outcomes
     fitness = outcomes["reward"].mean() / STANDARD.steps
-    return fitness, np.mean(outcomes["contacts"] > 0), seconds, search.generations
+    return fitness, np.mean(outcomes["contacts"] > 0), search.generations, seconds, sum(spent)
 
 
 def print_quality():
     judge = simulator(HELD_OUT_MAZES, "cuda")
-    print("| evaluations | generations | seconds | mean fitness | range | touched a wall |")
-    print("|---" * 6 + "|")
-    for share in BUDGET_SHARES:
-        budget = round(share * settings().run.evaluations)
+    print("| evaluations | generations | seconds | of which scoring | fitness | range | contact |")
+    print("|---" * 7 + "|")
+    for budget in BUDGETS:
         runs = np.array([timed_search(seed, budget, judge) for seed in SEEDS])
-        fitness, touched, seconds, generations = runs.mean(axis=0)
+        fitness, touched, generations, seconds, scoring = runs.mean(axis=0)
         print(
-            f"| {budget:,} | {generations:.0f} | {seconds:.2f} | {fitness:.3f} "
+            f"| {budget:,} | {generations:.0f} | {seconds:.2f} | {scoring:.2f} | {fitness:.3f} "
             f"| {runs[:, 0].min():.3f} to {runs[:, 0].max():.3f} | {touched:.1%} |"
         )
 

@@ -115,7 +115,7 @@ def _advance(state: Any, setup: Any, world: World) -> bool:
     stages.find_cells(state)
     at = state.chain[0] = world.cells[uint32(state.cell[0])]
     stages.clear_rays(state)
-    state.wall_count[0] = 1
+    state.wall_count[0] = 1  # its one slot holds each wall in turn
     while at:
         link = world.links[at]
         stages.hold_wall(state, 0, 0, link)

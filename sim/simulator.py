@@ -109,6 +109,7 @@ class Simulator:
     ) -> Results:
         count, size = programs.nodes.shape
         offsets = np.arange(count, dtype=np.uint32) * size
+        # As bytes, and a branch at a time: NumPy is slow over records and over a short last axis.
         nodes = np.ascontiguousarray(programs.nodes).view(np.uint8).copy().view(NODE)
         for branch in range(2):
             nodes["next"][..., branch] += offsets[:, None]

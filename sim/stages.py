@@ -226,9 +226,9 @@ def add_noise(state: Any) -> None:
         for lane in lanes(state):
             normal, uniform = normal_and_uniform(draw(state.key[lane], sensor))
             reading = state.readings[sensor, lane]
-            noisy = min(reading + normal * state.noise[lane], float32(MAX_READING))
+            noisy = reading + normal * state.noise[lane]
             unsaturated = (reading > float32(0)) & (reading < float32(MAX_READING))
-            reading = noisy if unsaturated else reading
+            reading = min(noisy if unsaturated else reading, float32(MAX_READING))
             state.readings[sensor, lane] = max(reading, uniform * state.idle[sensor, lane])
 
 

@@ -13,7 +13,7 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 
 from benchmarks.rules_data import example, folds, peers, planted, print_row
-from pmbgnp.rules.classifier import RuleClassifier
+from pmbgnp import RuleClassifier
 
 
 def prepared(model):

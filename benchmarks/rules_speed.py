@@ -12,7 +12,7 @@ import pandas as pd
 from sklearn.datasets import make_classification
 
 from benchmarks.rules_data import peers, planted, print_row
-from pmbgnp.rules.classifier import RuleClassifier
+from pmbgnp import RuleClassifier
 
 UNSEEN = 2000
 

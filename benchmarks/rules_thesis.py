@@ -18,8 +18,8 @@ from controllers.gnp_controller.runtime.files import write_atomically
 from evolution.rules import series
 from evolution.rules.mining import Miner
 from evolution.rules.settings import SeriesSettings, resolve
+from pmbgnp import RuleClassifier
 from pmbgnp.figures.canvas import render
-from pmbgnp.rules.classifier import RuleClassifier
 from sim.traffic.grid import LANE_NAMES
 
 METHODS = {

@@ -7,7 +7,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from pmbgnp.rules.classifier import RuleClassifier
+from pmbgnp import RuleClassifier
 
 
 @parametrize_with_checks([RuleClassifier(settings={"passes": 2, "generations": 2})])

@@ -17,7 +17,7 @@ _LENGTH_COST = 0.25  # each further condition must raise a rule's χ² by about 
 _LASSO_PER_JOIN, _RIDGE, _EXPECTED_RIDGE = 3.0, 4.0, 1.5  # the penalties on many rules
 _SPARSITY = 1.5  # the penalty on few, for each condition
 _NOISE = 0.1  # chance gains grow with the root of the loss, and so must that penalty
-_DOUBT = 3.0  # see `_doubt`
+_DOUBT, _EXACT = 3.0, 0.1  # see `_doubt`; an exact vote has less loss a row than that
 _CAUTION = 4.0  # see `_extend`
 _PROGRESS = 0.99  # a pass that keeps more than this share of the loss was idle
 _SMALL_TABLE = 400  # rows
@@ -78,10 +78,10 @@ class Miner:
     def _few(self) -> Mined:
         """Strong rules, for as long as they shorten the description of the labels."""
         vote = self._empty_vote()
-        best, shortest, idle = _mined(vote, "few"), vote.loss(), 0
+        best, shortest, idle = _mined(vote, "few"), np.inf, 0
         for _ in range(self.settings.passes):
             self._extend(vote, _CAUTION)
-            vote.weigh(np.sqrt(vote.lengths) * _doubt(vote), np.zeros(len(vote.rules)))
+            vote.weigh(np.sqrt(vote.lengths), np.zeros(len(vote.rules)))
             sparsity = max(_SPARSITY, _NOISE * np.sqrt(vote.loss()))
             for _ in range(2):  # a penalty of log w, which spares heavy rules and ends light ones
                 lasso = sparsity * vote.lengths * _doubt(vote) / (0.5 + np.abs(vote.weights))
@@ -143,8 +143,9 @@ class Miner:
 
 
 def _doubt(vote: Vote) -> Floats:
-    """A factor on each rule's price, so that rules which stand alone beat ones that cancel out."""
-    return 1 + _DOUBT * (1 - vote.confidences())
+    """A factor on each rule's price. Of exact votes, that of self-sufficient rules should win."""
+    is_exact = vote.loss() < _EXACT * len(vote.labels)
+    return 1 + _DOUBT * is_exact * (1 - vote.confidences())
 
 
 def _mined(vote: Vote, kind: str) -> Mined:

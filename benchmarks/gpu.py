@@ -18,8 +18,8 @@ from sim.presets import PRESETS
 from sim.simulator import Simulator
 
 STANDARD = PRESETS["standard"]
-WIDE_RACE = {"population_size": 400, "elite_share": 0.02, "round_trials": [48]}
-SEEDS, BUDGETS = range(10), (4_000_000, 12_000_000)
+WIDE_RACE = {"elite_share": 0.02, "round_trials": [48]}
+SEEDS, BUDGETS = range(10), (5_000_000, 15_000_000)
 
 
 def settings(**values):

@@ -18,12 +18,11 @@ from sim.presets import PRESETS
 from sim.simulator import Simulator
 
 STANDARD = PRESETS["standard"]
-WIDE_RACE = {"elite_share": 0.02, "round_trials": [48]}
 SEEDS, BUDGETS = range(10), (5_000_000, 15_000_000)
 
 
 def settings(**values):
-    return resolve([Layer("benchmark", {"device": "cuda", **WIDE_RACE, **values})])
+    return resolve([Layer("benchmark", {"device": "cuda", **values})])
 
 
 def simulator(mazes, device, threads=None):

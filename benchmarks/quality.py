@@ -16,13 +16,16 @@ import shapely
 
 from benchmarks.recorded_readings import read_table, recorded_fitness
 from controllers.gnp_controller.runtime.policy import load_policy
-from pmbgnp.evaluation import combine, measure, wall_trials
+from pmbgnp.evaluation import combine, mean_fitness, measure, wall_trials
 from sim.maze import HELD_OUT_MAZES, load_maze
+from sim.presets import PRESETS
 
 SAMPLE = Path(__file__).parents[2] / "shared" / "khepera_data" / "khepera-wall.sample"
 COLUMNS = {
     "fitness": ".3f",
     "touched a wall": ".2%",
+    "wall followed": ".0%",
+    "open floor": ".3f",
     "recorded readings": ".3f",
     "nodes": ".0f",
     "G steps": ".2f",
@@ -44,14 +47,23 @@ def evolve(folder, seed, flags):
 
 def score(folder):
     policy = load_policy(folder / "policy.json")
-    _, mazes, conditions, _ = wall_trials(policy)
-    total = combine(measure(policy, mazes, conditions, 5000))
+    setup = wall_trials(policy)
+    mazes, total = setup.mazes, combine(measure(setup, 5000))
+    open_floor = mean_fitness(setup._replace(conditions=PRESETS["open-floor"]), 5000, 0, None)
     recorded = np.nan  # where the recording is not at hand
     if SAMPLE.exists():
         table = read_table(SAMPLE)
         recorded = np.mean([recorded_fitness(policy, maze, table, 250) for maze in mazes])
     steps = json.loads((folder / "summary.json").read_text())["steps"]
-    return total.fitness, total.contact_share, recorded, len(policy.nodes), steps / 1e9
+    return (
+        total.fitness,
+        total.contact_share,
+        total.wall_share,
+        open_floor,
+        recorded,
+        len(policy.nodes),
+        steps / 1e9,
+    )
 
 
 def turning_ceiling(maze):

@@ -18,7 +18,7 @@ from controllers.gnp_controller.runtime.policy import load_policy
 from controllers.gnp_controller.runtime.robot import load_robot
 from controllers.khepera_serial.session import run_policy
 from controllers.khepera_serial.signals import StopRequest
-from pmbgnp.evaluation import combine, measure
+from pmbgnp.evaluation import WallTrials, combine, measure
 from pmbgnp.khepera.calibration import calibrated, survey
 from sim.maze import HELD_OUT_MAZES, load_maze
 from sim.presets import Conditions
@@ -57,7 +57,7 @@ def main():
     print(f"host's work, on a terminal: {host_share(out / 'terminal.csv'):.2%} of a step")
     print(f"host's work, on a socket: {host_share(out / 'socket.csv', '--socket=0'):.2%} of a step")
     mazes = [load_maze(name) for name in HELD_OUT_MAZES]
-    direct = combine(measure(EXAMPLE, mazes, Conditions(start="fixed"), 1000)).fitness
+    direct = combine(measure(WallTrials(EXAMPLE, mazes, Conditions(start="fixed")), 1000)).fitness
     serial = over_the_wire(EXAMPLE, EXAMPLE.robot, range(25))
     print(f"example policy: {serial:.3f} over the wire, {direct:.3f} in the simulator")
     truth = like_the_khepera_2_logs()
@@ -69,7 +69,7 @@ def main():
         evolve = [*PMBGNP, "evolve", "--robot", calibration, f"--seed={seed}", "--out", run]
         subprocess.run(evolve, check=True, capture_output=True)
         policy = load_policy(run / "policy.json")
-        standard = combine(measure(policy, mazes, Conditions(), 1000)).fitness
+        standard = combine(measure(WallTrials(policy, mazes, Conditions()), 1000)).fitness
         serial = over_the_wire(policy, truth, [seed], np.arange(16) * np.pi / 8, LOGGED_NOISE)
         print(
             f"Khepera II {seed}: {serial:.3f} over the wire, {standard:.3f} in the standard trial"

@@ -1,5 +1,6 @@
 """The nodes that all graphs of a GNP population share. Only links, and perhaps values, evolve."""
 
+from functools import cached_property
 from itertools import product
 from typing import Annotated, NamedTuple
 
@@ -71,11 +72,15 @@ class Layout:
         self._blank = np.zeros(1, graph_type(self.size, signature.width))
         self._blank["function"], self._blank["time"] = functions, self.nodes.times
         self._blank["value"] = self.values
-        grids = [np.array(variable.grid or [value]) for variable, value in pairs]
-        self.positions = np.array(list(map(_position, grids, self.values)))
+        grids = self._grids = [variable.grid or [value] for variable, value in pairs]
         self._grid = np.concatenate(grids)
         self._grid_sizes = np.array(list(map(len, grids)))
         self._grid_starts = np.cumsum(self._grid_sizes) - self._grid_sizes
+
+    @cached_property
+    def positions(self) -> Floats:
+        """Of each node's first value on its grid, from 0 to 1."""
+        return np.array(list(map(_position, map(np.array, self._grids), self.values)))
 
     def graphs(self, links: Ints, values: Floats | None = None) -> Graphs:
         """Start is node 0 (thesis 2.2.3)."""

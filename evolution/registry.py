@@ -126,7 +126,7 @@ def task_name(text: str) -> str:
 def task_entry(name: str) -> TaskEntry:
     if name in TASKS:
         return TASKS[name]
-    common = tuple(FEATURES), "racing-pmbgnp", 20_000
+    common = tuple(FEATURES), "racing-pmbgnp", 10_000
     if name.startswith(gym.PREFIX):
         return TaskEntry(name, own.SteppedSettings, partial(gym.gym_task, name), *common)
     return TaskEntry(name, own.OwnSettings, partial(own.own_task, name), *common)

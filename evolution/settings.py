@@ -112,6 +112,8 @@ def resolve(layers: Sequence[Layer]) -> Settings:
                 _check_key(key, known, run)
             task = _with_layer(task, layer)
             chosen |= _converted(algorithm, layer)
+    if not _sources(layers, ["evaluations"]):
+        run = structs.replace(run, evaluations=task.budget(run.evaluations))
     values = presets.values(run.constants, run.algorithm, [run.task, *task.traits()])
     preset = _converted(algorithm, Layer("preset", values))
     with blame(_sources(layers, chosen)):

@@ -10,9 +10,15 @@ from typing import Any
 from controllers.gnp_controller.runtime.documents import InputError
 
 
-def source_of(reference: str) -> str:
-    """The file of a module in the current folder or an installed one; empty if there is none."""
+def source_of(reference: str, stored: str = "") -> str:
+    """The file of a module in the current folder or an installed one; empty if there is none.
+
+    A run's `stored` copy comes first, unless it is of another module.
+    """
     module = reference.rpartition(":")[0]
+    stem = Path(module).stem if module.endswith(".py") else module.rpartition(".")[2]
+    if stored and Path(stored).stem in (stem, "__init__"):
+        return stored
     if module.endswith(".py"):
         return str(Path(module).resolve()) if Path(module).is_file() else ""
     if str(Path.cwd()) not in sys.path:
@@ -28,6 +34,8 @@ def source_of(reference: str) -> str:
 def load(reference: str, source: str) -> Any:
     """From the file `source`, which may be a run's own copy of the module."""
     module, _, name = reference.rpartition(":")
+    if not module:
+        raise InputError("expected module:name")
     if not Path(source).is_file():
         raise InputError(f"there is no module {reprlib.repr(module)} here or among those installed")
     code = Path(source).read_bytes()

@@ -9,18 +9,22 @@ from typing import Any, NamedTuple
 import numpy as np
 from msgspec import Struct
 
-from controllers.gnp_controller.runtime.documents import blame, choice, whole
+from controllers.gnp_controller.runtime.documents import InputError, blame, choice, whole
 from controllers.gnp_controller.runtime.policy import TASK, Policy, parse_policy, task_of
 from controllers.gnp_controller.runtime.robot import load_robot
 from evolution.settings import Layer, changed
 from evolution.stored import TaskPolicy, open_policy
 from evolution.tasks.base import fresh_seeds
+from evolution.tasks.wall_following import own_reward
 from pmbgnp import task_report
+from sim.coverage import followed_share
 from sim.maze import HELD_OUT_MAZES, THESIS_MAZE, Maze, load_maze
 from sim.presets import PRESETS, Conditions
 from sim.simulator import Programs, Simulator
 
 _TRIALS_AT_ONCE = 500_000
+_TRIALS_A_FAULT = 1_000  # at most, in each maze
+_TRACED_STEPS = 8_000  # in each maze, for the share of the wall
 
 
 @dataclass(frozen=True)
@@ -29,6 +33,7 @@ class Measurement:
     fitness: float
     standard_error: float
     contact_share: float  # of trials that touched a wall
+    wall_share: float  # of the walls' length, that a trial follows
     trials: int
     steps: int
     seconds: float  # simulating, without start-up
@@ -38,7 +43,12 @@ class WallTrials(NamedTuple):
     policy: Policy
     mazes: list[Maze]
     conditions: Conditions
-    device: str
+    device: str = "cpu"
+    own_reward: Any = None
+
+    def simulator(self, mazes: Sequence[Maze], threads: int | None) -> Simulator:
+        robot, conditions = self.policy.robot, self.conditions
+        return Simulator(robot, mazes, conditions, None, threads, self.device, self.own_reward)
 
 
 class _Places(Struct, frozen=True):
@@ -46,6 +56,7 @@ class _Places(Struct, frozen=True):
     robot: str = ""
     preset: str = "standard"
     device: str = "cpu"
+    reward: str = ""
 
 
 def wall_trials(policy: Policy, changes: Sequence[Layer] = ()) -> WallTrials:
@@ -60,7 +71,7 @@ def wall_trials(policy: Policy, changes: Sequence[Layer] = ()) -> WallTrials:
     policy = replace(policy, robot=load_robot(places.robot)) if places.robot else policy
     references = places.mazes or ((THESIS_MAZE,) if name == "thesis" else HELD_OUT_MAZES)
     mazes = [load_maze(reference, policy.robot.maze_scale) for reference in references]
-    return WallTrials(policy, mazes, conditions, places.device)
+    return WallTrials(policy, mazes, conditions, places.device, own_reward(places.reward))
 
 
 def open_any(
@@ -80,48 +91,48 @@ def evaluate(
     trials: int,
     seed: int,
     threads: int | None,
+    faults: bool = False,
 ) -> dict[str, Any]:
     """The measures of a policy for any task."""
     whole(trials, "trials", 1, 10**9)
     opened = open_any(document, source, changes, threads)
     if isinstance(opened, TaskPolicy):
+        if faults:
+            raise InputError("faults can be measured only for a wall follower")
         return task_report.measure(opened, trials, seed)
-    policy, mazes, conditions, device = opened
-    rows = measure(policy, mazes, conditions, trials, seed, threads, device)
-    return {**asdict(combine(rows)), "mazes": [asdict(row) for row in rows]}
+    rows = measure(opened, trials, seed, threads)
+    measures = {**asdict(combine(rows)), "mazes": [asdict(row) for row in rows]}
+    if faults:
+        from pmbgnp.faults import fitness_under_faults
+
+        measures["faults"] = fitness_under_faults(
+            opened, min(trials, _TRIALS_A_FAULT), seed, threads
+        )
+    return measures
 
 
 def measure(
-    policy: Policy,
-    mazes: Sequence[Maze],
-    conditions: Conditions,
-    trials: int,
-    seed: int = 0,
-    threads: int | None = None,
-    device: str = "cpu",
+    setup: WallTrials, trials: int, seed: int = 0, threads: int | None = None
 ) -> list[Measurement]:
     """One measurement per maze."""
     rng = np.random.default_rng(seed)
-    simulators = (
-        Simulator(policy.robot, [maze], conditions, threads=threads, device=device)
-        for maze in mazes
-    )
-    return [
-        measure_in(simulator, maze.name, policy, conditions.steps, trials, rng)
-        for maze, simulator in zip(mazes, simulators, strict=True)
-    ]
+    return [measure_in(setup.simulator([m], threads), m, setup, trials, rng) for m in setup.mazes]
+
+
+def mean_fitness(setup: WallTrials, trials: int, seed: int, threads: int | None) -> float:
+    """The fitness alone, with `trials` in each maze."""
+    seeds = fresh_seeds(trials * len(setup.mazes), np.random.default_rng(seed))
+    results = setup.simulator(setup.mazes, threads).run(Programs.of(setup.policy), seeds, False)
+    return float(results.outcomes["reward"].mean(dtype=float) / setup.conditions.steps)
 
 
 def measure_in(
-    simulator: Simulator,
-    name: str,
-    policy: Policy,
-    steps: int,
-    trials: int,
-    rng: np.random.Generator,
+    simulator: Simulator, maze: Maze, setup: WallTrials, trials: int, rng: np.random.Generator
 ) -> Measurement:
-    programs, parts = Programs.of(policy), []
-    simulator.run(programs, np.zeros(1, np.uint64), counting=False)  # loads the kernel, untimed
+    programs, steps, parts = Programs.of(setup.policy), setup.conditions.steps, []
+    traced = fresh_seeds(min(trials, max(1, _TRACED_STEPS // steps)), rng)
+    followed = followed_share(maze, simulator.trace(programs, traced)[0])
+    simulator.run(programs, traced[:1], counting=False)  # loads the kernel, outside the timing
     for done in range(0, trials, _TRIALS_AT_ONCE):
         seeds = fresh_seeds(min(_TRIALS_AT_ONCE, trials - done), rng)
         began = time.perf_counter()
@@ -129,11 +140,12 @@ def measure_in(
         seconds = time.perf_counter() - began
         fitness = outcomes["reward"].astype(float) / steps
         error = float(fitness.std()) / math.sqrt(max(1, len(seeds) - 1))
-        touched, total = float(np.mean(outcomes["contacts"] > 0)), int(outcomes["steps"].sum())
+        shares = float(np.mean(outcomes["contacts"] > 0)), followed
+        counts = len(seeds), int(outcomes["steps"].sum())
         parts.append(
-            Measurement(name, float(fitness.mean()), error, touched, len(seeds), total, seconds)
+            Measurement(maze.name, float(fitness.mean()), error, *shares, *counts, seconds)
         )
-    return combine(parts, name)
+    return combine(parts, maze.name)
 
 
 def combine(rows: Sequence[Measurement], name: str = "all") -> Measurement:
@@ -143,6 +155,7 @@ def combine(rows: Sequence[Measurement], name: str = "all") -> Measurement:
         fitness=sum(row.fitness * row.trials for row in rows) / trials,
         standard_error=math.hypot(*(row.standard_error * row.trials for row in rows)) / trials,
         contact_share=sum(row.contact_share * row.trials for row in rows) / trials,
+        wall_share=sum(row.wall_share * row.trials for row in rows) / trials,
         trials=trials,
         steps=sum(row.steps for row in rows),
         seconds=sum(row.seconds for row in rows),

@@ -13,6 +13,7 @@ from evolution.search import Search
 from evolution.stored import attach
 from evolution.tasks.wall_following import WallFollowing
 from pmbgnp import task_report, wall_report
+from pmbgnp.evaluation import WallTrials
 from pmbgnp.figures.canvas import render
 from pmbgnp.figures.curve import learning_curve
 
@@ -26,10 +27,12 @@ def write_run_report(
     facts = {"title": folder.resolve().name, "summary": summary, "settings": settings}
     document, task = read_json(folder / run.POLICY), search.task
     if isinstance(task, WallFollowing):
-        groups = {"unseen": task.unseen_mazes(), "training": task.mazes}
-        view = wall_report.View(
-            parse_policy(document), groups, task.settings.assessed(), 0, threads
+        unseen, conditions = task.unseen_mazes(), task.settings.assessed()
+        groups = ["unseen"] * len(unseen) + ["training"] * len(task.mazes)
+        setup = WallTrials(
+            parse_policy(document), unseen + task.mazes, conditions, "cpu", task.own_reward
         )
+        view = wall_report.View(setup, groups, 0, threads)
         images |= view.pictures()
         page = view.page(images, **facts)
     else:

@@ -2,20 +2,32 @@
 
 import csv
 import io
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-
-def as_text(value: Any) -> Any:
-    """A spreadsheet would run text that begins like a formula, unless an apostrophe comes first."""
-    risky = isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@"))
-    return f"'{value}" if risky else value
+_FORMULA = re.compile(r"\s*[=+\-@](?![\d.]+$)")
 
 
-def csv_text(rows: Sequence[Mapping[str, Any]]) -> str:
-    """With a column for every key of any row."""
-    columns, buffer = list({key: None for row in rows for key in row}), io.StringIO()
-    writer = csv.writer(buffer, lineterminator="\n")
-    writer.writerow(map(as_text, columns))
-    writer.writerows([as_text(row.get(column)) for column in columns] for row in rows)
-    return buffer.getvalue()
+def csv_text(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
+    """An apostrophe goes before text that a spreadsheet would run as a formula."""
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    for part in ([header], rows):
+        writer.writerows(map(_inert, row) for row in part)
+    return text.getvalue()
+
+
+def _inert(cell: Any) -> Any:
+    if not isinstance(cell, str):
+        return cell
+    # Where the list separator is a semicolon, a spreadsheet starts a cell after each one.
+    return "".join(
+        f"'{part}" if _FORMULA.match(part) else part for part in re.split(r"(?<=[;\t])", cell)
+    )
+
+
+def records_text(records: Sequence[Mapping[str, Any]]) -> str:
+    """With a column for every key of any record."""
+    header = list({key: None for record in records for key in record})
+    return csv_text(header, (list(map(record.get, header)) for record in records))

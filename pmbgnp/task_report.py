@@ -2,6 +2,7 @@
 
 import math
 import time
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -54,7 +55,7 @@ def pictures(policy: TaskPolicy, seed: int) -> dict[str, bytes]:
     if isinstance(task, Tileworld):
         worlds = task.boards(np.array([seed], np.uint64))[: benchmarks.MAX_WORLDS_SHOWN]
         plays = [task.simulator.frames(programs_of(policy.program), world) for world in worlds]
-        names = list(map(str, task.settings.worlds))[: len(plays)]
+        names = [Path(str(world)).stem for world in task.settings.worlds[: len(plays)]]
         images["animation.gif"] = benchmarks.tileworld_animation(plays, names)
     if isinstance(task, KozaWall):
         images["paths.png"] = render(benchmarks.koza_figure(koza_wall.drive(policy.program)[2]))

@@ -1,14 +1,13 @@
 """Pictures of, and a page about, a wall follower."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
 
-from controllers.gnp_controller.runtime.policy import Policy
 from evolution.tasks.base import fresh_seeds
-from pmbgnp.evaluation import combine, measure_in
+from pmbgnp.evaluation import WallTrials, combine, measure_in
 from pmbgnp.figures import mazes as maze_figures
 from pmbgnp.figures.animation import animation
 from pmbgnp.figures.canvas import render
@@ -16,30 +15,22 @@ from pmbgnp.figures.graph import FlowChart
 from pmbgnp.listing import as_text
 from pmbgnp.outline import policy_outline
 from pmbgnp.pages import page
-from sim.maze import Maze
-from sim.presets import Conditions
-from sim.simulator import Programs, Simulator
+from sim.simulator import Programs
 
 _TRIALS, _PATHS = 500, 2  # per maze: measured, and drawn
 
 
 class View:
-    """A policy in groups of mazes, each under a heading."""
+    """A policy in its mazes. `groups` gives each maze a word, such as "unseen"."""
 
     def __init__(
-        self,
-        policy: Policy,
-        groups: Mapping[str, Sequence[Maze]],
-        conditions: Conditions,
-        seed: int,
-        threads: int | None = None,
+        self, setup: WallTrials, groups: Sequence[str], seed: int, threads: int | None = None
     ) -> None:
-        self._policy, self._conditions = policy, conditions
+        self._setup, policy, conditions = setup, setup.policy, setup.conditions
         self._outline, self._rng = policy_outline(policy), np.random.default_rng(seed)
         self._places = [
-            (group, maze, Simulator(policy.robot, [maze], conditions, threads=threads))
-            for group, mazes in groups.items()
-            for maze in mazes
+            (group, maze, setup.simulator([maze], threads))
+            for group, maze in zip(groups, setup.mazes, strict=True)
         ]
         self._tours = []
         for group, maze, simulator in self._places:
@@ -64,7 +55,7 @@ class View:
         return render(figure, suffix)
 
     def _animation(self) -> bytes:
-        return animation(self._tours[0].maze, self._policy.robot, self._tours[0].trials[0])
+        return animation(self._tours[0].maze, self._setup.policy.robot, self._tours[0].trials[0])
 
     def pictures(self) -> dict[str, bytes]:
         return {
@@ -74,16 +65,16 @@ class View:
         }
 
     def page(self, images: dict[str, bytes], **facts: Any) -> str:
-        trials, steps = _TRIALS if self._conditions.noisy else 1, self._conditions.steps
+        trials, steps = _TRIALS if self._setup.conditions.noisy else 1, self._setup.conditions.steps
         rows: dict[str, list[Any]] = {}
         for group, maze, simulator in self._places:
-            row = measure_in(simulator, maze.name, self._policy, steps, trials, self._rng)
+            row = measure_in(simulator, maze, self._setup, trials, self._rng)
             rows.setdefault(group, []).append(row)
         return page(
             "wall_report.html",
             images,
             **facts,
-            robot=self._policy.robot.name,
+            robot=self._setup.policy.robot.name,
             nodes=len(self._outline.reading_order()),
             rules=as_text(self._outline),
             trials=trials,

@@ -122,8 +122,8 @@ def _advance(state: Any, setup: Any, world: World) -> bool:
         stages.cast_at_wall(state, setup, 0)
         at = link.rest
     _read_curves(state, setup)
-    stages.add_noise(state)
-    return stages.score(state, setup)
+    stages.add_noise(state, setup)
+    return stages.score(state, setup, None)
 
 
 @inlined

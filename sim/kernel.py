@@ -38,6 +38,7 @@ def run_trials(
     stride: int,
     states: NDArray[Any],
     visits: NDArray[np.int64],
+    own_reward: Any,
 ) -> None:
     """Run trials first, first + stride, ... and count in `visits` the branches that they take.
 
@@ -66,7 +67,7 @@ def run_trials(
         slots = stages.locate(state, world)
         stages.cast_rays(state, setup, slots)
         stages.read_sensors(state, setup)
-        refill = stages.score(state, setup)
+        refill = stages.score(state, setup, own_reward)
         if len(batch.frames):
             _record(state, batch.frames)
         if len(batch.paths.lengths):

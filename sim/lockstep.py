@@ -19,14 +19,19 @@ class KheperaEpisodes:
     agents = 1
 
     def __init__(
-        self, world: World, setups: NDArray[Any], seeds: NDArray[np.uint64], contact_cost: float
+        self,
+        world: World,
+        setups: NDArray[Any],
+        seeds: NDArray[np.uint64],
+        contact_cost: float,
+        own_reward: Any,
     ) -> None:
         self.inputs = np.zeros((len(seeds), SENSOR_COUNT), np.float32)
         self.rewards = np.zeros(len(seeds), np.float32)
         self.running = np.ones(len(seeds), np.bool_)
         self.steps = 0
         states = np.zeros(-(-len(seeds) // LANES), STATE)
-        self._arguments = (world, setups, states, seeds.copy(), contact_cost)
+        self._arguments = (world, setups, states, seeds.copy(), contact_cost, own_reward)
         self.step(np.zeros((len(seeds), 2), np.float32))  # only senses
         self.steps = 0
 
@@ -41,6 +46,7 @@ def _step(
     states: NDArray[Any],
     seeds: NDArray[np.uint64],
     contact_cost: float,
+    own_reward: Any,
     outputs: NDArray[np.float32],
     inputs: NDArray[np.float32],
     rewards: NDArray[np.float32],
@@ -64,7 +70,7 @@ def _step(
         stages.collide(state, setup, world, slots)
         stages.cast_rays(state, setup, stages.locate(state, world))
         stages.read_sensors(state, setup)
-        stages.score(state, setup)
+        stages.score(state, setup, own_reward)
         for lane in range(lanes):
             row = first + lane
             moved += running[row]

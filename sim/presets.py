@@ -16,6 +16,7 @@ class Conditions(Struct, frozen=True, kw_only=True):
     start: Literal["near-wall", "fixed"] = "near-wall"
     # Drawn per trial:
     farthest_start: Annotated[float, Meta(ge=0.015, le=0.2)] = 0.04  # metres from body to wall
+    open_share: Share = 0.0  # of trials, which start anywhere on the floor instead
     scale_spread: Spread = 0.15  # each sensor's distance scale
     gain_spread: Spread = 0.03  # each wheel's gain
     # Added in a share of the trials:
@@ -29,6 +30,7 @@ class Conditions(Struct, frozen=True, kw_only=True):
     slip_spread: Spread = 0.05  # each wheel's travel
     sensor_noise: Counts = 20.0  # the deviation of an unsaturated reading
     idle_level: Counts = 15.0  # no reading is below its own draw from 0 to this
+    spike_share: Share = 0.0  # of readings, which are 1023 whatever is there
 
     @property
     def noisy(self) -> bool:
@@ -59,6 +61,8 @@ PRESETS = {
         extra_noise=30.0,
         extra_idle=60.0,
         farthest_start=0.047,
+        open_share=0.3,
     ),
+    "open-floor": Conditions(open_share=1.0),
     "thesis": _THESIS,
 }

@@ -39,7 +39,7 @@ SETUP = _record(
     ("radius track unit_travel acceleration delay", "f4", ()),
     ("scale_spread gain_spread harsh_share", "f4", ()),
     ("extra_scale_spread mounting_error extra_delay extra_noise extra_idle", "f4", ()),
-    ("slip_spread sensor_noise idle_level", "f4", ()),
+    ("slip_spread sensor_noise idle_level spike_share", "f4", ()),
     ("sensor_x sensor_y sensor_heading", "f4", (SENSOR_COUNT,)),
     ("curve_distance curve_intercept curve_slope", "f4", (SENSOR_COUNT, MAX_CURVE_POINTS + 1)),
 )

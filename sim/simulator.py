@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from controllers.gnp_controller.runtime.documents import choice
+from controllers.gnp_controller.runtime.documents import InputError, choice
 from controllers.gnp_controller.runtime.graph import STEP_TIME, Node
 from controllers.gnp_controller.runtime.policy import Policy
 from controllers.gnp_controller.runtime.robot import Robot
@@ -52,7 +52,8 @@ class Simulator:
     """Runs trials. A trial depends on its program and seed alone, and seed s is in maze s % mazes.
 
     With `patience`, a trial ends after that many steps in a row without reward. On the device
-    "cuda", `run` uses the GPU and the other methods still use the CPU.
+    "cuda", `run` uses the GPU and the other methods still use the CPU. `own_reward` is from
+    `compile_reward`, and takes the place of Eq. 3.17.
     """
 
     def __init__(
@@ -63,12 +64,16 @@ class Simulator:
         patience: int | None = None,
         threads: int | None = None,
         device: str = "cpu",
+        own_reward: Any = None,
     ) -> None:
         self._steps = conditions.steps
         self._threads = threads or available_cores()
         self._pool = ThreadPoolExecutor(self._threads)
         self._world, self._setup = prepare(robot, mazes, conditions, patience or conditions.steps)
         on_gpu = choice(device, "device", DEVICES) == "cuda"
+        if on_gpu and own_reward:
+            raise InputError("a reward of your own runs only on the CPU")
+        self._own_reward = own_reward
         self._gpu = Gpu(self._world, self._setup) if on_gpu else None
 
     def run(self, programs: Programs, seeds: NDArray[np.uint64], counting: bool = True) -> Results:
@@ -83,7 +88,7 @@ class Simulator:
         return paths, int(self._run(programs, seeds, paths=paths).outcomes["steps"].sum())
 
     def episodes(self, seeds: NDArray[np.uint64], contact_cost: float = 0.0) -> KheperaEpisodes:
-        return KheperaEpisodes(self._world, self._setup, seeds, contact_cost)
+        return KheperaEpisodes(self._world, self._setup, seeds, contact_cost, self._own_reward)
 
     def trace(self, programs: Programs, seeds: NDArray[np.uint64]) -> NDArray[Any]:
         """FRAME records of the same trials, (programs, seeds, steps + 1)."""
@@ -123,7 +128,16 @@ class Simulator:
 
         def call(first: int) -> NDArray[np.int64]:
             visits = np.zeros(2 * counted, np.int64)
-            run_trials(self._world, self._setup, batch, first, calls, blank_state(), visits)
+            run_trials(
+                self._world,
+                self._setup,
+                batch,
+                first,
+                calls,
+                blank_state(),
+                visits,
+                self._own_reward,
+            )
             return visits
 
         spread = self._pool.map if min(calls, self._threads) > 1 else map

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from controllers.gnp_controller.runtime.graph import MAX_READING, SENSOR_COUNT, STEP_TIME, run_node
 from controllers.gnp_controller.runtime.reward import reward
+from sim import noise
 from sim.jit import inlined
 from sim.noise import draw, normal_and_uniform, skip, symmetric
 from sim.paths import Paths, add_passage
@@ -212,7 +213,7 @@ def read_sensors(state: Any, setup: Any) -> None:
                 distance, earlier = state.distance[sensor, lane], state.readings[sensor, lane]
                 reading = intercept + slope * distance
                 state.readings[sensor, lane] = reading if distance >= begin else earlier
-    add_noise(state)
+    add_noise(state, setup)
 
 
 @inlined
@@ -221,7 +222,7 @@ def curve_line(setup: Any, sensor: int, piece: int) -> Pair:
 
 
 @inlined
-def add_noise(state: Any) -> None:
+def add_noise(state: Any, setup: Any) -> None:
     for sensor in range(SENSOR_COUNT):
         for lane in lanes(state):
             normal, uniform = normal_and_uniform(draw(state.key[lane], sensor))
@@ -230,10 +231,14 @@ def add_noise(state: Any) -> None:
             unsaturated = (reading > float32(0)) & (reading < float32(MAX_READING))
             reading = min(noisy if unsaturated else reading, float32(MAX_READING))
             state.readings[sensor, lane] = max(reading, uniform * state.idle[sensor, lane])
+        if setup.spike_share:
+            for lane in lanes(state):
+                if noise.uniform(draw(draw(state.key[lane], sensor), 1)) < setup.spike_share:
+                    state.readings[sensor, lane] = MAX_READING
 
 
 @inlined
-def score(state: Any, setup: Any) -> bool:
+def score(state: Any, setup: Any, own_reward: Any) -> bool:
     """Add up the step's reward, and say whether any trial is over."""
     over = uint32(0)
     for lane in lanes(state):
@@ -242,6 +247,23 @@ def score(state: Any, setup: Any) -> bool:
             strongest = max(strongest, state.readings[sensor, lane])
         left, right = state.wheels[0, lane], state.wheels[1, lane]
         earned = reward(left, right, strongest, state.contact[lane] != 0, float32)
+        if own_reward is not None:  # decided when compiling
+            seen = state.readings[:, lane]
+            contact = float32(state.contact[lane])
+            earned = own_reward(
+                left,
+                right,
+                contact,
+                seen[0],
+                seen[1],
+                seen[2],
+                seen[3],
+                seen[4],
+                seen[5],
+                seen[6],
+                seen[7],
+            )
+            earned = earned if state.step[lane] >= 0 else 0.0
         state.earned[lane] = earned
         state.total[lane] += earned
         state.contacts[lane] += state.contact[lane]

@@ -80,13 +80,17 @@ def _build_one(maze: Maze, radius: float, sight: float, conditions: Conditions) 
     if conditions.start == "fixed":
         starts = _fixed_start(world, maze, radius)
     else:
-        starts = _pool(world, maze, radius, conditions.farthest_start)
+        starts = _pool(world, maze, radius, conditions)
     world.grids["starts"] = len(starts)
     return world._replace(starts=starts.astype(np.float32))
 
 
-def _pool(world: World, maze: Maze, radius: float, farthest: float) -> NDArray[np.float64]:
-    points = _places(world, maze, radius, (NEAREST_START, farthest))
+def _pool(world: World, maze: Maze, radius: float, conditions: Conditions) -> NDArray[np.float64]:
+    points = _places(world, maze, radius, (NEAREST_START, conditions.farthest_start))
+    if count := round(conditions.open_share * len(points)):
+        points[:count] = np.resize(
+            _places(world, maze, radius, (NEAREST_START, math.inf)), (count, 2)
+        )
     heading = np.random.default_rng(1).uniform(-math.pi, math.pi, len(points))
     return np.column_stack([points, np.cos(heading), np.sin(heading)])
 
@@ -109,10 +113,10 @@ def _places(
 ) -> NDArray[np.float64]:
     """Points drawn uniformly from where the body is `gap` from the nearest wall."""
     rng = np.random.default_rng(0)
-    near_wall = np.flatnonzero(world.cells)
+    cells = np.flatnonzero(world.cells) if gap[1] < math.inf else len(world.cells)
     found: list[NDArray[np.float64]] = []
     while sum(map(len, found)) < START_POOL and len(found) < 100:
-        row, column = np.divmod(rng.choice(near_wall, START_POOL), world.grids["columns"][0])
+        row, column = np.divmod(rng.choice(cells, START_POOL), world.grids["columns"][0])
         points = (np.column_stack([column, row]) + rng.random((START_POOL, 2))) * CELL
         clear = np.hypot(*_offsets(world, points).T) - radius
         points = points[(gap[0] <= clear) & (clear <= gap[1])]

@@ -130,6 +130,7 @@ def test_a_compiled_task_by_name_works_in_runs_and_studies(cli, refusal, monkeyp
     assert cli("evolve", "parking:task", "--evaluations=1000", "--out=a").status == 0
     assert "--task parking:task" in refusal("evaluate", "a")
     assert json.loads(cli("evaluate", "a", "--task=parking:task", "--json").out)["fitness"] > 50
+    assert "no module 'barking'" in refusal("evolve", "barking:task", "--config=a/settings.toml")
     Path("s.toml").write_text('algorithms = ["gp"]\ntasks = ["parking:task"]\nevaluations = 500')
     planned = read_plan("s.toml")
     Path("parking.py").unlink()
@@ -137,6 +138,11 @@ def test_a_compiled_task_by_name_works_in_runs_and_studies(cli, refusal, monkeyp
     (cell,) = planned.study.cells
     job = jobs.Job(cell.key, 0, cell.settings, planned.files[cell.key], jobs.release())
     assert jobs.perform(job)[0].fitness > 30
+
+
+def test_sarsa_takes_as_many_thresholds_as_fit():
+    search = new_search(task="gym:Acrobot-v1", algorithm="sarsa")
+    assert search.algorithm.state.q.shape == (4**6, 3)
 
 
 def test_the_khepera_passes_gymnasiums_checker():

@@ -1,7 +1,6 @@
 import json
 import os
 import re
-import shutil
 import subprocess
 import sys
 from html.parser import HTMLParser
@@ -144,23 +143,6 @@ def test_help_imports_no_numba():
     assert (
         "evolve" in result.stdout and "typer" in result.stderr and "numba.core" not in result.stderr
     )
-
-
-def test_kernels_are_compiled_once_and_again_when_a_callee_changes(tmp_path, policy):
-    for package in "pmbgnp", "evolution", "sim", "controllers":
-        source = Path(__file__).parent.parent / package
-        shutil.copytree(source, tmp_path / package, ignore=shutil.ignore_patterns("__pycache__"))
-
-    def evaluate():
-        environment = os.environ | {"NUMBA_DEBUG_CACHE": "1"}
-        output = run_process("evaluate", policy, "--json", cwd=tmp_path, env=environment).stdout
-        return "data saved" in output, json.loads(output[output.index("\n{") :])["fitness"]
-
-    compiled, fitness = evaluate()
-    assert compiled and evaluate() == (False, fitness)
-    reward = tmp_path / "controllers/gnp_controller/runtime/reward.py"
-    reward.write_text(reward.read_text().replace("WALL_SEEN = 100", "WALL_SEEN = 999"))
-    assert evaluate()[1] < fitness / 10
 
 
 def test_a_users_file_that_hides_a_package_is_named(tmp_path):

@@ -39,7 +39,9 @@ def results(device, trials, steps, counting=True):
     programs = Programs(*map(np.concatenate, zip(*each, strict=True)))
     linear = replace(KHEPERA.sensors[0], curve=((0.01, 1023), (0.07, 23)))
     robot = replace(KHEPERA, sensors=(linear, *KHEPERA.sensors[1:]), acceleration=200)
-    conditions = structs.replace(PRESETS["training"], steps=steps)
+    conditions = structs.replace(
+        PRESETS["training"], steps=steps, spike_share=0.001, open_share=0.1
+    )
     mazes = [load_maze("corridors"), load_maze("rotunda")]
     simulator = Simulator(robot, mazes, conditions, patience=30, device=device)
     return simulator.run(programs, seeds(trials)[::-1], counting)

@@ -15,7 +15,7 @@ from controllers.gnp_controller.runtime.robot import load_robot, parse_robot
 from controllers.khepera_serial.khepera import STILL_MOVING
 from controllers.khepera_serial.link import RobotError
 from controllers.khepera_serial.signals import StopRequest
-from pmbgnp.evaluation import measure
+from pmbgnp.evaluation import WallTrials, measure
 from pmbgnp.khepera.calibration import calibrated, survey
 from sim.maze import load_maze
 from sim.presets import Conditions
@@ -47,7 +47,9 @@ def policy_for(robot, left, right):
 
 
 def test_the_serial_path_scores_as_the_simulator_does():
-    (expected,) = measure(EXAMPLE, [load_maze("office")], Conditions(start="fixed"), 500)
+    (expected,) = measure(
+        WallTrials(EXAMPLE, [load_maze("office")], Conditions(start="fixed")), 500
+    )
     tallies = [run_on_wire(Wire(virtual(maze="office", seed=seed).answer)) for seed in range(12)]
     assert np.mean([tally.fitness for tally in tallies]) == pytest.approx(
         expected.fitness, abs=0.05

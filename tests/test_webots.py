@@ -93,7 +93,7 @@ def test_the_shipped_policy_bears_another_track_and_lagging_wheels(cli, webots, 
 )
 def test_each_webots_profile_matches_its_robot(cli, webots, robot):
     """Driving straight earns until the wall is lost or hit, as ramp, size and rays decide."""
-    scores = replay(cli, evolved_for(robot, steady(10, 10)), "--trials", 8, "--out", "p")
+    scores = replay(cli, evolved_for(robot, steady(10, 10)), "--trials", 30, "--out", "p")
     assert scores["webots"]["contact_share"] == scores["simulator"]["contact_share"] == 1
     assert scores["webots"]["fitness"] == pytest.approx(scores["simulator"]["fitness"], abs=0.02)
     for trial in read(RESULT)["trials"]:

@@ -38,6 +38,7 @@ class RacingSettings(LayoutSettings, frozen=True, kw_only=True):
     revalue_share: Share = 0.15  # offspring with an elite's links and the model's values
     mutate_again: Annotated[float, Meta(ge=0, le=0.95)] = 0.75
     node_cost: Annotated[float, Meta(ge=0, le=1e6)] = 0.0002  # fitness paid for each node
+    node_limit: Count = 1_000  # nodes beyond this cost twenty times as much
 
 
 @dataclass
@@ -108,7 +109,9 @@ class RacingPmbgnp(Algorithm[RacingSettings, RacingState]):
         if state.round == 0:
             state.population_mean = float(scores.fitness.mean())
         fitness = state.totals[state.racers] / state.trials
-        merit = fitness - settings.node_cost * state.sizes[state.racers]
+        sizes = state.sizes[state.racers]
+        charged = sizes + 19 * np.maximum(sizes - settings.node_limit, 0)
+        merit = fitness - settings.node_cost * charged
         ranked = state.racers[best_first(merit)]
         if self.task.distinct_trials:  # newer graphs win ties, so that they drift across plateaus
             ranked = state.racers[::-1][best_first(merit[::-1])]

@@ -48,19 +48,27 @@ class Sarsa(Algorithm[SarsaSettings, SarsaState]):
         if inputs[-1] >= len(signature.inputs):
             raise InputError(f"inputs must be from 0 to {len(signature.inputs) - 1}")
         levels = levels_of(signature.inputs, settings.thresholds, "thresholds")
-        self._cuts = {
-            index: sorted(set(levels[index]))[bool(signature.inputs[index].choices) :]
-            for index in inputs
-        }
-        states, self._room = 1, 1  # node 0 is kept for the root
-        for index, cuts in self._cuts.items():
-            self._room += states * (1 if signature.inputs[index].choices else len(cuts))
-            states *= len(cuts) + 1
-        if self._room > MAX_JUDGMENTS:
+        # Of the task's own levels, which come most useful first, take as many as fit.
+        for kept in [None] if settings.thresholds else range(max(map(len, levels)), 0, -1):
+            states = self._divide({index: levels[index] for index in inputs}, kept)
+            if self._room <= MAX_JUDGMENTS:
+                break
+        else:
             raise InputError(f"{states:,} states are too many; set fewer inputs or thresholds")
         self._actions = actions_of(signature, settings.action_levels, whole=True)
         ties = 1e-9 * self.rng.random((states, len(self._actions)))
         return SarsaState(settings.first_value + ties, np.zeros((0, states), int), np.zeros(0))
+
+    def _divide(self, levels: dict[int, tuple[float, ...]], kept: int | None) -> int:
+        """Set where each input is cut, and the room for judgments. Returns the number of states."""
+        states, self._room = 1, 1  # node 0 is kept for the root
+        self._cuts: dict[int, list[float]] = {}
+        for index, values in levels.items():
+            named = bool(self.task.signature.inputs[index].choices)
+            cuts = self._cuts[index] = sorted(set(values[1:] if named else values[:kept]))
+            self._room += states * (1 if named else len(cuts))
+            states *= len(cuts) + 1
+        return states
 
     def candidates(self) -> Graphs:
         return self._graphs(self.state.leaders) if len(self.state.leaders) else self._ask()[0]

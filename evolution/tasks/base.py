@@ -86,6 +86,10 @@ class TaskSettings:
         """These settings, with whatever follows from the task's name."""
         return self
 
+    def budget(self, usual: int) -> int:
+        """The evaluations of a run that names none."""
+        return usual
+
     def traits(self) -> list[str]:
         """The names under which algorithms' presets may keep values for such a task."""
         return []

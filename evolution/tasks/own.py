@@ -26,8 +26,8 @@ class OwnSettings(SteppedSettings, frozen=True, kw_only=True):
         return structs.replace(self, source=self.source and change(self.source))
 
     def for_task(self, name: str) -> Self:
-        given = self.source or name.startswith(IN_PYTHON)
-        return self if given else structs.replace(self, source=user_code.source_of(name))
+        source = "" if name.startswith(IN_PYTHON) else user_code.source_of(name, self.source)
+        return structs.replace(self, source=source)
 
 
 def own_task(name: str, settings: OwnSettings, threads: int | None = None) -> SteppedTask:

@@ -9,12 +9,14 @@ from controllers.gnp_controller.runtime import graph as runtime
 from controllers.gnp_controller.runtime.documents import InputError, blame
 from controllers.gnp_controller.runtime.policy import Policy, load_policy
 from controllers.gnp_controller.runtime.robot import DEFAULT_ROBOT, load_robot
+from evolution import user_code
 from evolution.graphs import Floats, Graphs, Ints, Signature, Variable, graph_type
 from evolution.layout import MAX_NODES
 from evolution.tasks.base import GraphTask, Scores, Seeds, fresh_seeds
 from evolution.tasks.wall_settings import WallSettings
 from sim.jit import kernel
 from sim.maze import HELD_OUT_MAZES, Maze, load_maze
+from sim.own_reward import compile_reward
 from sim.paths import PASSAGES_A_STEP, Episodes, Paths
 from sim.presets import PRESETS, Conditions
 from sim.records import NODE
@@ -31,8 +33,6 @@ _SPEED_GRID = tuple(np.linspace(-14, 14, 61).round().clip(-runtime.MAX_SPEED, ru
 
 
 class WallFollowing(GraphTask):
-    ceiling = 1.0
-
     def __init__(self, settings: WallSettings, threads: int | None = None) -> None:
         self.settings = settings
         given = load_policy(Path(settings.from_policy)) if settings.from_policy else None
@@ -67,14 +67,24 @@ class WallFollowing(GraphTask):
         if given:
             with blame(settings.from_policy):
                 self.given_graph = _graph_of(given)
+        self.ceiling = None if settings.reward else 1.0
         self.path_room = settings.steps * PASSAGES_A_STEP
         self._threads = threads
+        self.own_reward = own_reward(settings.reward, settings.reward_source)
         self._simulator = Simulator(
-            self.robot, self.mazes, settings, settings.patience, threads, settings.device
+            self.robot,
+            self.mazes,
+            settings,
+            settings.patience,
+            threads,
+            settings.device,
+            self.own_reward,
         )
 
     def score(self, graphs: Graphs, seeds: Seeds, counting: bool = True) -> Scores:
         outcomes, visits = self._simulator.run(_programs(graphs), seeds, counting)
+        if not np.isfinite(outcomes["reward"]).all():
+            raise InputError(f"{self.settings.reward} gave a reward that is not a finite number")
         earned, contacts = outcomes["reward"].astype(float), outcomes["contacts"]
         # A share and not a fixed sum, or standing still would beat every early attempt to move.
         forfeit = self.settings.touch_cost * np.maximum(earned, 0) * (contacts > 0)
@@ -96,7 +106,12 @@ class WallFollowing(GraphTask):
         if not mazes:
             return {}
         fitness, contact_share = self._measure(graph, mazes, PRESETS["standard"], rng)
-        return {"unseen": fitness, "unseen_contact_share": contact_share}
+        open_floor = self._measure(graph, mazes, PRESETS["open-floor"], rng)[0]
+        return {
+            "unseen": fitness,
+            "unseen_contact_share": contact_share,
+            "unseen_open_floor": open_floor,
+        }
 
     def unseen_mazes(self) -> list[Maze]:
         held_out = [load_maze(name, self.robot.maze_scale) for name in HELD_OUT_MAZES]
@@ -106,7 +121,9 @@ class WallFollowing(GraphTask):
         self, graph: Graphs, mazes: list[Maze], conditions: Conditions, rng: np.random.Generator
     ) -> tuple[float, float]:
         """The fitness, and the share of trials with contact."""
-        simulator = Simulator(self.robot, mazes, conditions, threads=self._threads)
+        simulator = Simulator(
+            self.robot, mazes, conditions, threads=self._threads, own_reward=self.own_reward
+        )
         seeds = fresh_seeds((ASSESSMENT_TRIALS if conditions.noisy else 1) * len(mazes), rng)
         outcomes = simulator.run(_programs(graph), seeds, counting=False).outcomes
         fitness = outcomes["reward"].mean(dtype=float) / conditions.steps
@@ -121,6 +138,14 @@ class WallFollowing(GraphTask):
             nodes.append(node._replace(next=tuple(record["next"].tolist()), **exact))
         policy = Policy(tuple(nodes), int(start), tuple(range(len(nodes))), self.robot, origin)
         return policy.tidied().to_json()
+
+
+def own_reward(reference: str, source: str = "") -> Any:
+    """For a simulator: the reward named as module:name, or None if the name is empty."""
+    if not reference:
+        return None
+    with blame(f"the reward {reference}"):
+        return compile_reward(user_code.load(reference, user_code.source_of(reference, source)))
 
 
 def _graph_of(policy: Policy) -> Graphs:

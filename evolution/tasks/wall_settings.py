@@ -6,6 +6,7 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 from msgspec import Meta, structs
 
 from controllers.gnp_controller.runtime.robot import is_robot_file
+from evolution import user_code
 from evolution.tasks.base import TaskSettings
 from sim.maze import THESIS_MAZE, TRAINING_MAZES, is_maze_file
 from sim.presets import PRESETS, Conditions, Share
@@ -13,8 +14,9 @@ from sim.presets import PRESETS, Conditions, Share
 Cost = Annotated[float, Meta(ge=0, le=10_000)]
 
 _EXTRAS: dict[str, dict[str, Any]] = {
-    "training": {"contact_cost": 1.0, "touch_cost": 0.7, "patience": 70},
+    "training": {"contact_cost": 1.0, "touch_cost": 0.7, "patience": 110},
     "standard": {},
+    "open-floor": {},
     "thesis": {"mazes": (THESIS_MAZE,)},
 }
 
@@ -26,10 +28,19 @@ class WallSettings(Conditions, TaskSettings, frozen=True, kw_only=True):
     mazes: Annotated[tuple[str, ...], Meta(min_length=1, max_length=200)] = TRAINING_MAZES
     robot: str = ""  # empty: that of `from_policy`, or else the default one
     from_policy: str = ""  # a policy file to improve on
+    reward: str = ""  # module:name, in the place of Eq. 3.17
+    reward_source: str = ""  # that module's file
     contact_cost: Cost = 0.0  # reward lost for each step with contact
     touch_cost: Share = 0.0  # the share of its reward that a trial loses by any contact
     patience: Annotated[int, Meta(ge=0, le=100_000)] = 0  # steps without reward that end a trial
     device: Literal["cpu", "cuda"] = "cpu"
+
+    def for_task(self, name: str) -> Self:
+        source = self.reward and user_code.source_of(self.reward, self.reward_source)
+        return structs.replace(self, reward_source=source)
+
+    def budget(self, usual: int) -> int:
+        return 5 * usual if self.device == "cuda" else usual  # where each graph gets more trials
 
     def traits(self) -> list[str]:
         return ["noisy" if self.noisy else "noiseless", f"{self.steps}-steps", self.device]
@@ -38,7 +49,13 @@ class WallSettings(Conditions, TaskSettings, frozen=True, kw_only=True):
         mazes = tuple(change(maze) if is_maze_file(maze) else maze for maze in self.mazes)
         robot = change(self.robot) if is_robot_file(self.robot) else self.robot
         policy = self.from_policy and change(self.from_policy)
-        return structs.replace(self, mazes=mazes, robot=robot, from_policy=policy)
+        return structs.replace(
+            self,
+            mazes=mazes,
+            robot=robot,
+            from_policy=policy,
+            reward_source=self.reward_source and change(self.reward_source),
+        )
 
     def assessed(self) -> Conditions:
         """The trial in which a run's result is measured."""

@@ -54,13 +54,14 @@ class Policy:
         trials: int = 1000,
         seed: int = 0,
         threads: int | None = None,
+        faults: bool = False,
         **settings: Any,
     ) -> dict[str, Any]:
         """What `pmbgnp evaluate --json` prints. A task of your own must be given again."""
         from pmbgnp.evaluation import evaluate
 
         layer = Layer("arguments", plain(settings) | ({"task": name_of(task)} if task else {}))
-        return evaluate(self._document, self._source, [layer], trials, seed, threads)
+        return evaluate(self._document, self._source, [layer], trials, seed, threads, faults)
 
     def draw(self) -> "Figure":
         """The graph as a flow chart."""

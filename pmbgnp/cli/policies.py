@@ -7,11 +7,13 @@ from typing import Annotated, Any
 from typer import Option
 
 from controllers.gnp_controller.runtime.documents import blame, choice, read_json
+from controllers.gnp_controller.runtime.files import unused_path, write_atomically
 from pmbgnp.bundle import policy_path
 from pmbgnp.cli import options
 
 Preset = Annotated[
-    str | None, Option(metavar="NAME", help="The trial: standard (default), training or thesis.")
+    str | None,
+    Option(metavar="NAME", help="The trial: standard (default), open-floor, training or thesis."),
 ]
 _SHOW_FORMATS = (".html", ".gif", ".png", ".svg", ".pdf")
 
@@ -28,6 +30,10 @@ def evaluate(
     seed: options.Seed = 0,
     threads: options.Threads = None,
     device: options.Device = None,
+    faults: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Also plot the fitness under faults, to a .png, .svg or .pdf."),
+    ] = None,
     as_json: options.Json = False,
 ) -> None:
     """Measure a policy; a wall follower by default in the mazes that are kept out of training."""
@@ -37,7 +43,14 @@ def evaluate(
 
     flags = {"mazes": mazes, "worlds": worlds, "task": task, "robot": robot, "preset": preset}
     changes = flag_layers(flags | {"device": device}, assignments)
-    measures = evaluation.evaluate(*stored, changes, trials, seed, threads)
+    suffix = faults and choice(faults.suffix, "file type for --faults", _SHOW_FORMATS[2:])
+    measures = evaluation.evaluate(*stored, changes, trials, seed, threads, bool(faults))
+    if faults and suffix:
+        from pmbgnp.figures.canvas import render
+        from pmbgnp.figures.faults import faults_figure
+
+        figure = faults_figure(measures["faults"], measures["fitness"])
+        write_atomically(faults, render(figure, suffix))
     if as_json:
         print(json.dumps(measures, indent=2))
     elif "mazes" in measures:
@@ -49,12 +62,11 @@ def evaluate(
 
 def _print_mazes(rows: list[dict[str, Any]]) -> None:
     width = max(len(row["name"]) for row in rows) + 1
-    print(f"{'maze':<{width}} {'fitness':>16} {'touched a wall':>15} {'trials':>8}")
+    print(f"{'maze':<{width}}          fitness  touched a wall  wall followed   trials")
     for row in rows:
         fitness = f"{row['fitness']:.3f} +- {row['standard_error']:.3f}"
-        print(
-            f"{row['name']:<{width}} {fitness:>16} {row['contact_share']:>15.1%} {row['trials']:>8}"
-        )
+        shares = f"{row['contact_share']:>15.1%} {row['wall_share']:>14.0%}"
+        print(f"{row['name']:<{width}} {fitness:>16} {shares} {row['trials']:>8}")
 
 
 def show(
@@ -77,7 +89,6 @@ def show(
 ) -> None:
     """Print a policy as if/then text, and draw its graph, paths and an animation."""
     stored = _read(path)
-    from controllers.gnp_controller.runtime.files import unused_path, write_atomically
     from evolution.settings import flag_layers
     from pmbgnp import evaluation, task_report, wall_report
     from pmbgnp.listing import as_text
@@ -88,7 +99,7 @@ def show(
     flags = {"mazes": mazes, "worlds": worlds, "task": task, "robot": robot, "preset": preset}
     opened = evaluation.open_any(*stored, flag_layers(flags, assignments))
     if isinstance(opened, evaluation.WallTrials):
-        view = wall_report.View(opened.policy, {"": opened.mazes}, opened.conditions, seed)
+        view = wall_report.View(opened, [""] * len(opened.mazes), seed)
         content, text = view.file(path.name, suffix), as_text(policy_outline(opened.policy))
     else:
         content = task_report.show_policy(opened, path.name, seed, suffix)

@@ -1,9 +1,6 @@
 """What `rules` and `traffic` write: CSV for spreadsheets, and folders with a model and a report."""
 
-import csv
-import io
 import json
-import re
 import sys
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -11,8 +8,7 @@ from typing import Any
 
 from controllers.gnp_controller.runtime.documents import InputError
 from controllers.gnp_controller.runtime.files import unused_path, write_atomically
-
-_FORMULA = re.compile(r"\s*[=+\-@](?![\d.]+$)")
+from pmbgnp.spreadsheets import csv_text
 
 
 def emit(
@@ -23,7 +19,7 @@ def emit(
 ) -> None:
     """Predictions as CSV or, if there is a `document` to put them in, as JSON."""
     if document is None:
-        text = _csv_text(header, rows)
+        text = csv_text(header, rows)
     else:
         predictions = [dict(zip(header, row, strict=True)) for row in rows]
         text = json.dumps(document | {"predictions": predictions}) + "\n"
@@ -31,24 +27,6 @@ def emit(
         write_atomically(_new_file(out), text if text.isascii() else "\ufeff" + text)
     if not out or document is not None:
         sys.stdout.write(text)
-
-
-def _csv_text(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
-    """An apostrophe goes before text that a spreadsheet would run as a formula."""
-    text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    for part in ([header], rows):
-        writer.writerows(map(_inert, row) for row in part)
-    return text.getvalue()
-
-
-def _inert(cell: Any) -> Any:
-    if not isinstance(cell, str):
-        return cell
-    # Where the list separator is a semicolon, a spreadsheet starts a cell after each one.
-    return "".join(
-        f"'{part}" if _FORMULA.match(part) else part for part in re.split(r"(?<=[;\t])", cell)
-    )
 
 
 def _new_file(path: Path) -> Path:

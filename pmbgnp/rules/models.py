@@ -12,7 +12,7 @@ from controllers.gnp_controller.runtime.documents import (
     InputError,
     blame,
     check_version,
-    lower_keys,
+    read_json,
 )
 from controllers.gnp_controller.runtime.files import json_text
 from evolution.rules.conditions import Column, Table
@@ -66,7 +66,7 @@ Kind = TypeVar("Kind", TableModel, SeriesModel)
 def load(path: Path, kind: type[Kind]) -> Kind:
     path = path / MODEL if path.is_dir() else path
     with blame(path):
-        document = _document(path)
+        document = read_json(path, _MAX_BYTES)
         check_version(document, FORMAT_VERSION)
         try:
             model = msgspec.convert(document, TableModel | SeriesModel)
@@ -75,18 +75,6 @@ def load(path: Path, kind: type[Kind]) -> Kind:
         if not isinstance(model, kind):
             raise InputError(f"is a model for: pmbgnp {document['kind']} predict")
     return model
-
-
-def _document(path: Path) -> Any:
-    try:
-        size = path.stat().st_size
-        if size <= _MAX_BYTES:
-            return json.loads(path.read_bytes(), object_pairs_hook=lower_keys)
-    except OSError as error:
-        raise InputError(f"cannot be read: {error.strerror}") from None
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"not valid JSON: {error}") from None
-    raise InputError(f"larger than the limit of {_MAX_BYTES // 1_000_000} MB")
 
 
 def columns_named(sheet: Sheet, names: Iterable[str]) -> dict[str, str]:

@@ -11,7 +11,7 @@ from controllers.gnp_controller.runtime.files import write_atomically
 from evolution.studies import folder as names
 from pmbgnp.figures.canvas import render
 from pmbgnp.pages import page
-from pmbgnp.spreadsheets import csv_text
+from pmbgnp.spreadsheets import records_text
 from pmbgnp.studies import figures, tables
 from pmbgnp.studies.statistics import Sample, read_problems
 
@@ -24,9 +24,11 @@ def write_study_report(folder: Path) -> list[tables.Table]:
     with filelock.FileLock(folder / ".report.lock"):
         problems = read_problems(folder, study)
         samples = [sample for each in problems.values() for sample in each]
-        write_atomically(folder / names.TABLE, csv_text([r for s in samples for r in _run_rows(s)]))
         write_atomically(
-            folder / names.SUMMARY, csv_text([_labels(s) | s.summary for s in samples])
+            folder / names.TABLE, records_text([r for s in samples for r in _run_rows(s)])
+        )
+        write_atomically(
+            folder / names.SUMMARY, records_text([_labels(s) | s.summary for s in samples])
         )
         sections = {problem: tables.tables_of(problem, each) for problem, each in problems.items()}
         every = [table for each in sections.values() for table in each]

@@ -26,14 +26,14 @@ def blame(place: object) -> Iterator[None]:
         raise InputError(f"{place}: {error}") from None
 
 
-def _read_bytes(path: Path) -> bytes:
+def _read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
     try:
         with path.open("rb") as file:
-            content = file.read(MAX_FILE_BYTES + 1)
+            content = file.read(limit + 1)
     except OSError as error:
         raise InputError(f"cannot be read: {error.strerror}") from None
-    if len(content) > MAX_FILE_BYTES:
-        raise InputError(f"larger than the limit of {MAX_FILE_BYTES // 1_000_000} MB")
+    if len(content) > limit:
+        raise InputError(f"larger than the limit of {limit // 1_000_000} MB")
     return content
 
 
@@ -42,8 +42,8 @@ def read_text(path: Path) -> str:
     return io.TextIOWrapper(io.BytesIO(_read_bytes(path)), "utf-8-sig", "replace").read()
 
 
-def read_json(path: Path) -> Any:
-    content = _read_bytes(path)
+def read_json(path: Path, limit: int = MAX_FILE_BYTES) -> Any:
+    content = _read_bytes(path, limit)
     try:
         return json.loads(content, object_pairs_hook=lower_keys)
     except RecursionError:

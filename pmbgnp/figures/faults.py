@@ -1,0 +1,28 @@
+"""Fitness under faults."""
+
+from matplotlib.figure import Figure
+
+from controllers.gnp_controller.runtime.graph import SENSOR_NAMES
+from pmbgnp.faults import FAULTS
+from pmbgnp.figures.canvas import INK, REWARDED
+
+
+def faults_figure(results: dict[str, dict[str, list[float]]], sound: float) -> Figure:
+    """`sound` is the fitness without any fault."""
+    figure = Figure(figsize=(13, 3.6), layout="constrained")
+    for axes, (name, result) in zip(
+        figure.subplots(1, len(results), sharey=True), results.items(), strict=True
+    ):
+        if unit := FAULTS[name].unit:
+            axes.plot(result["levels"], result["fitness"], "o-", color=REWARDED)
+            axes.xaxis.set_inverted(result["levels"][0] > result["levels"][-1])
+        else:
+            axes.bar(SENSOR_NAMES, result["fitness"], color=REWARDED)
+            axes.tick_params("x", labelrotation=90, labelsize=8)
+        axes.axhline(sound, color=INK, linestyle="--", linewidth=1)
+        axes.set(title=name, xlabel=unit)
+        axes.spines[["top", "right"]].set_visible(False)
+    figure.axes[0].set(
+        ylabel="fitness (dashed: no fault)", ylim=(min(0, figure.axes[0].get_ylim()[0]), None)
+    )
+    return figure

@@ -1,0 +1,48 @@
+"""The manual's examples. Those of the tutorial run from the wheel, in .ci/wheel."""
+
+import re
+import shlex
+
+import pytest
+import typer
+
+from evolution.settings import read_layer, resolve
+from evolution.studies.plan import read_plan
+from pmbgnp.cli import app
+from tests.helpers import ROOT
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+
+
+def blocks(page, language):
+    return re.findall(
+        f"^```{language}\n(.*?)^```", page.read_text("utf-8"), re.DOTALL | re.MULTILINE
+    )
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if blocks(page, "python")], ids=lambda page: page.name
+)
+def test_python_examples_run(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    exec(compile("\n".join(blocks(page, "python")), page.name, "exec"), {})
+
+
+@each_page
+def test_commands_settings_and_links_exist(page, tmp_path):
+    for line in re.findall("^pmbgnp .*", "\n".join(blocks(page, "sh")), re.MULTILINE):
+        command, arguments = typer.main.get_command(app), shlex.split(line, comments=True)[1:]
+        while hasattr(command, "commands"):
+            command = command.commands[arguments.pop(0)]
+        command.make_context("pmbgnp", arguments)
+    for text in blocks(page, "toml"):
+        path = tmp_path / "example.toml"
+        path.write_text(text)
+        read_plan(str(path)) if "algorithms" in text else resolve([read_layer(path)])
+    for name, anchor in re.findall(r"\]\(([\w./]*)#?([\w-]*)\)", page.read_text("utf-8")):
+        target = page.parent / name if name else page
+        assert target.exists()
+        if anchor:
+            headings = re.findall("^#+ (.*)", target.read_text("utf-8"), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]

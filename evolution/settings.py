@@ -113,7 +113,8 @@ def resolve(layers: Sequence[Layer]) -> Settings:
             task = _with_layer(task, layer)
             chosen |= _converted(algorithm, layer)
     if not _sources(layers, ["evaluations"]):
-        run = structs.replace(run, evaluations=task.budget(run.evaluations))
+        usual = presets.PRINTED_BUDGET if run.constants else task.budget(run.evaluations)
+        run = structs.replace(run, evaluations=usual)
     values = presets.values(run.constants, run.algorithm, [run.task, *task.traits()])
     preset = _converted(algorithm, Layer("preset", values))
     with blame(_sources(layers, chosen)):

@@ -91,7 +91,7 @@ def begin(state: Any, lane: int, setup: Any, world: World, seed: uint64) -> None
     key = stream_key(seed)
     state.key[lane] = skip(key, _DRAWS_PER_TRIAL)
     state.columns[lane], state.rows[lane] = grid.columns, grid.rows
-    state.first_cell[lane] = grid.cell
+    state.first_cell[lane], state.last_reward[lane] = grid.cell, setup.search_steps
     start = world.starts[grid.start + draw(key, 1) % grid.starts]
     state.x[lane], state.y[lane] = start[0], start[1]
     state.cos[lane], state.sin[lane] = start[2], start[3]

@@ -61,7 +61,7 @@ PRESETS = {
         extra_noise=30.0,
         extra_idle=60.0,
         farthest_start=0.047,
-        open_share=0.3,
+        open_share=0.25,
     ),
     "open-floor": Conditions(open_share=1.0),
     "thesis": _THESIS,

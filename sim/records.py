@@ -35,7 +35,7 @@ GRID = _record(("columns rows cell start starts", "u4", ()))
 
 # The robot and the trial's conditions. Time is counted in steps.
 SETUP = _record(
-    ("steps patience pieces", "i4", ()),
+    ("steps patience search_steps pieces", "i4", ()),
     ("radius track unit_travel acceleration delay", "f4", ()),
     ("scale_spread gain_spread harsh_share", "f4", ()),
     ("extra_scale_spread mounting_error extra_delay extra_noise extra_idle", "f4", ()),

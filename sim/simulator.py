@@ -51,7 +51,8 @@ def available_cores() -> int:
 class Simulator:
     """Runs trials. A trial depends on its program and seed alone, and seed s is in maze s % mazes.
 
-    With `patience`, a trial ends after that many steps in a row without reward. On the device
+    With `patience`, a trial ends after that many steps in a row without reward, and before
+    its first reward it has the `search_steps` of the conditions more, if they name any. On the device
     "cuda", `run` uses the GPU and the other methods still use the CPU. `own_reward` is from
     `compile_reward`, and takes the place of Eq. 3.17.
     """
@@ -166,7 +167,7 @@ def blank_state() -> NDArray[Any]:
 def _setup(robot: Robot, conditions: Conditions, patience: int) -> NDArray[Any]:
     setups = np.zeros(1, SETUP)
     setup = setups[0]
-    for name in set(Conditions.__struct_fields__) & set(SETUP.names or ()):
+    for name in set(conditions.__struct_fields__) & set(SETUP.names or ()):
         setup[name] = getattr(conditions, name)
     setup["patience"] = patience
     setup["sensor_noise"] *= robot.noise_scale

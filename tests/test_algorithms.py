@@ -22,6 +22,7 @@ each_algorithm = pytest.mark.parametrize("algorithm", ALGORITHMS)
 VARIANTS = [
     *({"algorithm": name} for name in ALGORITHMS),
     *({"algorithm": a, "constants": c} for a in ALGORITHMS for c in presets.names_for(a)[-1:]),
+    {"algorithm": "racing-pmbgnp", "heat_generations": 1, "round_trials": 1},
     *({"algorithm": "good-bad-pmbgnp", "method": method} for method in (1, 2, 3)),
     *({"algorithm": "xedp", "type": kind} for kind in "ABCD"),
 ]
@@ -141,4 +142,5 @@ def test_printed_constants_fit_both_tasks_and_bring_the_thesis_trial(name):
             if name in presets.names_for(algorithm) and (task, algorithm) != ("tileworld", "sarsa"):
                 search = new_search(task=task, algorithm=algorithm, preset=name)
                 assert search.settings.task.preset == "thesis"
+                assert search.settings.run.evaluations == 300_000
                 assert not getattr(search.settings.algorithm, "model_floor", 0)

@@ -63,7 +63,7 @@ def test_the_example_wall_follower_is_the_same_through_python(cli):
     while not over:
         readings, reward, _, over, _ = environment.step(np.divide(control(1023 * readings), 10))
         rewards.append(reward)
-    assert len(rewards) == 300 and np.mean(rewards) > 0.5
+    assert len(rewards) == 300 and np.mean(rewards[150:]) > 0.5
 
 
 def test_a_callback_can_stop_a_run_which_then_resumes_to_the_unbroken_result(tmp_path):

@@ -47,6 +47,19 @@ def test_a_search_stops_at_the_optimum_and_knows_which_evaluation_found_it():
     assert search.history[-2][1] < search.solved_at <= search.evaluations <= 13_200
 
 
+def test_the_best_of_each_heat_meet_in_the_last():
+    search = new_search(heats=3, heat_generations=2, population_size=50, elite_share=0.2, steps=30)
+    winners = []
+    while search.generations < 6:
+        search.advance()
+        if search.latest and search.generations in (2, 4):
+            assert search.algorithm.state.generation == 0
+            winners.append(search.algorithm.candidates()[3 * len(winners)])
+    state, racing = search.algorithm.state, search.algorithm.ask().graphs
+    assert (state.generation, state.elites) == (2, 16)
+    assert list(racing[[10, 13]]) == winners
+
+
 def test_history_is_thinned_and_does_not_grow(monkeypatch):
     monkeypatch.setattr(search_module, "MAX_HISTORY_ROWS", 8)
     search = new_search(algorithm="gnp", population_size=10, elites=1, trials=1, evaluations=450)

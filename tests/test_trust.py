@@ -11,11 +11,12 @@ import pytest
 import shapely
 from msgspec import structs
 
+from controllers.gnp_controller.runtime.policy import parse_policy
 from sim.coverage import followed_share
 from sim.maze import load_maze, parse_maze
 from sim.presets import PRESETS
 from sim.records import FRAME
-from sim.simulator import Simulator
+from sim.simulator import Programs, Simulator
 from tests.helpers import KHEPERA, ROOT, SQUARE, follower, new_search, save, seeds, steady, trace
 
 
@@ -37,6 +38,12 @@ def test_shuttling_along_one_wall_follows_little_of_it():
     frames["reward"] = 0
     assert followed_share(maze, frames) == 0
     assert followed_share(maze, trace(follower(), maze, trials=8)) > 0.25
+
+
+def test_a_trial_has_more_patience_before_its_first_reward():
+    task = new_search(patience=20, search_steps=30, mazes=["room"]).task
+    steps = task._simulator.run(Programs.of(parse_policy(steady(10, 10))), seeds(200)).outcomes
+    assert set(steps["steps"][steps["reward"] == 0]) == {50} and steps["steps"].min() < 30
 
 
 def test_spikes_come_at_their_rate():

@@ -61,7 +61,7 @@ class Algorithm(ABC, Generic[Settings, State]):
 
     def ask(self) -> Request:
         graphs, trials = self._ask()
-        seeds = self._seeds(self.task.distinct_trials or trials)
+        seeds = self.seeds(self.task.distinct_trials or trials)
         return Request(graphs, seeds, self.counting, self.own_trials)
 
     def tell(self, scores: Scores) -> Generation | None:
@@ -71,7 +71,7 @@ class Algorithm(ABC, Generic[Settings, State]):
         self._first_seed += scores.fitness.shape[1]
         return generation
 
-    def _seeds(self, count: int) -> Seeds:
+    def seeds(self, count: int) -> Seeds:
         """Of the current request."""
         return np.arange(self._first_seed, self._first_seed + count, dtype=np.uint64)
 

@@ -63,7 +63,7 @@ class Continuous(Reinforced[Settings, State]):
         noise = self.rng.standard_normal((count, len(means)), np.float32)
         return np.asarray(np.clip(means + deviations * noise, 0, 1))
 
-    def _programs(self, which: Ints | slice) -> Graphs:
+    def programs(self, which: Ints | slice) -> Graphs:
         positions, (low, span) = self.state.positions[which], self.ranges
         values = (
             self.layout.grid_values(positions)

@@ -72,14 +72,14 @@ class Generational(Algorithm[Settings, State]):
         return self.state.leaders if self.state.generation else self._ask()[0]
 
     def _ask(self) -> tuple[Graphs, int]:
-        return self._programs(slice(None)), self.settings.trials
+        return self.programs(slice(None)), self.settings.trials
 
     def _tell(self, scores: Scores) -> Generation:
         fitness = scores.fitness.mean(axis=1)
         order = best_first(fitness)
         if self.settings.newer_wins_ties:
             order = len(order) - 1 - best_first(fitness[::-1])
-        self.state.leaders = self._programs(order[:_CANDIDATES])
+        self.state.leaders = self.programs(order[:_CANDIDATES])
         ranking = Ranking(order, fitness, scores.visits, scores.fitness.shape[1])
         self.state.members = self._next_members(ranking)
         self.state.generation += 1
@@ -101,7 +101,7 @@ class Generational(Algorithm[Settings, State]):
         return members
 
     @abstractmethod
-    def _programs(self, which: Ints | slice) -> Graphs: ...
+    def programs(self, which: Ints | slice) -> Graphs: ...
 
     @abstractmethod
     def _offspring(self, ranking: Ranking, count: int) -> Ints: ...
@@ -124,7 +124,7 @@ class GraphGenerational(Generational[OfGraphs, State]):
     def _legal(self, members: Ints) -> Ints:
         return self.layout.with_steps_that_end(members, self.rng)
 
-    def _programs(self, which: Ints | slice) -> Graphs:
+    def programs(self, which: Ints | slice) -> Graphs:
         return self.layout.graphs(self.state.members[which])
 
 
@@ -140,5 +140,5 @@ class TreeGenerational(Generational[OfTrees, State]):
     def _sample(self, model: Floats, count: int) -> Any:
         return trees.sample(model.cumsum(axis=-1), count, self.space.shape, self.rng)
 
-    def _programs(self, which: Ints | slice) -> Graphs:
+    def programs(self, which: Ints | slice) -> Graphs:
         return self.space.programs(np.asarray(self.state.members[which], np.int16))

@@ -32,6 +32,8 @@ class RacingSettings(LayoutSettings, frozen=True, kw_only=True):
     specialist_share: Share = 0.0  # of elites, chosen by lexicase where a task has separate cases
     round_trials: Annotated[tuple[Trials, ...], Meta(min_length=1, max_length=8)] = (1, 2, 6, 16)
     doubling_generations: Annotated[int, Meta(ge=1)] = 600  # later rounds double their trials
+    heats: Annotated[int, Meta(ge=1, le=100)] = 1  # fresh starts, whose best then meet in a final
+    heat_generations: Annotated[int, Meta(ge=1)] = 80
     learning_rate: Share = 0.5
     model_floor: Share = 0.005  # the share of links drawn uniformly
     sample_share: Share = 0.1  # offspring drawn whole from the model
@@ -57,6 +59,10 @@ class RacingState:
     racers: Ints
     totals: Floats
     visits: Ints
+    # The best of the heats so far.
+    finalist_links: Ints
+    finalist_positions: Floats
+    heat: int = 1
     round: int = 0
     trials: int = 0  # so far, for each racer
     population_mean: float = 0.0
@@ -68,11 +74,19 @@ class RacingPmbgnp(Algorithm[RacingSettings, RacingState]):
 
     def candidates(self) -> Graphs:
         state = self.state
-        return self._graphs(np.arange(state.elites) if state.elites else state.racers)
+        finalists = self.layout.graphs(
+            state.finalist_links, self.layout.grid_values(state.finalist_positions)
+        )
+        leaders = self._graphs(np.arange(state.elites) if state.elites else state.racers)
+        return np.concatenate([finalists, leaders], dtype=leaders.dtype)
 
     def _start(self) -> RacingState:
-        layout = self.layout = Layout(self.task.signature, self.settings, self.task.given_graph)
-        self._uniform = links.uniform_model(*layout.nodes.branches.shape)
+        self.layout = Layout(self.task.signature, self.settings, self.task.given_graph)
+        self._uniform = links.uniform_model(*self.layout.nodes.branches.shape)
+        return self._start_heat()
+
+    def _start_heat(self) -> RacingState:
+        layout = self.layout
         given = layout.given_links(self.rng)
         self.state = RacingState(
             model=self._uniform,
@@ -86,6 +100,8 @@ class RacingPmbgnp(Algorithm[RacingSettings, RacingState]):
             racers=np.zeros(0, int),
             totals=np.zeros(0),
             visits=np.zeros(given.shape, np.int64),
+            finalist_links=given[:0],
+            finalist_positions=np.zeros((0, layout.size)),
         )
         self._breed(np.arange(len(given)))
         return self.state
@@ -134,7 +150,30 @@ class RacingPmbgnp(Algorithm[RacingSettings, RacingState]):
         self._breed(winners)
         state.generation += 1
         zeros = links.zero_count(state.model, self.layout.nodes.branches)
+        if state.generation == settings.heat_generations:
+            self._end_heat()
         return Generation(float(fitness.max()), state.population_mean, (zeros,))
+
+    def _end_heat(self) -> None:
+        """Start afresh; or, after the last heat, let the best of the others join the race."""
+        state, heats = self.state, self.settings.heats
+        if state.heat < heats:
+            best = slice(max(1, state.elites // heats))
+            fresh = self._start_heat()
+            fresh.finalist_links = np.concatenate([state.finalist_links, state.links[best]])
+            fresh.finalist_positions = np.vstack([state.finalist_positions, state.positions[best]])
+            fresh.heat = state.heat + 1
+        elif count := min(len(state.finalist_links), len(state.links) - state.elites):
+            joined = slice(state.elites, state.elites + count)
+            state.links[joined] = state.finalist_links[:count]
+            state.positions[joined] = state.finalist_positions[:count]
+            state.sizes = self._sizes()
+            state.elites += count
+            state.finalist_links, state.finalist_positions = state.links[:0], state.positions[:0]
+
+    def _sizes(self) -> Ints:
+        graphs = self.layout.graphs(self.state.links)
+        return np.asarray(reachable(graphs, self.layout.signature).sum(axis=1))
 
     def _learn(self, winners: Ints) -> None:
         """Eq. 2.4 and 2.7, weighted by log rank, on the branches taken. The rest drift back."""
@@ -179,5 +218,5 @@ class RacingPmbgnp(Algorithm[RacingSettings, RacingState]):
         state.racers = np.arange(settings.population_size)
         state.totals = np.zeros(settings.population_size)
         state.visits = np.zeros(state.links.shape, np.int64)
-        state.sizes = reachable(self.layout.graphs(state.links), self.layout.signature).sum(axis=1)
+        state.sizes = self._sizes()
         state.round = state.trials = 0

@@ -14,6 +14,7 @@ from controllers.gnp_controller.runtime.documents import InputError
 
 _FOLDER = Path(__file__).parent
 PREFIX = "table"
+PRINTED_BUDGET = 300_000
 NAMES = sorted(path.stem for path in _FOLDER.glob(f"{PREFIX}*.toml"))
 
 

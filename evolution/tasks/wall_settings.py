@@ -14,7 +14,7 @@ from sim.presets import PRESETS, Conditions, Share
 Cost = Annotated[float, Meta(ge=0, le=10_000)]
 
 _EXTRAS: dict[str, dict[str, Any]] = {
-    "training": {"contact_cost": 1.0, "touch_cost": 0.7, "patience": 110},
+    "training": {"contact_cost": 1.0, "touch_cost": 0.7, "patience": 70, "search_steps": 70},
     "standard": {},
     "open-floor": {},
     "thesis": {"mazes": (THESIS_MAZE,)},
@@ -33,6 +33,7 @@ class WallSettings(Conditions, TaskSettings, frozen=True, kw_only=True):
     contact_cost: Cost = 0.0  # reward lost for each step with contact
     touch_cost: Share = 0.0  # the share of its reward that a trial loses by any contact
     patience: Annotated[int, Meta(ge=0, le=100_000)] = 0  # steps without reward that end a trial
+    search_steps: Annotated[int, Meta(ge=0, le=100_000)] = 0  # more of them before the first reward
     device: Literal["cpu", "cuda"] = "cpu"
 
     def for_task(self, name: str) -> Self:

@@ -49,8 +49,7 @@ def evaluate(
         from pmbgnp.figures.canvas import render
         from pmbgnp.figures.faults import faults_figure
 
-        figure = faults_figure(measures["faults"], measures["fitness"])
-        write_atomically(faults, render(figure, suffix))
+        write_atomically(faults, render(faults_figure(measures["faults"]), suffix))
     if as_json:
         print(json.dumps(measures, indent=2))
     elif "mazes" in measures:

@@ -7,8 +7,8 @@ from pmbgnp.faults import FAULTS
 from pmbgnp.figures.canvas import INK, REWARDED
 
 
-def faults_figure(results: dict[str, dict[str, list[float]]], sound: float) -> Figure:
-    """`sound` is the fitness without any fault."""
+def faults_figure(results: dict[str, dict[str, list[float]]]) -> Figure:
+    sound = results["darker walls"]["fitness"][0]  # at the full range
     figure = Figure(figsize=(13, 3.6), layout="constrained")
     for axes, (name, result) in zip(
         figure.subplots(1, len(results), sharey=True), results.items(), strict=True

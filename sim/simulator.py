@@ -51,10 +51,10 @@ def available_cores() -> int:
 class Simulator:
     """Runs trials. A trial depends on its program and seed alone, and seed s is in maze s % mazes.
 
-    With `patience`, a trial ends after that many steps in a row without reward, and before
-    its first reward it has the `search_steps` of the conditions more, if they name any. On the device
-    "cuda", `run` uses the GPU and the other methods still use the CPU. `own_reward` is from
-    `compile_reward`, and takes the place of Eq. 3.17.
+    With `patience`, a trial ends after that many steps in a row without reward. If the conditions
+    have `search_steps`, it gets that many more before its first reward. On the device "cuda", `run`
+    uses the GPU and the other methods still use the CPU. `own_reward` is from `compile_reward`, and
+    takes the place of Eq. 3.17.
     """
 
     def __init__(

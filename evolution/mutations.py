@@ -158,9 +158,12 @@ def _link(child: Child, node: int, branch: int, target: int) -> None:
 
 @helper
 def _pick(allowed: Mask, rng: Generator) -> int:
-    skip = int(rng.random() * allowed.sum())
+    count = 0
     for index in range(len(allowed)):
-        if allowed[index] and skip == 0:
-            return index
+        count += allowed[index]
+    skip = int(rng.random() * count)
+    for index in range(len(allowed)):
         skip -= allowed[index]
+        if skip < 0:
+            return index
     return _NOWHERE

@@ -1,9 +1,11 @@
 """The front door of the Khepera simulator."""
 
 import math
+import operator
 import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -125,7 +127,7 @@ class Simulator:
         batch = Batch(nodes.ravel(), entries, seeds.copy(), outcomes, frames, paths)
         counted = count * size if counting else 0
         rounds = math.ceil(trials * self._steps / _STEPS_PER_CALL / self._threads)
-        calls = min(rounds * self._threads, math.ceil(trials / LANES))
+        calls = max(1, min(rounds * self._threads, math.ceil(trials / LANES)))
 
         def call(first: int) -> NDArray[np.int64]:
             visits = np.zeros(2 * counted, np.int64)
@@ -142,7 +144,7 @@ class Simulator:
             return visits
 
         spread = self._pool.map if min(calls, self._threads) > 1 else map
-        visits = sum(spread(call, range(calls)), np.zeros(2 * counted, np.int64))
+        visits = reduce(operator.iadd, spread(call, range(calls)))
         return Results(outcomes.reshape(count, -1), visits.reshape(-1, size, 2))
 
 

@@ -120,7 +120,7 @@ class RacingPmbgnp(Algorithm[RacingSettings, RacingState]):
     def _tell(self, scores: Scores) -> Generation | None:
         state, settings = self.state, self.settings
         state.totals[state.racers] += scores.fitness.sum(axis=1)
-        state.visits[state.racers] += scores.visits
+        state.visits[state.racers if state.round else slice(None)] += scores.visits
         state.trials += scores.fitness.shape[1]
         if state.round == 0:
             state.population_mean = float(scores.fitness.mean())

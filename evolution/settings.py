@@ -184,7 +184,9 @@ def _check_key(key: str, known: list[str], run: RunSettings) -> None:
 
 
 def _preset_defaults(settings_type: Any, layers: Sequence[Layer], as_printed: bool) -> Any:
-    implied = "thesis" if as_printed and "thesis" in settings_type.PRESETS else None
+    given = {key: value for layer in layers for key, value in layer.values.items()}
+    printed = as_printed and "thesis" in settings_type.PRESETS
+    implied = "thesis" if printed else settings_type.usual_preset(given)
     defaults, named_by = settings_type.defaults(implied), None
     for layer in layers:
         if "preset" in layer.values:

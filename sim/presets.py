@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, structs
 
 Spread = Annotated[float, Meta(ge=0, le=0.4)]
 Counts = Annotated[float, Meta(ge=0, le=1023)]
@@ -66,3 +66,4 @@ PRESETS = {
     "open-floor": Conditions(open_share=1.0),
     "thesis": _THESIS,
 }
+PRESETS["training-near-wall"] = structs.replace(PRESETS["training"], open_share=0.0)

@@ -46,6 +46,13 @@ def test_a_trial_has_more_patience_before_its_first_reward():
     assert set(steps["steps"][steps["reward"] == 0]) == {50} and steps["steps"].min() < 30
 
 
+def test_another_robot_meets_open_floor_only_if_it_starts_from_a_policy(tmp_path):
+    given = {"from_policy": str(save(tmp_path / "p.json", follower()))}
+    cases = {}, {"robot": "khepera2"}, {"robot": "khepera2"} | given
+    shares = [new_search(mazes=["room"], **each).settings.task.open_share for each in cases]
+    assert shares == [0.25, 0, 0.25]
+
+
 def test_spikes_come_at_their_rate():
     conditions = structs.replace(PRESETS["standard"], spike_share=0.03)
     readings = [

@@ -78,6 +78,11 @@ class TaskSettings:
         name = next(iter(cls.PRESETS)) if preset is None else choice(preset, "preset", cls.PRESETS)
         return cls(**cls.PRESETS[name] | {"preset": name})
 
+    @classmethod
+    def usual_preset(cls, given: dict[str, Any]) -> str | None:
+        """For a run with these settings that names none. None stands for the first."""
+        return None
+
     def map_files(self, change: Callable[[str], str]) -> Self:
         """These settings, with `change` applied to each path of a user's file."""
         return self

@@ -5,7 +5,7 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 
 from msgspec import Meta, structs
 
-from controllers.gnp_controller.runtime.robot import is_robot_file
+from controllers.gnp_controller.runtime.robot import DEFAULT_ROBOT, is_robot_file
 from evolution import user_code
 from evolution.tasks.base import TaskSettings
 from sim.maze import THESIS_MAZE, TRAINING_MAZES, is_maze_file
@@ -15,6 +15,7 @@ Cost = Annotated[float, Meta(ge=0, le=10_000)]
 
 _EXTRAS: dict[str, dict[str, Any]] = {
     "training": {"contact_cost": 1.0, "touch_cost": 0.7, "patience": 70, "search_steps": 70},
+    "training-near-wall": {"contact_cost": 1.0, "touch_cost": 0.7, "patience": 70},
     "standard": {},
     "open-floor": {},
     "thesis": {"mazes": (THESIS_MAZE,)},
@@ -40,6 +41,13 @@ class WallSettings(Conditions, TaskSettings, frozen=True, kw_only=True):
         source = self.reward and user_code.source_of(self.reward, self.reward_source)
         return structs.replace(self, reward_source=source)
 
+    @classmethod
+    def usual_preset(cls, given: dict[str, Any]) -> str | None:
+        """From scratch and in open floor, a Khepera II learns to bounce between walls."""
+        robot = str(given.get("robot") or DEFAULT_ROBOT).strip().lower()
+        from_scratch = not given.get("from_policy")
+        return "training-near-wall" if robot != DEFAULT_ROBOT and from_scratch else None
+
     def budget(self, usual: int) -> int:
         return 5 * usual if self.device == "cuda" else usual  # where each graph gets more trials
 
@@ -60,6 +68,6 @@ class WallSettings(Conditions, TaskSettings, frozen=True, kw_only=True):
 
     def assessed(self) -> Conditions:
         """The trial in which a run's result is measured."""
-        if self.preset == "training":
+        if self.preset.startswith("training"):
             return structs.replace(PRESETS["standard"], steps=self.steps, start=self.start)
         return self

@@ -49,6 +49,7 @@ def test_a_run_leaves_its_files_and_its_settings_repeat_it(cli, tmp_path):
     assert summary["evaluations"] <= 20_000 < summary["steps"] and summary["seconds"] > 0
     measured = cli("evaluate", "a/policy.json", "--maze", "lab.json", "--json")
     assert summary["fitness"] == pytest.approx(json.loads(measured.out)["fitness"], abs=0.03)
+    assert 'from_policy = "inputs/3/policy.json"' in Path("a/settings.toml").read_text()
     assert len(list(Path("a/plots").iterdir())) == 4
     Path("lab.json").unlink()
     Path("mine.json").unlink()

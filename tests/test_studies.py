@@ -19,7 +19,7 @@ from evolution.run import locked
 from evolution.studies import executors, jobs
 from evolution.studies.plan import built_in_studies, read_plan
 from pmbgnp.studies import report, statistics
-from tests.helpers import COMMAND, ROOT, SQUARE, save
+from tests.helpers import COMMAND, ROOT, SQUARE, run_process, save
 from tests.test_commands import Page
 
 STUDY = """
@@ -221,7 +221,8 @@ def test_local_workers_and_dask_agree_whoever_is_killed(cli, refusal, monkeypatc
         children = psutil.Process(client.pid).children()
     wait_until(lambda: not any(p.is_running() and p.status() != "zombie" for p in children))
     before = finished("local")
-    assert cli("study", "run", "s.toml", "--out=local", "--workers=1").status == 0
+    # In this process, multiprocessing's resource tracker would outlive the test.
+    assert run_process("study", "run", "s.toml", "--out=local", "--workers=1").returncode == 0
     assert before.items() < finished("local").items()
 
     dask = [sys.executable, "-m", "dask"]

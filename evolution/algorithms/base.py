@@ -12,6 +12,8 @@ from numpy.typing import NDArray
 from evolution.graphs import Floats, Graphs, Ints
 from evolution.tasks.base import Scores, Seeds, fresh_seeds
 
+CANDIDATES = 16  # the leading programs, kept for choosing the export
+
 Share = Annotated[float, Meta(ge=0, le=1)]
 Count = Annotated[int, Meta(ge=1, le=10_000)]
 Trials = Annotated[int, Meta(ge=1, le=10_000)]

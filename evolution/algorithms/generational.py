@@ -9,14 +9,13 @@ import numpy as np
 from msgspec import Meta
 
 from controllers.gnp_controller.runtime.documents import InputError
-from evolution.algorithms.base import Algorithm, Count, Generation, Trials, best_first
+from evolution.algorithms.base import CANDIDATES, Algorithm, Count, Generation, Trials, best_first
 from evolution.graphs import Floats, Graphs, Ints
 from evolution.layout import Layout, LayoutSettings
 from evolution.models import trees
 from evolution.tasks.base import Scores
 from evolution.trees import TreeShapeSettings, TreeSpace
 
-_CANDIDATES = 16
 Elites = Annotated[int, Meta(ge=0)]
 
 
@@ -79,7 +78,7 @@ class Generational(Algorithm[Settings, State]):
         order = best_first(fitness)
         if self.settings.newer_wins_ties:
             order = len(order) - 1 - best_first(fitness[::-1])
-        self.state.leaders = self.programs(order[:_CANDIDATES])
+        self.state.leaders = self.programs(order[:CANDIDATES])
         ranking = Ranking(order, fitness, scores.visits, scores.fitness.shape[1])
         self.state.members = self._next_members(ranking)
         self.state.generation += 1

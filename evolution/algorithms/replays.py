@@ -19,10 +19,9 @@ def replay(algorithm: GraphGenerational[Any, Any], which: Ints) -> Iterator[tupl
     The thesis gives no order. The best come last here, so that they have the last word.
     """
     seeds = algorithm.seeds(algorithm.task.distinct_trials or 1)
-    waiting = which[::-1]
-    while len(waiting):
-        size = max(1, _PASSAGES_AT_ONCE // (algorithm.task.path_room * len(seeds)))
-        some, waiting = waiting[:size], waiting[size:]
+    size = max(1, _PASSAGES_AT_ONCE // (algorithm.task.path_room * len(seeds)))
+    for first in range(0, len(which), size):
+        some = which[::-1][first : first + size]
         paths, steps = algorithm.task.paths(algorithm.programs(some), seeds)
         algorithm.own_steps += steps
         yield some, paths

@@ -12,7 +12,15 @@ import numpy as np
 from msgspec import Meta
 
 from controllers.gnp_controller.runtime.documents import InputError
-from evolution.algorithms.base import Algorithm, Count, Generation, Share, Trials, best_first
+from evolution.algorithms.base import (
+    CANDIDATES,
+    Algorithm,
+    Count,
+    Generation,
+    Share,
+    Trials,
+    best_first,
+)
 from evolution.graphs import Floats, Graphs, Ints
 from evolution.layout import levels_of
 from evolution.models.q_table import NO_STATE, Table, learn_and_choose
@@ -20,7 +28,6 @@ from evolution.tasks.base import Scores, fresh_seeds
 from evolution.trees import ActionSettings, action_graph, actions_of
 
 MAX_JUDGMENTS = 8_000  # in the tree of all states, so that any policy fits a policy file
-_CANDIDATES = 16
 
 
 class SarsaSettings(ActionSettings, frozen=True, kw_only=True):
@@ -79,7 +86,7 @@ class Sarsa(Algorithm[SarsaSettings, SarsaState]):
     def _tell(self, scores: Scores) -> Generation:
         state, fitness = self.state, float(scores.fitness.mean())
         merits = np.append(state.leader_scores, fitness)
-        kept = best_first(merits)[:_CANDIDATES]
+        kept = best_first(merits)[:CANDIDATES]
         state.leaders = np.vstack([state.leaders, state.q.argmax(axis=1)])[kept]
         state.leader_scores = merits[kept]
         self._play()

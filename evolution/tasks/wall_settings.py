@@ -13,9 +13,10 @@ from sim.presets import PRESETS, Conditions, Share
 
 Cost = Annotated[float, Meta(ge=0, le=10_000)]
 
+_COSTS = {"contact_cost": 1.0, "touch_cost": 0.7, "patience": 70}
 _EXTRAS: dict[str, dict[str, Any]] = {
-    "training": {"contact_cost": 1.0, "touch_cost": 0.7, "patience": 70, "search_steps": 70},
-    "training-near-wall": {"contact_cost": 1.0, "touch_cost": 0.7, "patience": 70},
+    "training": _COSTS | {"search_steps": 70},
+    "training-near-wall": _COSTS,
     "standard": {},
     "open-floor": {},
     "thesis": {"mazes": (THESIS_MAZE,)},

@@ -11,8 +11,6 @@ from controllers.gnp_controller.runtime.documents import InputError, number, tex
 from evolution.graphs import Signature, Variable
 
 MAX_VARIABLES, MAX_CHOICES = 250, 32
-IN_PYTHON = "python:"
-DEFINED: dict[str, "Task"] = {}  # by name: those given to `evolve` as objects
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""Finding and loading what users name as `module:name`."""
+"""Finding and loading what users name as `module:name`, or give as an object."""
 
 import hashlib
 import importlib.util
@@ -9,12 +9,23 @@ from typing import Any
 
 from controllers.gnp_controller.runtime.documents import InputError
 
+IN_PYTHON = "python:"
+_OBJECTS: dict[str, Any] = {}  # by reference
+
+
+def reference_to(given: Any, name: str) -> str:
+    """For an object of the calling program. It holds for as long as that program runs."""
+    _OBJECTS[IN_PYTHON + name] = given
+    return IN_PYTHON + name
+
 
 def source_of(reference: str, stored: str = "") -> str:
     """The file of a module in the current folder or an installed one; empty if there is none.
 
     A run's `stored` copy comes first, unless it is of another module.
     """
+    if reference.startswith(IN_PYTHON):
+        return ""
     module = reference.rpartition(":")[0]
     stem = Path(module).stem if module.endswith(".py") else module.rpartition(".")[2]
     if stored and Path(stored).stem in (stem, "__init__"):
@@ -33,6 +44,10 @@ def source_of(reference: str, stored: str = "") -> str:
 
 def load(reference: str, source: str) -> Any:
     """From the file `source`, which may be a run's own copy of the module."""
+    if reference in _OBJECTS:
+        return _OBJECTS[reference]
+    if reference.startswith(IN_PYTHON):
+        raise InputError(f"{reference} was an object in a Python program; pass that object again")
     module, _, name = reference.rpartition(":")
     if not module:
         raise InputError("expected module:name")

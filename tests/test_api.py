@@ -9,6 +9,7 @@ import pytest
 from gymnasium.utils.env_checker import check_env
 
 import pmbgnp
+from evolution import user_code
 from evolution.registry import ALGORITHMS
 from evolution.studies import jobs
 from evolution.studies.plan import read_plan
@@ -45,7 +46,8 @@ def test_a_policy_can_be_saved_loaded_run_and_drawn_without_its_task(tmp_path):
     policy = pmbgnp.load(tmp_path / "p.json")
     cases = [(x, light) for x in (-0.5, 0.5) for light in range(3)]
     assert [policy.controller()(case) for case in cases] == [(right_pedal(*c),) for c in cases]
-    assert "light is" in str(policy) == str(result.policy) and policy.draw().axes
+    assert "light is" in str(policy) == str(result.policy)
+    assert policy.draw()._repr_png_().startswith(b"\x89PNG")  # what a notebook shows
     assert policy.evaluate(crossing(), trials=50)["fitness"] == result.fitness == 12
     assert result.history["evaluations"][-1] <= result.evaluations <= 6000
     with pytest.raises(pmbgnp.InputError, match="--task"):
@@ -80,6 +82,19 @@ def test_a_callback_can_stop_a_run_which_then_resumes_to_the_unbroken_result(tmp
         pmbgnp.evolve(crossing(), evaluations=1500),
     )
     assert (str(resumed.policy), resumed.fitness) == (str(unbroken.policy), unbroken.fitness)
+
+
+def test_a_reward_may_be_a_function_which_resuming_needs_again(tmp_path, monkeypatch):
+    def backwards(left, right, readings, contact):
+        return -(left + right) / 20
+
+    values = {"reward": backwards, "mazes": "room", "preset": "standard", "steps": 20}
+    result = pmbgnp.evolve(evaluations=6000, out=tmp_path, **values)
+    assert result.policy.evaluate(**values)["fitness"] > 0.8
+    monkeypatch.setattr(user_code, "_OBJECTS", {})
+    with pytest.raises(pmbgnp.InputError, match="pass that object again"):
+        pmbgnp.resume(tmp_path, evaluations=7000)
+    assert pmbgnp.resume(tmp_path, reward=backwards, evaluations=7000).fitness > 0.8
 
 
 @pytest.mark.parametrize("algorithm", ["racing-pmbgnp", "gnp", "edp"])

@@ -7,7 +7,7 @@ from msgspec import Struct, structs
 
 from controllers.gnp_controller.runtime.documents import InputError
 from evolution import user_code
-from evolution.definitions import DEFINED, IN_PYTHON, Task
+from evolution.definitions import Task
 from evolution.tasks.base import TaskSettings
 from evolution.tasks.stepped import SteppedTask
 
@@ -26,14 +26,11 @@ class OwnSettings(SteppedSettings, frozen=True, kw_only=True):
         return structs.replace(self, source=self.source and change(self.source))
 
     def for_task(self, name: str) -> Self:
-        source = "" if name.startswith(IN_PYTHON) else user_code.source_of(name, self.source)
-        return structs.replace(self, source=source)
+        return structs.replace(self, source=user_code.source_of(name, self.source))
 
 
 def own_task(name: str, settings: OwnSettings, threads: int | None = None) -> SteppedTask:
-    if name.startswith(IN_PYTHON) and name not in DEFINED:
-        raise InputError(f"{name} was an object in a Python program; pass that object again")
-    definition = DEFINED.get(name) or user_code.load(name, settings.source)
+    definition = user_code.load(name, settings.source)
     if not isinstance(definition, Task):
         raise InputError(f"{name} is not a pmbgnp.Task")
     return SteppedTask(name, definition)

@@ -89,13 +89,18 @@ def resume(
     folder: File,
     task: definitions.Task | None = None,
     *,
+    reward: Callable[..., float] | None = None,
     evaluations: int | None = None,
     callback: Callback | None = None,
     threads: int | None = None,
 ) -> Result:
-    """Carry on with a run that had an `out`, or extend it. A `Task` must be given again."""
-    if task:
-        name_of(task)
+    """Carry on with a run that had an `out`, or extend it.
+
+    A task or reward that was an object, and not a name, must be given again.
+    """
+    for given in (task, reward):
+        if given:
+            name_of(given)
     with resume_run(Path(folder), evaluations, _checked(threads)) as run:
         return _complete(run, callback, threads)
 

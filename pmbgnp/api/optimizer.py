@@ -8,12 +8,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from controllers.gnp_controller.runtime.documents import InputError
-from evolution.definitions import IN_PYTHON, Choice, Number, signature_of
+from evolution.definitions import Choice, Number, signature_of
 from evolution.interpreter import Controller
 from evolution.policy_files import graph_document
 from evolution.registry import ALGORITHMS
 from evolution.settings import Layer, resolve
 from evolution.tasks.base import Scores
+from evolution.user_code import IN_PYTHON
 from evolution.walks import reachable
 from pmbgnp.api.policy import Policy, plain
 

@@ -11,7 +11,7 @@ from controllers.gnp_controller.runtime import policy as runtime
 from controllers.gnp_controller.runtime.documents import InputError, blame, check_version, read_json
 from controllers.gnp_controller.runtime.files import json_text, write_atomically
 from controllers.gnp_controller.runtime.graph import Controller as WallController
-from evolution import definitions, interpreter, policy_files
+from evolution import definitions, interpreter, policy_files, user_code
 from evolution.settings import Layer
 from evolution.stored import open_policy
 from pmbgnp import listing, outline
@@ -100,17 +100,21 @@ def load(path: File) -> Policy:
     return Policy(document, str(file))
 
 
-def name_of(task: "str | definitions.Task") -> str:
-    if isinstance(task, definitions.Task):
-        definitions.DEFINED[definitions.IN_PYTHON + task.name] = task
-        return definitions.IN_PYTHON + task.name
-    return task
+def name_of(given: "str | definitions.Task | Callable[..., float]") -> str:
+    """How settings refer to a task or a reward. An object is known by that name from now on."""
+    if isinstance(given, definitions.Task):
+        return user_code.reference_to(given, given.name)
+    if callable(given):
+        return user_code.reference_to(given, getattr(given, "__name__", "reward"))
+    return given
 
 
 def plain(settings: dict[str, Any]) -> dict[str, Any]:
-    """As a settings file would hold them: paths as text, and NumPy values as Python's."""
+    """As a settings file would hold them: paths and functions as text, and no NumPy values."""
 
     def converted(value: Any) -> Any:
+        if callable(value):
+            return name_of(value)
         return value.tolist() if hasattr(value, "tolist") else str(value)
 
     given = {key: value for key, value in settings.items() if value is not None}

@@ -20,6 +20,13 @@ FAINT = "#a8aeb2"
 _GIF_COLOURS = ("white", FLOOR, WALL, INK, REWARDED, UNREWARDED, CONTACT, FAINT, "#7f8991")
 
 
+class NotebookFigure(Figure):
+    """A notebook shows it, even where pyplot has not been imported."""
+
+    def _repr_png_(self) -> bytes:
+        return render(self)
+
+
 def render(figure: Figure, suffix: str = ".png") -> bytes:
     buffer = io.BytesIO()
     with warnings.catch_warnings():

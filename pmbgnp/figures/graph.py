@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import FancyBboxPatch
 
 from controllers.gnp_controller.runtime.graph import STEP_TIME
-from pmbgnp.figures.canvas import INK
+from pmbgnp.figures.canvas import INK, NotebookFigure
 from pmbgnp.outline import Box, Outline
 
 MAX_DRAWN_NODES = 200
@@ -69,7 +69,7 @@ class FlowChart:
         return tracks
 
     def figure(self) -> Figure:
-        figure = Figure(figsize=self.size)
+        figure = NotebookFigure(figsize=self.size)
         self.draw(figure.add_axes((0, 0, 1, 1)))
         return figure
 

@@ -15,7 +15,7 @@ from sklearn.model_selection import cross_val_score
 from benchmarks.rules_data import example, folds, print_row
 from benchmarks.rules_traffic import simulated
 from controllers.gnp_controller.runtime.files import write_atomically
-from evolution.rules import series
+from evolution.rules import series, series_mining
 from evolution.rules.mining import Miner
 from evolution.rules.settings import SeriesSettings, resolve
 from pmbgnp import RuleClassifier
@@ -43,7 +43,9 @@ def problems(lanes, parts):
         table, rng = simulated(seed, ROWS), np.random.default_rng(seed)
         for name, held_out in product(rng.choice(LANE_NAMES, lanes, replace=False), parts):
             times = np.setdiff1d(np.arange(ROWS), held_out)
-            miner = series.SeriesMiner(table, dict.fromkeys(table), times, settings_of("GNP", 0.9))
+            miner = series_mining.SeriesMiner(
+                table, dict.fromkeys(table), times, settings_of("GNP", 0.9)
+            )
             yield table, str(name), held_out, *miner.miner(name, miner.all_delays, rng)
 
 
@@ -78,7 +80,7 @@ def traffic_table(lanes=2):
     parts = [range(max(start, 8), start + quarter) for start in range(0, ROWS, quarter)]
     for table, name, held_out, conditions, first in problems(lanes, parts):
         for key, miner in miners(first):
-            sensor = series.Sensor(name, None, series.matched(miner, conditions, 3))
+            sensor = series.Sensor(name, None, series_mining.matched(miner, conditions, 3))
             counts[key] += series.confusion(sensor, table, held_out)
     print_row("% right at 1, 2 and 3 steps", *(f"s = {s}" for s in RELAXATIONS), header=True)
     for method in METHODS:

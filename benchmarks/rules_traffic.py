@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.rules_data import print_row
-from evolution.rules import series
+from evolution.rules import series, series_mining
 from evolution.rules.conditions import Column
 from evolution.rules.settings import SeriesSettings
 from sim.traffic import grid
@@ -21,7 +21,7 @@ def simulated(seed, rows=800):
 
 def report(title, table, cuts=None):
     rows = len(next(iter(table.values())).values)
-    sensors, _ = series.fit(table, cuts, rows * 3 // 4, SeriesSettings(), seed=0)
+    sensors, _ = series_mining.fit(table, cuts, rows * 3 // 4, SeriesSettings(), seed=0)
     counts = sum(series.confusion(each, table, range(rows * 3 // 4, rows)) for each in sensors)
     scores = series.scores(counts)
     print_row(title, *(f"{100 * s.accuracy:.1f} ({100 * s.same_as_now:.1f})" for s in scores))

@@ -11,7 +11,6 @@ from msgspec import Struct
 
 from controllers.gnp_controller.runtime.documents import InputError, blame, choice, whole
 from controllers.gnp_controller.runtime.policy import TASK, Policy, parse_policy, task_of
-from controllers.gnp_controller.runtime.robot import load_robot
 from evolution.settings import Layer, changed
 from evolution.stored import TaskPolicy, open_policy
 from evolution.tasks.base import fresh_seeds
@@ -68,7 +67,7 @@ def wall_trials(policy: Policy, changes: Sequence[Layer] = ()) -> WallTrials:
     conditions = PRESETS[name]
     for layer in changes:
         conditions = changed(conditions, layer.only(lambda key: key not in keys))
-    policy = replace(policy, robot=load_robot(places.robot)) if places.robot else policy
+    policy = replace(policy, robot=policy.robot_or(places.robot))
     references = places.mazes or ((THESIS_MAZE,) if name == "thesis" else HELD_OUT_MAZES)
     mazes = [load_maze(reference, policy.robot.maze_scale) for reference in references]
     return WallTrials(policy, mazes, conditions, places.device, own_reward(places.reward))
@@ -139,7 +138,7 @@ def measure_in(
         (outcomes,) = simulator.run(programs, seeds, counting=False).outcomes
         seconds = time.perf_counter() - began
         fitness = outcomes["reward"].astype(float) / steps
-        error = float(fitness.std()) / math.sqrt(max(1, len(seeds) - 1))
+        error = task_report.standard_error(fitness)
         shares = float(np.mean(outcomes["contacts"] > 0)), followed
         counts = len(seeds), int(outcomes["steps"].sum())
         parts.append(

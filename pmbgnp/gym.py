@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 
 from controllers.gnp_controller.runtime.graph import MAX_READING, MAX_SPEED, SENSOR_COUNT
 from controllers.gnp_controller.runtime.robot import DEFAULT_ROBOT, load_robot
-from evolution.extras import need
 from evolution.settings import Layer, changed
 from evolution.tasks.base import fresh_seeds
+from sim.extras import need
 from sim.maze import TRAINING_MAZES, load_maze
 from sim.presets import Conditions
 from sim.simulator import Simulator

@@ -1,14 +1,16 @@
 """Progress on standard error: a bar in a terminal, an occasional line in a log."""
 
+import itertools
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeRemainingColumn
 
-from evolution.search import Search
+if TYPE_CHECKING:
+    from evolution.search import Search
 
 _SECONDS_BETWEEN_LINES = 5
 
@@ -48,10 +50,24 @@ class Meter:
 
 
 @contextmanager
-def watch(search: Search) -> Iterator[Callable[[Search], None]]:
+def counting(verb: str, total: int) -> Iterator[Callable[[], None]]:
+    """Yields the function to call after each part of the work."""
+    parts = itertools.count(1)
+
+    def advance() -> None:
+        done = next(parts)
+        meter.update(done, f"{done} of {total}")
+
+    with Meter(verb) as meter:
+        meter.start(total)
+        yield advance
+
+
+@contextmanager
+def watch(search: "Search") -> Iterator[Callable[["Search"], None]]:
     """Yields the function to call after each round."""
 
-    def on_round(search: Search) -> None:
+    def on_round(search: "Search") -> None:
         recent = [row[2] for row in search.history[-10:]]
         note = f"training fitness {sum(recent) / len(recent):.4g}" if recent else ""
         meter.update(search.evaluations, note)

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from controllers.gnp_controller.runtime.documents import InputError
+from evolution.graphs import Floats
 from evolution.policy_files import nested
 from evolution.stored import TaskPolicy
 from evolution.tasks.base import ExpressionTask, GraphTask, fresh_seeds
@@ -16,6 +17,11 @@ from evolution.tasks.tileworld import Tileworld, programs_of
 from pmbgnp.listing import as_text, tree_as_text
 from pmbgnp.outline import Outline, graph_outline
 from sim.expressions import koza_wall
+
+
+def standard_error(scores: Floats) -> float:
+    """Of the mean. One score gives 0."""
+    return float(scores.std()) / math.sqrt(max(1, scores.size - 1))
 
 
 def measure(policy: TaskPolicy, trials: int, seed: int) -> dict[str, Any]:
@@ -27,7 +33,7 @@ def measure(policy: TaskPolicy, trials: int, seed: int) -> dict[str, Any]:
     seconds = time.perf_counter() - began
     return {
         "fitness": float(scores.fitness.mean()),
-        "standard_error": float(scores.fitness.std()) / math.sqrt(max(1, len(seeds) - 1)),
+        "standard_error": standard_error(scores.fitness),
         **task.examine(policy.program, rng),
         "trials": len(seeds),
         "steps": scores.steps,

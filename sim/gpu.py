@@ -2,13 +2,13 @@
 
 import math
 import warnings
-from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from controllers.gnp_controller.runtime.documents import InputError
+from sim import extras
 from sim.records import OUTCOME
 from sim.world import World
 
@@ -19,14 +19,13 @@ class Gpu:
     """Keeps the mazes and the robot on the device, and runs trials in them."""
 
     def __init__(self, world: World, setups: NDArray[Any]) -> None:
-        install = 'pip install ".[cuda]" in a clone of pmbgnp'
-        if not find_spec("numba_cuda"):
-            raise InputError(f"the device cuda needs an extra: {install}")
+        extras.check_installed("numba_cuda", "cuda")
         from numba import cuda
 
         if not cuda.is_available():
             raise InputError(
-                f"the device cuda needs an NVIDIA GPU, its driver and CUDA's libraries ({install})"
+                "the device cuda needs an NVIDIA GPU, its driver and CUDA's libraries; "
+                f"for those, {extras.advice('cuda')}"
             )
         self._world = World(*map(cuda.to_device, world))
         self._setup_words = cuda.to_device(setups.view(np.uint32))

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from evolution.rules import series
+from evolution.rules import series, series_mining
 from evolution.rules.conditions import Column
 from evolution.rules.settings import SeriesSettings, resolve
 from sim.traffic import grid
@@ -39,7 +39,7 @@ def test_simulate_writes_672_attributes(cli):
 @pytest.mark.parametrize("chosen", [{}, {"vote": "match", "rounds": 1, "generations": 10}])
 def test_a_delay_is_found_and_never_used_beyond_its_span(chosen):
     table = echo()
-    (_, b), _ = series.fit(table, None, 200, resolve(SeriesSettings, chosen), 0)
+    (_, b), _ = series_mining.fit(table, None, 200, resolve(SeriesSettings, chosen), 0)
     assert "if a = High at t=0 then High at t=2" in map(str, b.ahead[1].rules)
     one, two, three = series.scores(series.confusion(b, table, range(200, 300)))
     assert min(one.accuracy, two.accuracy) > 0.95 and three.accuracy < 0.5
@@ -50,7 +50,10 @@ def test_a_delay_is_found_and_never_used_beyond_its_span(chosen):
 def test_later_rows_change_neither_cuts_nor_rules():
     values = np.random.default_rng(0).normal(size=200).cumsum()
     changed = np.append(values[:150], np.full(50, 99.0))
-    fits = [series.fit({"a": Column(v)}, None, 150, SeriesSettings(), 0) for v in (values, changed)]
+    fits = [
+        series_mining.fit({"a": Column(v)}, None, 150, SeriesSettings(), 0)
+        for v in (values, changed)
+    ]
     assert fits[0] == fits[1]
 
 
@@ -58,7 +61,7 @@ def test_a_level_that_never_occurred_is_taken_to_persist():
     speeds = np.random.default_rng(0).uniform(56, 70, 120)
     speeds[100:] = 10
     table = {"a": Column(speeds)}
-    (sensor,), _ = series.fit(table, (35.0, 55.0), 90, SeriesSettings(), 0)
+    (sensor,), _ = series_mining.fit(table, (35.0, 55.0), 90, SeriesSettings(), 0)
     assert [each.prediction for each in series.forecasts(sensor, table)] == ["Low"] * 3
 
 

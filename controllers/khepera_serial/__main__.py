@@ -10,7 +10,6 @@ from controllers.gnp_controller.runtime.documents import InputError
 from controllers.gnp_controller.runtime.files import unused_path
 from controllers.gnp_controller.runtime.graph import MAX_SPEED
 from controllers.gnp_controller.runtime.policy import load_policy
-from controllers.gnp_controller.runtime.robot import load_robot
 
 from .session import DEFAULT_DURATION, run_policy
 
@@ -29,7 +28,7 @@ def main(home: Path) -> int:
     given = parser.parse_args()
     try:
         policy = load_policy(given.policy)
-        profile = load_robot(given.robot) if given.robot else policy.robot
+        profile = policy.robot_or(given.robot)
         return run_policy(
             policy, profile, given.port, given.baud, given.duration, given.max_speed, given.log
         )

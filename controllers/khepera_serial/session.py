@@ -6,7 +6,8 @@ import sys
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
-from controllers.gnp_controller.runtime.documents import InputError, number, whole
+from controllers.gnp_controller.runtime.documents import number, whole
+from controllers.gnp_controller.runtime.files import new_file
 from controllers.gnp_controller.runtime.graph import MAX_SPEED, SENSOR_COUNT
 from controllers.gnp_controller.runtime.policy import Policy
 from controllers.gnp_controller.runtime.robot import Robot
@@ -38,8 +39,7 @@ def run_policy(
     fitting.check_policy(policy, profile)
     number(duration, "--duration", 0, 86_400)
     whole(max_speed, "--max-speed", 1, MAX_SPEED)
-    if log_path.exists():
-        raise InputError(f"{log_path}: exists and would be overwritten; choose another name")
+    new_file(log_path)
     request, tally = StopRequest(), Tally()
     # These end in reverse: the robot is stopped first, and signals are held until the log is whole.
     with request.catching_signals(), ExitStack() as later, connected(port, baud, request) as robot:

@@ -1,22 +1,21 @@
 """The settings of the miner and of the vote."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
-import msgspec
 from msgspec import Meta, Struct
 
-from controllers.gnp_controller.runtime.documents import InputError, choice
 from evolution.algorithms.base import Count, Share
+from evolution.settings import Layer, changed, normal_keys
 
 Amount = Annotated[float, Meta(ge=0, le=1e9)]
 Nodes = Annotated[int, Meta(ge=2, le=250)]
-VOTES = ("auto", "few", "many", "match")  # match is Eq. 2.11
+Vote = Literal["auto", "few", "many", "match"]  # match is Eq. 2.11
 
 
 class RuleSettings(Struct, frozen=True, kw_only=True):
-    vote: str = "auto"
-    algorithm: str = "pmbgnp"
+    vote: Vote = "auto"
+    algorithm: Literal["pmbgnp", "gnp"] = "pmbgnp"
     max_conditions: Annotated[int, Meta(ge=1, le=10)] = 4
     passes: Count = 6  # of a weighted vote, at most
     lasso: Amount = 1.0  # the penalty on the weights of `many`; a higher one keeps fewer rules
@@ -43,7 +42,7 @@ class RuleSettings(Struct, frozen=True, kw_only=True):
 
 
 class SeriesSettings(RuleSettings, frozen=True, kw_only=True):
-    vote: str = "many"
+    vote: Vote = "many"
     passes: Count = 2
     lasso: Amount = 3.0
     generations: Count = 3
@@ -54,7 +53,7 @@ class SeriesSettings(RuleSettings, frozen=True, kw_only=True):
 
 
 # Table 2.3 and the text beside it, which are the defaults under Eq. 2.11.
-_THESIS = {
+_THESIS: dict[str, Any] = {
     "min_support": 0.03,
     "min_confidence": 0.9,
     "rules_per_class": 100,
@@ -70,12 +69,6 @@ _THESIS = {
 
 
 def resolve(kind: type[RuleSettings], given: Mapping[str, Any]) -> Any:
-    values = {choice(key, "setting", kind.__struct_fields__): given[key] for key in given}
-    for key, known in (("vote", VOTES), ("algorithm", ("pmbgnp", "gnp"))):
-        if key in values:
-            values[key] = choice(values[key], key, known)
-    defaults = _THESIS if values.get("vote") == "match" else {}
-    try:
-        return msgspec.convert(defaults | values, kind, strict=False)
-    except msgspec.ValidationError as error:
-        raise InputError(f"bad setting: {error}".replace("$.", "")) from None
+    layer = Layer("settings", normal_keys(dict(given)))
+    settings = changed(kind(), layer)
+    return changed(kind(**_THESIS), layer) if settings.vote == "match" else settings

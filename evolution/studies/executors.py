@@ -11,8 +11,8 @@ from concurrent.futures.process import BrokenProcessPool
 from typing import Any
 
 from controllers.gnp_controller.runtime.documents import InputError
-from evolution.extras import need
 from evolution.studies.jobs import Job, OtherReleaseError, Result, failure, perform, release
+from sim.extras import need
 
 Finished = Iterator[tuple[Job, tuple[Result, str]]]
 Executor = Callable[[Sequence[Job]], Finished]  # yields each job as soon as it is done

@@ -7,10 +7,10 @@ import numpy as np
 
 from controllers.gnp_controller.runtime.documents import InputError, blame
 from evolution.definitions import MAX_VARIABLES, Choice, Number, Task
-from evolution.extras import need
 from evolution.graphs import Floats, Variable
 from evolution.tasks.own import SteppedSettings
 from evolution.tasks.stepped import SteppedTask
+from sim.extras import need
 
 PREFIX = "gym:"
 DEFAULT_STEPS = 1_000  # where an environment has no time limit

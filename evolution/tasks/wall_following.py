@@ -37,9 +37,7 @@ class WallFollowing(GraphTask):
         self.settings = settings
         given = load_policy(Path(settings.from_policy)) if settings.from_policy else None
         self.robot = (
-            given.robot
-            if given and not settings.robot
-            else load_robot(settings.robot or DEFAULT_ROBOT)
+            given.robot_or(settings.robot) if given else load_robot(settings.robot or DEFAULT_ROBOT)
         )
         self.mazes = [load_maze(reference, self.robot.maze_scale) for reference in settings.mazes]
         self.distinct_trials = None if settings.noisy else len(self.mazes)

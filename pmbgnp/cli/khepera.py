@@ -9,7 +9,7 @@ from typing import Annotated
 from typer import Exit, Option
 
 from controllers.gnp_controller.runtime.documents import InputError, choice
-from controllers.gnp_controller.runtime.files import unused_path, write_atomically
+from controllers.gnp_controller.runtime.files import new_file, unused_path, write_atomically
 from controllers.gnp_controller.runtime.robot import DEFAULT_ROBOT, load_robot
 from controllers.khepera_serial import fitting
 from controllers.khepera_serial.khepera import connected
@@ -80,8 +80,7 @@ def calibrate(
     """Measure each sensor against your wall. The robot backs away from it, turning on the spot."""
     out = out or unused_path(Path("calibration.json"))
     choice(out.suffix, "file type for --out", [".json"])
-    if out.exists():
-        raise InputError(f"{out}: exists and would be overwritten; choose another --out")
+    new_file(out)
     if not yes and not sys.stdin.isatty():
         raise InputError("calibrating moves the robot: set its front against a wall and add --yes")
     nominal = load_robot(robot) if robot else None
@@ -139,7 +138,7 @@ def run(
 ) -> None:
     """Drive the robot with a policy. Ctrl-C stops it."""
     policy = options.policy_at(path)
-    profile = load_robot(robot) if robot else policy.robot
+    profile = policy.robot_or(robot)
     log = (out or unused_path(Path("runs/khepera"))) / "log.csv"
     earlier = log.exists()
     try:
@@ -172,7 +171,7 @@ def export(
     from pmbgnp.khepera.export import write_host_folder
 
     policy = options.policy_at(path)
-    write_host_folder(out, policy, load_robot(robot) if robot else policy.robot)
+    write_host_folder(out, policy, policy.robot_or(robot))
     print(f"Copy {out} to the host, and there: pip install pyserial; python run.py --port PORT")
 
 

@@ -131,6 +131,7 @@ def _examine(
     given: dict[str, Any], validating: bool
 ) -> tuple["Labelled", "RuleSettings", "Validation | None"]:
     from evolution.rules.settings import RuleSettings
+    from pmbgnp.progress import counting
     from pmbgnp.rules.validation import cross_validate, labelled
 
     settings = shared.settings_of(RuleSettings, given["assignments"])
@@ -139,12 +140,9 @@ def _examine(
         data = labelled(sheet, given["target"], given["ignore"] or (), given["keep"] or ())
     if not validating:
         return data, settings, None
-    with shared.progress("Validating", given["folds"]) as on_fold:
-        return (
-            data,
-            settings,
-            cross_validate(data, settings, given["folds"], given["seed"], on_fold),
-        )
+    with counting("Validating", given["folds"]) as on_fold:
+        validation = cross_validate(data, settings, given["folds"], given["seed"], on_fold)
+    return data, settings, validation
 
 
 def _summary(data: "Labelled", validation: "Validation | None") -> dict[str, Any]:

@@ -1,7 +1,5 @@
 """What the commands `rules` and `traffic` share."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -52,15 +50,3 @@ def settings_of(kind: Any, assignments: list[str] | None, **flags: Any) -> Any:
 
     given = {key: value for key, value in flags.items() if value is not None}
     return resolve(kind, given | assignment_layer(assignments or []).values)
-
-
-@contextmanager
-def progress(what: str, total: int) -> Iterator[Callable[[], None]]:
-    """A bar in a terminal. Yields the function that moves it on."""
-    from rich.console import Console
-    from rich.progress import Progress
-
-    console = Console(stderr=True)
-    with Progress(console=console, transient=True, disable=not console.is_interactive) as bar:
-        task = bar.add_task(what, total=total)
-        yield lambda: bar.advance(task)

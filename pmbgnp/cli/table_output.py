@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from controllers.gnp_controller.runtime.documents import InputError
-from controllers.gnp_controller.runtime.files import unused_path, write_atomically
+from controllers.gnp_controller.runtime.files import new_file, unused_path, write_atomically
 from pmbgnp.spreadsheets import csv_text
 
 
@@ -24,22 +24,16 @@ def emit(
         predictions = [dict(zip(header, row, strict=True)) for row in rows]
         text = json.dumps(document | {"predictions": predictions}) + "\n"
     if out:  # a spreadsheet needs the mark to read accents
-        write_atomically(_new_file(out), text if text.isascii() else "\ufeff" + text)
+        write_atomically(new_file(out), text if text.isascii() else "\ufeff" + text)
     if not out or document is not None:
         sys.stdout.write(text)
-
-
-def _new_file(path: Path) -> Path:
-    if path.exists():
-        raise InputError(f"{path}: exists and would be overwritten; choose another --out")
-    return path
 
 
 def model_and_report(out: Path | None, default_name: str) -> tuple[Path, Path]:
     """Their paths, for a folder or a .json file. Neither exists yet."""
     out = out or unused_path(Path("runs", default_name))
     if out.suffix.lower() == ".json":
-        return _new_file(out), _new_file(out.with_suffix(".html"))
+        return new_file(out), new_file(out.with_suffix(".html"))
     if out.is_file():
         raise InputError(f"{out}: is a file, not a folder")
-    return _new_file(out / "model.json"), _new_file(out / "report.html")
+    return new_file(out / "model.json"), new_file(out / "report.html")

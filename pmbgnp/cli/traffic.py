@@ -62,8 +62,9 @@ def mine(
     import msgspec
 
     from controllers.gnp_controller.runtime.files import write_atomically
-    from evolution.rules import series
+    from evolution.rules import series, series_mining
     from evolution.rules.settings import SeriesSettings
+    from pmbgnp.progress import counting
     from pmbgnp.rules.models import SeriesModel
     from pmbgnp.rules.report import series_report
     from pmbgnp.rules.sensors import sensor_table
@@ -75,8 +76,8 @@ def mine(
         table, others = sensor_table(sheet, ignore or ())
         rows = len(sheet.lines)
         fitted = rows - max(1, round(rows * test_share))
-        with shared.progress("Mining", len(table)) as on_sensor:
-            sensors, found = series.fit(table, levels, fitted, settings, seed, on_sensor)
+        with counting("Mining", len(table)) as on_sensor:
+            sensors, found = series_mining.fit(table, levels, fitted, settings, seed, on_sensor)
     counts = [series.confusion(sensor, table, range(fitted, rows)) for sensor in sensors]
     used = msgspec.to_builtins(settings) | {"seed": seed}
     model = SeriesModel(series.scores(sum(counts)), sensors, settings=used)

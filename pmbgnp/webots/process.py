@@ -1,22 +1,19 @@
-"""Finding Webots, and running it so that it always ends and leaves nothing behind."""
+"""Finding Webots, running a world in it, and saying why a run failed."""
 
 import contextlib
 import json
 import os
 import re
 import shutil
-import signal
 import socket
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import psutil
-
+from pmbgnp.webots.children import started
 from pmbgnp.webots.project import CONTROLLER
 
 _EXECUTABLES = ("webots", "Contents/MacOS/webots", "msys64/mingw64/bin/webots.exe")
@@ -63,7 +60,7 @@ def webots_version(webots: Path, timeout: float) -> str:
     with tempfile.TemporaryDirectory() as folder:
         log = Path(folder, "version.log")
         command = [*_display(), str(webots), "--version"]
-        with _started(command, log) as process, contextlib.suppress(subprocess.TimeoutExpired):
+        with started(command, log) as process, contextlib.suppress(subprocess.TimeoutExpired):
             process.wait(min(timeout, 30))
         found = re.search(r"R\d{4}[a-z]", log.read_text(errors="replace"))
     return found[0] if found else "of unknown version"
@@ -78,7 +75,7 @@ def run_world(webots: Path, world: Path, headless: bool, timeout: float) -> dict
     flags = ["--batch", *mode, "--stdout", "--stderr", f"--port={_free_port()}"]
     command = [*(_display() if headless else []), str(webots), *flags, str(world.absolute())]
     deadline = time.monotonic() + timeout
-    with _started(command, log) as process, log.open(errors="replace") as lines:
+    with started(command, log) as process, log.open(errors="replace") as lines:
         output, crashed = "", False
         while not (ended := process.poll() is not None) and time.monotonic() < deadline:
             output = output[-1000:] + lines.read()
@@ -122,46 +119,3 @@ def _display() -> list[str]:
 def _free_port() -> int:
     with socket.create_server(("127.0.0.1", 0)) as server:
         return int(server.getsockname()[1])
-
-
-@contextlib.contextmanager
-def _started(command: list[str], log: Path) -> Iterator["subprocess.Popen[bytes]"]:
-    """However the block is left, the process and all that it started are ended."""
-    endings = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
-    handlers = {
-        each: signal.signal(each, lambda number, _: sys.exit(128 + number)) for each in endings
-    }
-    with log.open("wb") as output:
-        process = subprocess.Popen(
-            command, stdin=subprocess.DEVNULL, stdout=output, stderr=output, start_new_session=True
-        )
-    try:
-        yield process
-    finally:
-        _end_tree(process)
-        for each, handler in handlers.items():
-            signal.signal(each, handler)
-
-
-def _end_tree(process: "subprocess.Popen[bytes]") -> None:
-    """Its descendants, and on POSIX its process group, which also holds those that it orphaned."""
-    family = []
-    with contextlib.suppress(psutil.NoSuchProcess):
-        if process.poll() is None:
-            family = [
-                psutil.Process(process.pid),
-                *psutil.Process(process.pid).children(recursive=True),
-            ]
-    try:
-        for member in family:  # gently first, so that Xvfb removes its lock
-            with contextlib.suppress(psutil.NoSuchProcess):
-                member.terminate()
-        psutil.wait_procs(family, timeout=1)
-    finally:
-        for member in family:
-            with contextlib.suppress(psutil.NoSuchProcess):
-                member.kill()
-        if sys.platform != "win32":
-            with contextlib.suppress(ProcessLookupError, PermissionError):
-                os.killpg(process.pid, signal.SIGKILL)
-        process.wait()

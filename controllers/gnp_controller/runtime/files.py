@@ -25,6 +25,13 @@ def write_atomically(path: Path, content: bytes | str) -> None:
         partial.unlink(missing_ok=True)
 
 
+def new_file(path: Path) -> Path:
+    """`path`, which is refused if it exists."""
+    if path.exists():
+        raise InputError(f"{path}: exists and would be overwritten; choose another place")
+    return path
+
+
 def write_new_files(folder: Path, files: dict[Path, str]) -> None:
     """Write them all, or none if any would replace a file that holds something else."""
     if folder.exists() and not folder.is_dir():
@@ -32,7 +39,7 @@ def write_new_files(folder: Path, files: dict[Path, str]) -> None:
     for name, content in files.items():
         path = folder / name
         if path.exists() and path.read_bytes() != content.encode():
-            raise InputError(f"{path}: exists and would be overwritten; choose another --out")
+            new_file(path)
     for name, content in files.items():
         write_atomically(folder / name, content)
 

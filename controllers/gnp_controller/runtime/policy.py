@@ -21,7 +21,7 @@ from .documents import (
 )
 from .files import json_text
 from .graph import MAX_READING, MAX_SPEED, SENSOR_COUNT, WHEELS, Node
-from .robot import DEFAULT_ROBOT, Robot, parse_robot
+from .robot import DEFAULT_ROBOT, Robot, load_robot, parse_robot
 
 FORMAT_VERSION = 1
 TASK = "wall-following"
@@ -42,6 +42,10 @@ class Policy:
     ids: tuple[int, ...]  # each node's id in the file
     robot: Robot
     origin: dict[str, Any] = field(default_factory=dict)  # how it was made
+
+    def robot_or(self, reference: str | None) -> Robot:
+        """The policy's own robot, unless `reference` names another."""
+        return load_robot(reference) if reference else self.robot
 
     def reading_order(self) -> list[int]:
         return reading_order([node.links for node in self.nodes], self.start)

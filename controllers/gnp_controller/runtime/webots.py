@@ -44,9 +44,13 @@ class Trial:
         if self.steps <= MAX_PATH_STEPS:
             self.path.append((*pose, earned, contact))
 
+    @property
+    def fitness(self) -> float:
+        return self.total / max(self.steps, 1)  # Eq. 3.18
+
     def to_document(self) -> dict[str, Any]:
         return {
-            "fitness": self.total / max(self.steps, 1),  # Eq. 3.18
+            "fitness": self.fitness,
             "steps": self.steps,
             "contacts": self.contacts,
             "first_readings": self.first_readings,
@@ -93,9 +97,7 @@ class Replay:
                 if limit is None and steps % _SAVE_EVERY == 0:
                     self._save(False)
         if self._result:
-            print(
-                f"trial {len(self._trials)}: fitness {self._trials[-1].total / max(steps, 1):.3f}"
-            )
+            print(f"trial {len(self._trials)}: fitness {self._trials[-1].fitness:.3f}")
 
     def _readings(self) -> list[float]:
         """On the curves that the policy was evolved on."""

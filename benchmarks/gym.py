@@ -14,7 +14,7 @@ from benchmarks.gym_race import TARGETS, Race, mean_return
 
 HERE = Path(__file__).parent
 PEER = HERE / ".peers" / "fracnetics"
-SEEDS, LIMIT = range(5), 30
+SEEDS, LIMIT = range(9), 30
 
 
 def controllers(policy):

@@ -9,7 +9,7 @@ from msgspec import Meta, Struct
 
 from controllers.gnp_controller.runtime.documents import InputError, number
 from evolution.graphs import Floats, Graphs, Ints, Mask, Signature, Variable, graph_type, repeated
-from evolution.walks import cut_timeless_cycles
+from evolution.walks import cut_timeless_cycles, skip_last_node
 
 MAX_NODES = 250  # of each kind, and of a given graph
 NodeCount = Annotated[int, Meta(ge=1, le=MAX_NODES)]
@@ -36,13 +36,18 @@ class Nodes(NamedTuple):
 class Layout:
     """Nodes take the task's functions in turn, and copies of a function take its levels in turn.
 
-    The nodes of a `given` graph, which must start at node 0, come in front of them.
+    The nodes of a `given` graph, which must start at node 0, come in front of them. With
+    `start_node`, one more comes last: it never runs, and its one link is where the graph starts.
     """
 
     def __init__(
-        self, signature: Signature, settings: LayoutSettings, given: Graphs | None
+        self,
+        signature: Signature,
+        settings: LayoutSettings,
+        given: Graphs | None,
+        start_node: bool = False,
     ) -> None:
-        self.signature = signature
+        self.signature, self._has_start_node = signature, start_node
         self._given = np.zeros(0, graph_type(0, signature.width)) if given is None else given
         variables = signature.inputs + signature.actions
         judgments = _deal(
@@ -52,12 +57,14 @@ class Layout:
             signature.actions, settings.processing_nodes, settings.action_levels, "action_levels"
         )
         dealt = judgments + actions
-        functions = np.append(self._given["function"], [variables.index(each) for each, _ in dealt])
         times = np.repeat(
             [settings.judgment_time, settings.processing_time], [len(judgments), len(actions)]
         )
         if settings.instant_nodes and signature.allows_instant_nodes:
             times[: len(judgments)] = times[len(times) - len(actions) // 2 :] = 0
+        if start_node:
+            dealt, times = [*dealt, actions[0]], np.append(times, 0)
+        functions = np.append(self._given["function"], [variables.index(each) for each, _ in dealt])
         self.size = len(functions)
         self.values = np.append(self._given["value"], [level for _, level in dealt])
         self.variables = [variables[function] for function in functions]
@@ -83,9 +90,11 @@ class Layout:
         return np.array(list(map(_position, map(np.array, self._grids), self.values)))
 
     def graphs(self, links: Ints, values: Floats | None = None) -> Graphs:
-        """Start is node 0 (thesis 2.2.3)."""
+        """Without a start node, a graph starts at node 0 (thesis 2.2.3)."""
         graphs = repeated(self._blank, len(links))
         graphs["links"] = links
+        if self._has_start_node:
+            graphs["start"] = links[:, -1, 0]
         if values is not None:
             graphs["value"] = values
         return graphs
@@ -106,14 +115,22 @@ class Layout:
         """The links of the given graph, as a population of one, or of none."""
         links = self.random_links(len(self._given), rng)
         links[:, : self._given["links"].shape[1]] = self._given["links"]
+        if self._has_start_node:
+            links[:, -1] = 0
         return self.with_steps_that_end(links, rng)
 
     def with_steps_that_end(self, links: Ints, rng: np.random.Generator) -> Ints:
-        """A link that closes a cycle of nodes that take no time is led to one that takes some."""
-        times, branches = self.nodes.times, self.nodes.branches
+        """A link that closes a cycle of nodes that take no time is led to one that takes some.
+
+        Links to the start node go on to where it leads.
+        """
+        times, branches, first = self.nodes.times, self.nodes.branches, 0
+        if self._has_start_node:
+            first = self.size - 1
+            skip_last_node(links)
         if not times.all():
             spare = rng.choice(np.flatnonzero(times), len(links) + 1)
-            cut_timeless_cycles(links, times, branches, spare, 0)
+            cut_timeless_cycles(links, times, branches, spare, first)
         return links
 
 

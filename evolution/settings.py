@@ -102,7 +102,7 @@ def resolve(layers: Sequence[Layer]) -> Settings:
     """Later layers override earlier ones, and presets fill in the rest."""
     layers = list(map(_with_constants, layers))
     run = _run_settings(layers)
-    task = _preset_defaults(task_entry(run.task).settings, layers, bool(run.constants))
+    task = _task_settings(task_entry(run.task).settings, layers, bool(run.constants))
     algorithm = ALGORITHMS[run.algorithm].settings()
     known = list(Settings(run, task, algorithm).table())[1:]
     chosen: dict[str, Any] = {}
@@ -110,7 +110,6 @@ def resolve(layers: Sequence[Layer]) -> Settings:
         with blame(layer.source):
             for key in layer.values:
                 _check_key(key, known, run)
-            task = _with_layer(task, layer)
             chosen |= _converted(algorithm, layer)
     if not _sources(layers, ["evaluations"]):
         usual = presets.PRINTED_BUDGET if run.constants else task.budget(run.evaluations)
@@ -183,10 +182,25 @@ def _check_key(key: str, known: list[str], run: RunSettings) -> None:
     choice(key, "setting", known)
 
 
-def _preset_defaults(settings_type: Any, layers: Sequence[Layer], as_printed: bool) -> Any:
-    given = {key: value for layer in layers for key, value in layer.values.items()}
-    printed = as_printed and "thesis" in settings_type.PRESETS
-    implied = "thesis" if printed else settings_type.usual_preset(given)
+def _task_settings(settings_type: Any, layers: Sequence[Layer], as_printed: bool) -> Any:
+    def over(preset: str | None) -> Any:
+        task = _preset_defaults(settings_type, layers, preset)
+        for layer in layers:
+            with blame(layer.source):
+                task = _with_layer(task, layer)
+        return task
+
+    if as_printed and "thesis" in settings_type.PRESETS:
+        return over("thesis")
+    task = over(None)
+    if _sources(layers, ["preset"]):
+        return task
+    with blame(_sources(layers, task.__struct_fields__)):
+        usual = task.usual_preset()
+    return over(usual)
+
+
+def _preset_defaults(settings_type: Any, layers: Sequence[Layer], implied: str | None) -> Any:
     defaults, named_by = settings_type.defaults(implied), None
     for layer in layers:
         if "preset" in layer.values:

@@ -39,6 +39,16 @@ def redirect(links: Ints, old: int, new: int) -> None:
 
 
 @kernel
+def skip_last_node(links: Ints) -> None:
+    """In each graph, make the links to the last node lead where it does, or else to a neighbour."""
+    last = links.shape[1] - 1
+    for graph, node, branch in np.ndindex(links.shape):
+        if links[graph, node, branch] == last:
+            onward = links[graph, last, 0]
+            links[graph, node, branch] = onward if onward != node else (node + 1) % last
+
+
+@kernel
 def cut_timeless_cycles(links: Ints, times: Ints, branches: Mask, spare: Ints, start: int) -> int:
     """Where a link closes a cycle that takes no time, lead it to the next of the `spare` nodes.
 

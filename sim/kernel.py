@@ -99,6 +99,7 @@ def begin(state: Any, lane: int, setup: Any, world: World, seed: uint64) -> None
     delay = setup.delay + harsh * setup.extra_delay * uniform(draw(key, 3))
     state.delay[lane] = min(delay, float32(1))
     state.noise[lane] = setup.sensor_noise + harsh * setup.extra_noise * uniform(draw(key, 4))
+    state.wide_beams[lane] = uniform(draw(key, 7)) < harsh * setup.wide_beam_share
     for wheel in range(2):
         gain = float32(1) + setup.gain_spread * symmetric(draw(key, 5 + wheel))
         state.gain[wheel, lane] = gain * setup.unit_travel

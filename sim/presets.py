@@ -23,6 +23,7 @@ class Conditions(Struct, frozen=True, kw_only=True):
     harsh_share: Share = 0.0
     extra_scale_spread: Spread = 0.0
     mounting_error: Annotated[float, Meta(ge=0, le=1)] = 0.0  # each sensor's heading, ± radians
+    wide_beam_share: Share = 0.0  # of these trials, where sensors see a corner as a flat wall
     extra_delay: Share = 0.0  # commands come up to this share of a step later
     extra_noise: Counts = 0.0  # up to this is added to `sensor_noise`
     extra_idle: Counts = 0.0  # each sensor's `idle_level` gains this times a cubed draw
@@ -54,14 +55,14 @@ _THESIS = Conditions(
 PRESETS = {
     "standard": Conditions(),
     "training": Conditions(
-        harsh_share=0.5,
-        extra_scale_spread=0.2,
-        mounting_error=0.26,
+        harsh_share=0.6,
+        extra_scale_spread=0.1,
+        mounting_error=0.13,
+        wide_beam_share=0.85,
         extra_delay=0.5,
-        extra_noise=30.0,
+        extra_noise=50.0,
         extra_idle=60.0,
-        farthest_start=0.047,
-        open_share=0.25,
+        open_share=0.3,
     ),
     "open-floor": Conditions(open_share=1.0),
     "thesis": _THESIS,

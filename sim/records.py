@@ -37,7 +37,7 @@ GRID = _record(("columns rows cell start starts", "u4", ()))
 SETUP = _record(
     ("steps patience search_steps pieces", "i4", ()),
     ("radius track unit_travel acceleration delay", "f4", ()),
-    ("scale_spread gain_spread harsh_share", "f4", ()),
+    ("scale_spread gain_spread harsh_share wide_beam_share", "f4", ()),
     ("extra_scale_spread mounting_error extra_delay extra_noise extra_idle", "f4", ()),
     ("slip_spread sensor_noise idle_level spike_share", "f4", ()),
     ("sensor_x sensor_y sensor_heading", "f4", (SENSOR_COUNT,)),
@@ -54,7 +54,7 @@ def state_record(lanes: int, wall_slots: int) -> np.dtype[np.void]:
     return _record(
         ("trial step last_reward contacts", "i4", (lanes,)),
         ("columns rows first_cell cell wall_count", "i4", (lanes,)),
-        ("key node chain queue elapsed contact", "u4", (lanes,)),
+        ("key node chain queue elapsed contact wide_beams", "u4", (lanes,)),
         ("x y cos sin old_x old_y nearest earned total delay noise", "f4", (lanes,)),
         ("wall_x wall_y wall_cos wall_sin wall_half", "f4", (lanes,)),
         ("wheels", "f4", (3, lanes)),

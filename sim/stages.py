@@ -188,6 +188,8 @@ def cast_at_wall(state: Any, setup: Any, slot: int) -> None:
         state.wall_cos[lane], state.wall_sin[lane] = rotate(cos, sin, back_cos, back_sin)
         present = int32(slot) < state.wall_count[lane]
         state.wall_half[lane] = half_length(length) if present else float32(0)
+    if setup.wide_beam_share:
+        _face_wide_beams(state)
     for sensor in range(SENSOR_COUNT):
         mount_x, mount_y = setup.sensor_x[sensor], setup.sensor_y[sensor]
         for lane in lanes(state):
@@ -197,6 +199,23 @@ def cast_at_wall(state: Any, setup: Any, slot: int) -> None:
                 state.wall_cos[lane], state.wall_sin[lane], state.wall_half[lane],
             )  # fmt: skip
             state.distance[sensor, lane] = min(state.distance[sensor, lane], distance)
+
+
+@inlined
+def _face_wide_beams(state: Any) -> None:
+    """A wide beam sees a wall's nearest point, even a corner, as it would a flat wall there."""
+    for lane in lanes(state):
+        x, y, half = state.wall_x[lane], state.wall_y[lane], state.wall_half[lane]
+        cos, sin = state.wall_cos[lane], state.wall_sin[lane]
+        along = min(max(-(x * cos + y * sin), -half), half)
+        near_x, near_y = x + along * cos, y + along * sin
+        inverse = float32(1) / math.sqrt(near_x * near_x + near_y * near_y)
+        wide = (state.wide_beams[lane] != 0) & (half > float32(0))
+        state.wall_x[lane] = near_x if wide else x
+        state.wall_y[lane] = near_y if wide else y
+        state.wall_cos[lane] = -near_y * inverse if wide else cos
+        state.wall_sin[lane] = near_x * inverse if wide else sin
+        state.wall_half[lane] = float32(1) if wide else half
 
 
 @inlined

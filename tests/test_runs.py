@@ -44,6 +44,7 @@ def test_a_run_leaves_its_files_and_its_settings_repeat_it(cli, tmp_path):
     save(tmp_path / "lab.json", {"arena": SQUARE})
     save(tmp_path / "mine.json", KHEPERA.to_document() | {"name": "mine", "track": 0.055})
     inputs = ["--maze", "lab.json", "--robot", "mine.json", "--set", "population_size=40"]
+    inputs += ["--from", "example"]
     assert cli("evolve", "--evaluations", 20_000, "--seed", 3, *inputs, "--out", "a").status == 0
     summary = json.loads(Path("a/summary.json").read_text())
     assert summary["evaluations"] <= 20_000 < summary["steps"] and summary["seconds"] > 0

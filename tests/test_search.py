@@ -57,7 +57,8 @@ def test_the_best_of_each_heat_meet_in_the_last():
             winners.append(search.algorithm.candidates()[3 * len(winners)])
     state, racing = search.algorithm.state, search.algorithm.ask().graphs
     assert (state.generation, state.elites) == (2, 16)
-    assert list(racing[[10, 13]]) == winners
+    assert len(racing) == 16 and list(racing[[10, 13]]) == winners
+    assert search.advance() and search.latest and len(search.algorithm.ask().graphs) == 50
 
 
 def test_history_is_thinned_and_does_not_grow(monkeypatch):

@@ -60,6 +60,16 @@ def test_each_step_equals_the_reference(name, robot_name):
                 assert after["reward"] == pytest.approx(earned, abs=1e-6)
 
 
+@given(st.floats(0, math.pi / 2), st.floats(0.04, 0.06), st.floats(-math.pi, math.pi))
+def test_a_wide_beam_sees_a_corner_as_a_ray_sees_a_flat_wall(bearing, gap, heading):
+    start = [0.5 + gap * math.cos(bearing), 0.5 + gap * math.sin(bearing), heading]
+    maze = parse_maze({"arena": SQUARE, "obstacles": [box(0.2, 0.2, 0.5, 0.5)], "start": start})
+    wide = structs.replace(PRESETS["thesis"], steps=1, harsh_share=1, wide_beam_share=1)
+    flat = shapely.linestrings([[0, -1], [0, 1]])
+    expected = reference.clean_readings(KHEPERA, flat, gap, 0, heading - bearing)
+    assert trace(steady(0, 0), maze, wide)["readings"][0, 0] == pytest.approx(expected, abs=0.5)
+
+
 def test_the_standard_trial_agrees_with_the_reference_on_average():
     maze, rng = load_maze("room"), np.random.default_rng(0)
     slow = [reference.standard_trial(follower(), KHEPERA, maze, rng, 60) for _ in range(200)]

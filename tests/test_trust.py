@@ -11,13 +11,26 @@ import pytest
 import shapely
 from msgspec import structs
 
-from controllers.gnp_controller.runtime.policy import parse_policy
+from controllers.gnp_controller.runtime.policy import load_policy, parse_policy
+from controllers.gnp_controller.runtime.robot import load_robot
+from pmbgnp.bundle import EXAMPLE_POLICY
 from sim.coverage import followed_share
 from sim.maze import load_maze, parse_maze
 from sim.presets import PRESETS
 from sim.records import FRAME
 from sim.simulator import Programs, Simulator
-from tests.helpers import KHEPERA, ROOT, SQUARE, follower, new_search, save, seeds, steady, trace
+from tests.helpers import (
+    KHEPERA,
+    ROOT,
+    SQUARE,
+    box,
+    follower,
+    new_search,
+    save,
+    seeds,
+    steady,
+    trace,
+)
 
 
 def test_open_floor_starts_are_uniform_over_where_the_robot_fits():
@@ -28,6 +41,13 @@ def test_open_floor_starts_are_uniform_over_where_the_robot_fits():
     areas = [maze.space.buffer(-KHEPERA.radius - gap).area for gap in (0.01, 0.08)]
     assert gaps.min() > KHEPERA.radius + 0.0099
     assert np.mean(gaps > KHEPERA.radius + 0.08) == pytest.approx(areas[1] / areas[0], abs=0.03)
+
+
+def test_the_shipped_policy_finds_a_wall_from_anywhere_in_a_hall():
+    hall, policy = parse_maze({"arena": box(0, 0, 2, 2)}), load_policy(EXAMPLE_POLICY)
+    conditions = structs.replace(PRESETS["open-floor"], steps=1000)
+    outcomes = Simulator(KHEPERA, [hall], conditions).run(Programs.of(policy), seeds(500)).outcomes
+    assert len(policy.nodes) <= 20 and np.mean(outcomes["reward"] > 200) > 0.99
 
 
 def test_shuttling_along_one_wall_follows_little_of_it():
@@ -46,11 +66,13 @@ def test_a_trial_has_more_patience_before_its_first_reward():
     assert set(steps["steps"][steps["reward"] == 0]) == {50} and steps["steps"].min() < 30
 
 
-def test_another_robot_meets_open_floor_only_if_it_starts_from_a_policy(tmp_path):
-    given = {"from_policy": str(save(tmp_path / "p.json", follower()))}
-    cases = {}, {"robot": "khepera2"}, {"robot": "khepera2"} | given
-    shares = [new_search(mazes=["room"], **each).settings.task.open_share for each in cases]
-    assert shares == [0.25, 0, 0.25]
+@pytest.mark.parametrize(("model", "share"), [("khepera1", 0.3), ("khepera2", 0)])
+def test_only_a_robot_that_looks_sideways_trains_in_open_floor(tmp_path, model, share):
+    calibration = save(tmp_path / "mine.json", load_robot(model).to_document())
+    policy = save(tmp_path / "p.json", follower() | {"robot": model})
+    for given in {"robot": model}, {"robot": str(calibration)}, {"from_policy": str(policy)}:
+        assert new_search(mazes=["room"], **given).settings.task.open_share == share
+    assert new_search(mazes=["room"], robot=model, preset="training").settings.task.open_share
 
 
 def test_spikes_come_at_their_rate():

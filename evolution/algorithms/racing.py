@@ -13,6 +13,7 @@ from msgspec import Meta
 
 from evolution import mutations
 from evolution.algorithms.base import Algorithm, Count, Generation, Share, Trials, best_first
+from evolution.edits import Child
 from evolution.graphs import Floats, Graphs, Ints
 from evolution.layout import Layout, LayoutSettings, NodeCount
 from evolution.lexicase import specialists
@@ -22,6 +23,7 @@ from evolution.walks import reachable
 
 _WIDE, _NARROW = 0.15, 0.03  # the first and the least deviation of a value's position
 _MOST_DOUBLINGS = 3
+_OVERSIZE_COST = 20  # times `node_cost`; it grows with the trials
 
 
 class RacingSettings(LayoutSettings, frozen=True, kw_only=True):
@@ -40,7 +42,7 @@ class RacingSettings(LayoutSettings, frozen=True, kw_only=True):
     revalue_share: Share = 0.15  # offspring with an elite's links and the model's values
     mutate_again: Annotated[float, Meta(ge=0, le=0.95)] = 0.75
     node_cost: Annotated[float, Meta(ge=0, le=1e6)] = 0.0002  # fitness paid for each node
-    node_limit: Count = 1_000  # nodes beyond this cost twenty times as much
+    node_limit: Count = 1_000  # nodes beyond this cost far more
 
 
 @dataclass
@@ -81,7 +83,9 @@ class RacingPmbgnp(Algorithm[RacingSettings, RacingState]):
         return np.concatenate([finalists, leaders], dtype=leaders.dtype)
 
     def _start(self) -> RacingState:
-        self.layout = Layout(self.task.signature, self.settings, self.task.given_graph)
+        self.layout = Layout(
+            self.task.signature, self.settings, self.task.given_graph, start_node=True
+        )
         self._uniform = links.uniform_model(*self.layout.nodes.branches.shape)
         return self._start_heat()
 
@@ -111,26 +115,37 @@ class RacingPmbgnp(Algorithm[RacingSettings, RacingState]):
         return self.layout.graphs(self.state.links[which], values)
 
     def _ask(self) -> tuple[Graphs, int]:
-        """As the gains left to find shrink, telling them from luck takes more trials."""
         state, settings = self.state, self.settings
-        doublings = min(state.generation / settings.doubling_generations, _MOST_DOUBLINGS)
-        trials = settings.round_trials[state.round] * 2 ** (doublings if state.round else 0)
+        if state.round == len(settings.round_trials):  # the final, in which few race
+            return self._graphs(state.racers), settings.population_size
+        trials = settings.round_trials[state.round] * (self._growth() if state.round else 1)
         return self._graphs(state.racers), round(trials)
+
+    def _growth(self) -> float:
+        """As the gains left to find shrink, telling them from luck takes more trials."""
+        doublings = self.state.generation / self.settings.doubling_generations
+        return float(2 ** min(doublings, _MOST_DOUBLINGS))
+
+    def _ranked(self, fitness: Floats) -> Ints:
+        """The racers, by their fitness less the cost of their nodes."""
+        racers, sizes = self.state.racers, self.state.sizes[self.state.racers]
+        excess = np.maximum(sizes - self.settings.node_limit, 0)
+        charged = sizes + _OVERSIZE_COST * self._growth() * excess
+        merit = fitness - self.settings.node_cost * charged
+        if self.task.distinct_trials:  # newer graphs win ties, so that they drift across plateaus
+            racers, merit = racers[::-1], merit[::-1]
+        return racers[best_first(merit)]
 
     def _tell(self, scores: Scores) -> Generation | None:
         state, settings = self.state, self.settings
         state.totals[state.racers] += scores.fitness.sum(axis=1)
         state.visits[state.racers if state.round else slice(None)] += scores.visits
+        state.visits[:, -1, 0] = 1  # every graph uses its start node
         state.trials += scores.fitness.shape[1]
         if state.round == 0:
             state.population_mean = float(scores.fitness.mean())
         fitness = state.totals[state.racers] / state.trials
-        sizes = state.sizes[state.racers]
-        charged = sizes + 19 * np.maximum(sizes - settings.node_limit, 0)
-        merit = fitness - settings.node_cost * charged
-        ranked = state.racers[best_first(merit)]
-        if self.task.distinct_trials:  # newer graphs win ties, so that they drift across plateaus
-            ranked = state.racers[::-1][best_first(merit[::-1])]
+        ranked = self._ranked(fitness)
         elite_count = max(1, round(settings.elite_share * settings.population_size))
         state.round += 1
         # Without noise, one round settles the race.
@@ -155,7 +170,7 @@ class RacingPmbgnp(Algorithm[RacingSettings, RacingState]):
         return Generation(float(fitness.max()), state.population_mean, (zeros,))
 
     def _end_heat(self) -> None:
-        """Start afresh; or, after the last heat, let the best of the others join the race."""
+        """Start afresh; or, after the last heat, race the best of them all in a final."""
         state, heats = self.state, self.settings.heats
         if state.heat < heats:
             best = slice(max(1, state.elites // heats))
@@ -169,6 +184,7 @@ class RacingPmbgnp(Algorithm[RacingSettings, RacingState]):
             state.positions[joined] = state.finalist_positions[:count]
             state.sizes = self._sizes()
             state.elites += count
+            state.racers, state.round = np.arange(state.elites), len(self.settings.round_trials)
             state.finalist_links, state.finalist_positions = state.links[:0], state.positions[:0]
 
     def _sizes(self) -> Ints:
@@ -208,7 +224,7 @@ class RacingPmbgnp(Algorithm[RacingSettings, RacingState]):
         positions[:mutants] = state.positions[parents[:mutants]]
         visits = state.visits[parents[:mutants]]
         used = np.einsum("gnb->gn", visits) > 0
-        children = mutations.Child(new_links[:mutants], positions[:mutants], used, visits, *drawn)
+        children = Child(new_links[:mutants], positions[:mutants], used, visits, *drawn)
         mutations.mutate(children, self.layout.nodes, settings.mutate_again, rng)
         state.links = np.concatenate(
             [state.links[elites], self.layout.with_steps_that_end(new_links, rng)]

@@ -78,8 +78,7 @@ class TaskSettings:
         name = next(iter(cls.PRESETS)) if preset is None else choice(preset, "preset", cls.PRESETS)
         return cls(**cls.PRESETS[name] | {"preset": name})
 
-    @classmethod
-    def usual_preset(cls, given: dict[str, Any]) -> str | None:
+    def usual_preset(self) -> str | None:
         """For a run with these settings that names none. None stands for the first."""
         return None
 

@@ -1,14 +1,12 @@
 """Wall following with a Khepera (thesis 3.4.2)."""
 
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from controllers.gnp_controller.runtime import graph as runtime
 from controllers.gnp_controller.runtime.documents import InputError, blame
-from controllers.gnp_controller.runtime.policy import Policy, load_policy
-from controllers.gnp_controller.runtime.robot import DEFAULT_ROBOT, load_robot
+from controllers.gnp_controller.runtime.policy import Policy
 from evolution import user_code
 from evolution.graphs import Floats, Graphs, Ints, Signature, Variable, graph_type
 from evolution.layout import MAX_NODES
@@ -35,10 +33,7 @@ _SPEED_GRID = tuple(np.linspace(-14, 14, 61).round().clip(-runtime.MAX_SPEED, ru
 class WallFollowing(GraphTask):
     def __init__(self, settings: WallSettings, threads: int | None = None) -> None:
         self.settings = settings
-        given = load_policy(Path(settings.from_policy)) if settings.from_policy else None
-        self.robot = (
-            given.robot_or(settings.robot) if given else load_robot(settings.robot or DEFAULT_ROBOT)
-        )
+        given, self.robot = settings.policy_and_robot()
         self.mazes = [load_maze(reference, self.robot.maze_scale) for reference in settings.mazes]
         self.distinct_trials = None if settings.noisy else len(self.mazes)
         # Table 3.1 splits every sensor at 1000, where the reward has already stopped.

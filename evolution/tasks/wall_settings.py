@@ -1,11 +1,14 @@
 """The settings of wall following."""
 
+import math
 from collections.abc import Callable
+from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, Self
 
 from msgspec import Meta, structs
 
-from controllers.gnp_controller.runtime.robot import DEFAULT_ROBOT, is_robot_file
+from controllers.gnp_controller.runtime.policy import Policy, load_policy
+from controllers.gnp_controller.runtime.robot import DEFAULT_ROBOT, Robot, is_robot_file, load_robot
 from evolution import user_code
 from evolution.tasks.base import TaskSettings
 from sim.maze import THESIS_MAZE, TRAINING_MAZES, is_maze_file
@@ -13,10 +16,11 @@ from sim.presets import PRESETS, Conditions, Share
 
 Cost = Annotated[float, Meta(ge=0, le=10_000)]
 
-_COSTS = {"contact_cost": 1.0, "touch_cost": 0.7, "patience": 70}
+_SIDEWAYS = math.radians(80)  # from straight ahead
+_COSTS = {"contact_cost": 1.0, "touch_cost": 1.0}
 _EXTRAS: dict[str, dict[str, Any]] = {
-    "training": _COSTS | {"search_steps": 70},
-    "training-near-wall": _COSTS,
+    "training": _COSTS | {"patience": 110, "search_steps": 100},
+    "training-near-wall": _COSTS | {"patience": 70},
     "standard": {},
     "open-floor": {},
     "thesis": {"mazes": (THESIS_MAZE,)},
@@ -42,12 +46,18 @@ class WallSettings(Conditions, TaskSettings, frozen=True, kw_only=True):
         source = self.reward and user_code.source_of(self.reward, self.reward_source)
         return structs.replace(self, reward_source=source)
 
-    @classmethod
-    def usual_preset(cls, given: dict[str, Any]) -> str | None:
-        """From scratch and in open floor, a Khepera II learns to bounce between walls."""
-        robot = str(given.get("robot") or DEFAULT_ROBOT).strip().lower()
-        from_scratch = not given.get("from_policy")
-        return "training-near-wall" if robot != DEFAULT_ROBOT and from_scratch else None
+    def policy_and_robot(self) -> tuple[Policy | None, Robot]:
+        given = load_policy(Path(self.from_policy)) if self.from_policy else None
+        return given, given.robot_or(self.robot) if given else load_robot(
+            self.robot or DEFAULT_ROBOT
+        )
+
+    def usual_preset(self) -> str:
+        """A robot with no sensor that looks sideways, such as a Khepera II, is blind all round an
+        outer corner. Once it has learned to cross open floor, it leaves the wall there."""
+        sensors = self.policy_and_robot()[1].sensors
+        sees_aside = any(abs(math.sin(each.heading)) > math.sin(_SIDEWAYS) for each in sensors)
+        return "training" if sees_aside else "training-near-wall"
 
     def budget(self, usual: int) -> int:
         return 5 * usual if self.device == "cuda" else usual  # where each graph gets more trials

@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from controllers.gnp_controller.runtime.documents import blame
-from controllers.gnp_controller.runtime.robot import DEFAULT_ROBOT
-from pmbgnp.bundle import EXAMPLE_POLICY, policy_path
+from pmbgnp.bundle import policy_path
 from pmbgnp.cli import options
 
 if TYPE_CHECKING:
@@ -55,10 +54,6 @@ def evolve(
     from evolution.search import Search
     from evolution.settings import flag_layers, read_layer, resolve
 
-    # From scratch, runs for a Khepera II often stall. Only the plainest command gets this help.
-    plain = not (algorithm or preset or config or from_policy)
-    if plain and robot and robot.strip().lower() != DEFAULT_ROBOT:
-        from_policy = EXAMPLE_POLICY
     flags = {
         "task": task,
         "algorithm": algorithm,

@@ -53,9 +53,8 @@ def add_loop(child: Child, nodes: Nodes, node: int, branch: int, rng: Generator)
             models[like] = False
             child.positions[new] = min(child.positions[like], child.positions[new])
             for each in range(child.links.shape[1]):
-                link(
-                    child, new, each, onward if rng.random() < 0.5 else target_of(child, like, each)
-                )
+                way_out = onward if rng.random() < 0.5 else target_of(child, like, each)
+                link(child, new, each, way_out)
             link(child, new, 0 if rng.random() < 0.9 else pick(nodes.branches[new], rng), head)
             head = new
     link(child, last, 0, head)
@@ -79,10 +78,8 @@ def add_latch(child: Child, nodes: Nodes, rng: Generator) -> None:
     after, step = recruit_twin(child, nodes, before, rng), recruit_twin(child, nodes, busiest, rng)
     if min(after, step) == NOWHERE:
         return
-    child.positions[after], child.positions[step] = (
-        child.positions[before],
-        child.positions[busiest],
-    )
+    child.positions[after] = child.positions[before]
+    child.positions[step] = child.positions[busiest]
     child.positions[latch] = rng.random()
     redirect(child.links, busiest, before)
     onward = target_of(child, busiest, 0)

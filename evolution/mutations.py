@@ -31,7 +31,8 @@ from sim.jit import helper, kernel
 def mutate(children: Child, nodes: Nodes, again: float, rng: Generator) -> None:
     """Change each child once, and then once more with probability `again`, and so on.
 
-    Every array of `children` has the child as its first axis. The last node is the start node.
+    Every array of `children` has the child as its first axis. The last node is the start node,
+    and must count as used.
     """
     links, positions, used, visits, drawn_links, drawn_positions = children
     for at in range(len(links)):

@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 
 from evolution import search as search_module
@@ -59,6 +60,13 @@ def test_the_best_of_each_heat_meet_in_the_last():
     assert (state.generation, state.elites) == (2, 16)
     assert len(racing) == 16 and list(racing[[10, 13]]) == winners
     assert search.advance() and search.latest and len(search.algorithm.ask().graphs) == 50
+
+
+def test_the_first_offspring_of_a_given_policy_are_mostly_small_changes_to_it(tmp_path):
+    search = new_search(from_policy=str(save(tmp_path / "p.json", follower())))
+    graphs, size = search.algorithm.ask().graphs, len(follower()["nodes"])
+    changed = (graphs["links"] != graphs["links"][0])[:, :size].sum(axis=(1, 2))
+    assert np.mean((changed > 0) & (changed < size)) > 0.5 and graphs["links"].min() >= 0
 
 
 def test_history_is_thinned_and_does_not_grow(monkeypatch):

@@ -92,6 +92,8 @@ class RacingPmbgnp(Algorithm[RacingSettings, RacingState]):
     def _start_heat(self) -> RacingState:
         layout = self.layout
         given = layout.given_links(self.rng)
+        used = reachable(layout.graphs(given), layout.signature)  # all that is known before a trial
+        used[:, -1] = True
         self.state = RacingState(
             model=self._uniform,
             means=layout.positions,
@@ -103,7 +105,7 @@ class RacingPmbgnp(Algorithm[RacingSettings, RacingState]):
             generation=0,
             racers=np.zeros(0, int),
             totals=np.zeros(0),
-            visits=np.zeros(given.shape, np.int64),
+            visits=(used[..., None] & layout.nodes.branches).astype(np.int64),
             finalist_links=given[:0],
             finalist_positions=np.zeros((0, layout.size)),
         )

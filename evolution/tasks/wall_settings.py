@@ -47,10 +47,10 @@ class WallSettings(Conditions, TaskSettings, frozen=True, kw_only=True):
         return structs.replace(self, reward_source=source)
 
     def policy_and_robot(self) -> tuple[Policy | None, Robot]:
-        given = load_policy(Path(self.from_policy)) if self.from_policy else None
-        return given, given.robot_or(self.robot) if given else load_robot(
-            self.robot or DEFAULT_ROBOT
-        )
+        if not self.from_policy:
+            return None, load_robot(self.robot or DEFAULT_ROBOT)
+        given = load_policy(Path(self.from_policy))
+        return given, given.robot_or(self.robot)
 
     def usual_preset(self) -> str:
         """A robot with no sensor that looks sideways, such as a Khepera II, is blind all round an

@@ -17,10 +17,9 @@ from sim.presets import PRESETS, Conditions, Share
 Cost = Annotated[float, Meta(ge=0, le=10_000)]
 
 _SIDEWAYS = math.radians(80)  # from straight ahead
-_COSTS = {"contact_cost": 1.0, "touch_cost": 1.0}
 _EXTRAS: dict[str, dict[str, Any]] = {
-    "training": _COSTS | {"patience": 110, "search_steps": 100},
-    "training-near-wall": _COSTS | {"patience": 70},
+    "training": {"contact_cost": 1.0, "touch_cost": 1.0, "patience": 110, "search_steps": 100},
+    "training-near-wall": {"contact_cost": 1.0, "touch_cost": 0.6, "patience": 42},
     "standard": {},
     "open-floor": {},
     "thesis": {"mazes": (THESIS_MAZE,)},

@@ -139,7 +139,7 @@ def _deal(
 ) -> list[tuple[Variable, float]]:
     choices = levels_of(variables, levels, key)
     nodes = []
-    for index in range(count):
+    for index in range(max(count, len(variables))):  # or some could never be used
         copy, which = divmod(index, len(variables))
         nodes.append((variables[which], choices[which][copy % len(choices[which])]))
     return nodes

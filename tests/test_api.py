@@ -40,6 +40,13 @@ def test_every_algorithm_learns_a_task_in_plain_python(algorithm):
     assert result.fitness > 9  # of 12, where one fixed pedal gets 6.5
 
 
+@pytest.mark.parametrize("algorithm", ["racing-pmbgnp", "gnp"])
+def test_the_last_of_many_inputs_and_outputs_can_be_used(algorithm):
+    inputs, outputs = ([pmbgnp.Number(f"{name}{n}", 0, 1) for n in range(60)] for name in "xy")
+    graphs = pmbgnp.Optimizer(inputs, outputs, algorithm=algorithm)._algorithm.ask().graphs
+    assert set(graphs["function"][0]) == set(range(120))
+
+
 def test_a_policy_can_be_saved_loaded_run_and_drawn_without_its_task(tmp_path):
     result = pmbgnp.evolve(crossing(), evaluations=np.int64(6000), algorithm="gp")
     result.policy.save(tmp_path / "p.json")

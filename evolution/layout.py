@@ -19,6 +19,7 @@ Delay = Annotated[int, Meta(ge=1, le=100)]
 class LayoutSettings(Struct, frozen=True, kw_only=True):
     judgment_nodes: NodeCount = 40
     processing_nodes: NodeCount = 20
+    node_for_each: bool = False  # more of them, if need be, so that no input or output lacks one
     judgment_time: Delay = 1
     processing_time: Delay = 5
     instant_nodes: bool = False  # judgments and half the actions take no time, if the task allows
@@ -50,12 +51,11 @@ class Layout:
         self.signature, self._has_start_node = signature, start_node
         self._given = np.zeros(0, graph_type(0, signature.width)) if given is None else given
         variables = signature.inputs + signature.actions
-        judgments = _deal(
-            signature.inputs, settings.judgment_nodes, settings.thresholds, "thresholds"
-        )
-        actions = _deal(
-            signature.actions, settings.processing_nodes, settings.action_levels, "action_levels"
-        )
+        counts = [settings.judgment_nodes, settings.processing_nodes]
+        if settings.node_for_each:
+            counts = [max(counts[0], len(signature.inputs)), max(counts[1], len(signature.actions))]
+        judgments = _deal(signature.inputs, counts[0], settings.thresholds, "thresholds")
+        actions = _deal(signature.actions, counts[1], settings.action_levels, "action_levels")
         dealt = judgments + actions
         times = np.repeat(
             [settings.judgment_time, settings.processing_time], [len(judgments), len(actions)]
@@ -139,7 +139,7 @@ def _deal(
 ) -> list[tuple[Variable, float]]:
     choices = levels_of(variables, levels, key)
     nodes = []
-    for index in range(max(count, len(variables))):  # or some could never be used
+    for index in range(count):
         copy, which = divmod(index, len(variables))
         nodes.append((variables[which], choices[which][copy % len(choices[which])]))
     return nodes

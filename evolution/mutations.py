@@ -100,10 +100,11 @@ def _insert(child: Child, nodes: Nodes, node: int, branch: int, rng: Generator) 
     new = recruit(child, ~child.used, rng)
     if new == NOWHERE:
         return
-    link_all(child, new, target_of(child, node, branch))
+    onward = target_of(child, node, branch)
+    link_all(child, new, onward)
     if not nodes.branches[new, 1]:
         if rng.random() < 0.5:  # a new action may take a node's place
-            link_all(child, new, target_of(child, target_of(child, node, branch), 0))
+            link_all(child, new, target_of(child, onward, 0))
     elif rng.random() < 0.6:
         link(child, new, 1, usual_target(child, nodes, new, 1, rng))
     else:

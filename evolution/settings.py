@@ -197,7 +197,7 @@ def _task_settings(settings_type: Any, layers: Sequence[Layer], as_printed: bool
         return task
     with blame(_sources(layers, task.__struct_fields__)):
         usual = task.usual_preset()
-    return over(usual)
+    return task if usual is None else over(usual)
 
 
 def _preset_defaults(settings_type: Any, layers: Sequence[Layer], implied: str | None) -> Any:

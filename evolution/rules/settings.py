@@ -10,11 +10,11 @@ from evolution.settings import Layer, changed, normal_keys
 
 Amount = Annotated[float, Meta(ge=0, le=1e9)]
 Nodes = Annotated[int, Meta(ge=2, le=250)]
-Vote = Literal["auto", "few", "many", "match"]  # match is Eq. 2.11
+VoteKind = Literal["auto", "few", "many", "match"]  # match is Eq. 2.11
 
 
 class RuleSettings(Struct, frozen=True, kw_only=True):
-    vote: Vote = "auto"
+    vote: VoteKind = "auto"
     algorithm: Literal["pmbgnp", "gnp"] = "pmbgnp"
     max_conditions: Annotated[int, Meta(ge=1, le=10)] = 4
     passes: Count = 6  # of a weighted vote, at most
@@ -42,7 +42,7 @@ class RuleSettings(Struct, frozen=True, kw_only=True):
 
 
 class SeriesSettings(RuleSettings, frozen=True, kw_only=True):
-    vote: Vote = "many"
+    vote: VoteKind = "many"
     passes: Count = 2
     lasso: Amount = 3.0
     generations: Count = 3

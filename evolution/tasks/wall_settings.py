@@ -51,12 +51,12 @@ class WallSettings(Conditions, TaskSettings, frozen=True, kw_only=True):
         given = load_policy(Path(self.from_policy))
         return given, given.robot_or(self.robot)
 
-    def usual_preset(self) -> str:
+    def usual_preset(self) -> str | None:
         """A robot with no sensor that looks sideways, such as a Khepera II, is blind all round an
         outer corner. Once it has learned to cross open floor, it leaves the wall there."""
         sensors = self.policy_and_robot()[1].sensors
         sees_aside = any(abs(math.sin(each.heading)) > math.sin(_SIDEWAYS) for each in sensors)
-        return "training" if sees_aside else "training-near-wall"
+        return None if sees_aside else "training-near-wall"
 
     def budget(self, usual: int) -> int:
         return 5 * usual if self.device == "cuda" else usual  # where each graph gets more trials

@@ -77,7 +77,8 @@ class Task:
     If `sense` and `act` are both compiled with `numba.njit`, so is the loop around them.
 
     Attributes:
-        start: `start(rng)` gives a trial's state: an array, or anything else with a `copy()`.
+        start: `start(rng)` gives a trial's state: any object. One with a `copy()` of its own class
+            is copied by that, and any other deeply.
         sense: `sense(state)` gives the inputs' values, in order.
         act: `act(state, outputs, rng)` changes the state, and gives `(reward, done)`.
         steps: After this many, a trial ends even if it is not done.

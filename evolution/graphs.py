@@ -8,15 +8,20 @@ for as many links as the widest judgment, and only those of its own branches cou
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice, product
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from controllers.gnp_controller.runtime.graph import STEP_TIME
+
 Graphs = NDArray[Any]
 Floats = NDArray[np.float64]
 Ints = NDArray[np.integer[Any]]
 Mask = NDArray[np.bool_]
+
+_MOST_CONSTANTS = 32
 
 
 @dataclass(frozen=True)
@@ -73,3 +78,13 @@ def graph_type(nodes: int, width: int = 2) -> np.dtype[np.void]:
 def repeated(graph: Graphs, count: int) -> Graphs:
     """Copied as bytes, which is many times quicker than field by field."""
     return np.tile(graph.view(np.uint8), count).view(graph.dtype)
+
+
+def constant_graphs(signature: Signature) -> Graphs:
+    """Give graphs that hold the outputs at their levels, the first levels first."""
+    choices = list(islice(product(*(each.levels for each in signature.actions)), _MOST_CONSTANTS))
+    nodes = np.arange(len(signature.actions))
+    graphs = np.zeros(len(choices), graph_type(len(nodes), signature.width))
+    graphs["function"], graphs["value"] = len(signature.inputs) + nodes, choices
+    graphs["time"][:, -1], graphs["links"] = STEP_TIME, np.roll(nodes, -1)[:, None]
+    return graphs

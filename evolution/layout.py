@@ -80,6 +80,8 @@ class Layout:
         self._blank["function"], self._blank["time"] = functions, self.nodes.times
         self._blank["value"] = self.values
         grids = self._grids = [variable.grid or [value] for variable, value in pairs]
+        for at, value in enumerate(self._given["value"].ravel()):  # which must stay as it is
+            grids[at] = grids[at] if value in grids[at] else sorted([*grids[at], value])
         self._grid = np.concatenate(grids)
         self._grid_sizes = np.array(list(map(len, grids)))
         self._grid_starts = np.cumsum(self._grid_sizes) - self._grid_sizes

@@ -8,7 +8,7 @@ from evolution.graphs import Graphs, Signature
 from evolution.tasks.base import Scores
 from evolution.walks import cut_timeless_cycles, reachable, redirect
 
-_TOLERANCE = 0.001  # the share of the best score that all cuts together may cost
+_TOLERANCE = 0.004  # what all cuts together may cost, in deviations of one trial's score
 
 
 def prune(graph: Graphs, signature: Signature, score: Callable[[Graphs], Scores]) -> Graphs:
@@ -17,13 +17,13 @@ def prune(graph: Graphs, signature: Signature, score: Callable[[Graphs], Scores]
     `score` must use the same trials each time. It is called at most once more than there are nodes.
     """
     scores = score(graph)
-    best = scores.fitness.mean()
+    best, allowance = scores.fitness.mean(), _TOLERANCE * scores.fitness.std()
     nodes = np.flatnonzero(reachable(graph, signature))
     for node in nodes[np.argsort(scores.visits[0, nodes].sum(axis=1), kind="stable")]:
         shorter = _without(graph, node, scores.visits[0, node].argmax(), signature)
         if shorter is not None:
             attempt = score(shorter)
-            if attempt.fitness.mean() >= best - _TOLERANCE * abs(best):
+            if attempt.fitness.mean() >= best - allowance:
                 graph, scores, best = shorter, attempt, max(best, attempt.fitness.mean())
     return graph
 

@@ -1,7 +1,6 @@
 """Algorithms and tasks by name, and which fit which."""
 
 from collections.abc import Callable
-from functools import partial
 from typing import Any, NamedTuple
 
 from controllers.gnp_controller.runtime.documents import InputError, choice
@@ -22,7 +21,7 @@ from evolution.algorithms.rpmbgnp import ReinforcedSettings, Rpmbgnp
 from evolution.algorithms.sarsa import Sarsa, SarsaSettings
 from evolution.algorithms.xedp import Xedp, XedpSettings
 from evolution.tasks import expressions, gym, own
-from evolution.tasks.base import Task
+from evolution.tasks.base import Context, Task
 from evolution.tasks.tileworld import Tileworld, TileworldSettings
 from evolution.tasks.wall_following import WallFollowing
 from evolution.tasks.wall_settings import WallSettings
@@ -46,7 +45,7 @@ class AlgorithmEntry(NamedTuple):
 class TaskEntry(NamedTuple):
     description: str
     settings: type[Any]  # with TaskSettings mixed in
-    build: Callable[..., Task]  # from settings and a number of threads
+    build: Callable[[Any, Context], Task]
     offers: tuple[str, ...] = ()
     algorithm: str = "xedp"  # the default
     evaluations: int = 300_000  # likewise
@@ -128,8 +127,8 @@ def task_entry(name: str) -> TaskEntry:
         return TASKS[name]
     common = tuple(FEATURES), "racing-pmbgnp", 10_000
     if name.startswith(gym.PREFIX):
-        return TaskEntry(name, own.SteppedSettings, partial(gym.gym_task, name), *common)
-    return TaskEntry(name, own.OwnSettings, partial(own.own_task, name), *common)
+        return TaskEntry(name, own.SteppedSettings, gym.gym_task, *common)
+    return TaskEntry(name, own.OwnSettings, own.own_task, *common)
 
 
 def algorithms_for(task: str) -> list[str]:

@@ -1,11 +1,12 @@
 """A search and the folder from which it can be resumed or repeated."""
 
-import hashlib
 import io
 import json
+import math
+import shutil
 import time
 import zipfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -17,9 +18,13 @@ import tomli_w
 from controllers.gnp_controller.runtime import documents
 from controllers.gnp_controller.runtime.documents import InputError, blame
 from controllers.gnp_controller.runtime.files import write_atomically
+from evolution import user_code
 from evolution.search import Search
 from evolution.settings import FORMAT_VERSION as SETTINGS_VERSION
-from evolution.settings import INPUTS, Layer, read_layer, resolve
+from evolution.settings import INPUTS, Layer, Settings, read_layer, resolve
+from evolution.tasks import gym
+from evolution.user_code import Consent
+from sim.fingerprints import fingerprint
 
 FORMAT_VERSION = 1  # of the checkpoint and the summary
 CHECKPOINT_SECONDS = 1.0
@@ -59,11 +64,9 @@ class Run:
             summary = documents.read_json(self.folder / SUMMARY)
             documents.check_version(summary, FORMAT_VERSION)
         finished = isinstance(summary, dict) and not summary.get("stopped_early")
-        return (
-            summary
-            if finished and summary.get("budget") == self.search.settings.run.evaluations
-            else None
-        )
+        if not finished or summary.get("budget") != self.search.settings.run.evaluations:
+            return None
+        return {"standard_error": math.nan, "remark": ""} | dict(summary)
 
     def _export(self, began: float) -> dict[str, Any]:
         search, run = self.search, self.search.settings.run
@@ -78,6 +81,7 @@ class Run:
         summary = {
             "version": FORMAT_VERSION,
             **facts,
+            "remark": search.remark(graph, facts),
             "budget": run.evaluations,
             "stopped_early": search.stopped,
             "generations": search.generations,
@@ -94,28 +98,32 @@ class Run:
             "version": FORMAT_VERSION,
             "fingerprint": self._fingerprint,
             "seconds": seconds,
+            "code_samples": np.array(self.search.task.code_samples),
         }
         buffer = io.BytesIO()
         np.savez(buffer, allow_pickle=False, **(self.search.save() | header))
         write_atomically(self.folder / CHECKPOINT, buffer.getvalue())
 
     def restore(self) -> None:
-        path = self.folder / CHECKPOINT
-        with blame(path):
-            try:
-                with path.open("rb") as file, np.lib.npyio.NpzFile(file) as saved:
-                    documents.check_version({"version": int(saved["version"])}, FORMAT_VERSION)
-                    if saved["fingerprint"].item() != self._fingerprint:
-                        raise InputError(
-                            f"{SETTINGS} or {INPUTS} changed after this was written; undo that, "
-                            "or start a new run with evolve --config"
-                        )
-                    self.search.restore(saved)
-                    self._seconds = float(saved["seconds"])
-            except InputError:
-                raise
-            except (zipfile.BadZipFile, EOFError, KeyError, ValueError) as error:
-                raise InputError(f"damaged ({error}); delete it to repeat the run") from None
+        with _checkpoint(self.folder) as saved:
+            samples, stored = self.search.task.code_samples, saved.get("code_samples", ())
+            if len(samples) == len(stored) and not np.allclose(samples, stored, 1e-6, 0, True):
+                raise InputError("the run was evolved with another reward than this one")
+            self.search.restore(saved)
+            self._seconds = float(saved["seconds"])
+
+
+@contextmanager
+def _checkpoint(folder: Path) -> Iterator[Mapping[str, Any]]:
+    with blame(folder / CHECKPOINT):
+        try:
+            with (folder / CHECKPOINT).open("rb") as file, np.lib.npyio.NpzFile(file) as saved:
+                documents.check_version({"version": int(saved["version"])}, FORMAT_VERSION)
+                yield saved
+        except InputError:
+            raise
+        except (zipfile.BadZipFile, EOFError, KeyError, ValueError) as error:
+            raise InputError(f"damaged ({error}); delete it to repeat the run") from None
 
 
 @contextmanager
@@ -125,32 +133,59 @@ def start_run(search: Search, folder: Path) -> Iterator[Run]:
     with locked(folder):
         _refuse_occupied(folder)
         packed, copies = settings.packed()
-        for name, content in copies.items():
-            write_atomically(folder / name, content)
-        write_atomically(folder / SETTINGS, tomli_w.dumps(packed.table()))
+        try:
+            for name, content in copies.items():
+                write_atomically(folder / name, content)
+            write_atomically(folder / SETTINGS, tomli_w.dumps(packed.table()))
+        except BaseException:  # copies without their settings would block another try
+            shutil.rmtree(folder / INPUTS, ignore_errors=True)
+            raise
         yield Run(folder, search)
 
 
 @contextmanager
 def resume_run(
-    folder: Path, evaluations: int | None = None, threads: int | None = None
+    folder: Path,
+    evaluations: int | None = None,
+    threads: int | None = None,
+    named: Sequence[str] = (),
+    objects: Mapping[str, Any] | None = None,
 ) -> Iterator[Run]:
+    """Open a stored run. `named` and `objects` are the code that the user gave for it."""
     if not (folder / SETTINGS).is_file():
         raise InputError(f"{folder}: holds no run, since it has no {SETTINGS}")
     with locked(folder):
         stored = read_layer(folder / SETTINGS)
+        if (folder / CHECKPOINT).exists():
+            _refuse_edited(folder)
         extension = {} if evaluations is None else {"evaluations": evaluations}
-        run = Run(folder, Search(resolve([stored, Layer("options", extension)]), threads))
+        given = Layer("options", extension, objects=objects or {})
+        settings = resolve([stored, given], Consent(named, folder))
+        task = settings.run.task
+        if task not in named and user_code.lies_in(
+            user_code.find(gym.module_reference(task)), folder
+        ):
+            raise InputError(f"{folder}: its task is code in it; to run that, add --task {task}")
+        run = Run(folder, Search(settings, threads))
         if (folder / CHECKPOINT).exists():
             run.restore()
-        budget = run.search.settings.run.evaluations
-        least = max(resolve([stored]).run.evaluations, run.search.evaluations)
-        if budget < least:
+        least = max(_as_stored(folder).run.evaluations, run.search.evaluations)
+        if settings.run.evaluations < least:
             raise InputError(f"{folder}: evaluations can only grow, from {least}")
         if extension:
             table = {"version": SETTINGS_VERSION, **stored.values, **extension}
             write_atomically(folder / SETTINGS, tomli_w.dumps(table))
         yield run
+
+
+def _refuse_edited(folder: Path) -> None:
+    now = _fingerprint(folder)
+    with _checkpoint(folder) as saved:
+        if saved["fingerprint"].item() != now:
+            raise InputError(
+                f"{SETTINGS} or {INPUTS} changed after this was written; undo that, "
+                "or start a new run with evolve --config"
+            )
 
 
 def _refuse_occupied(folder: Path) -> None:
@@ -175,15 +210,14 @@ def locked(folder: Path) -> Iterator[None]:
         yield
 
 
+def _as_stored(folder: Path) -> Settings:
+    """Read a run's settings with the paths of its own copies. They are not for building a task."""
+    return resolve([read_layer(folder / SETTINGS)], Consent(to_everything=True))
+
+
 def _fingerprint(folder: Path) -> str:
-    """Of all that a resumed run must find unchanged. Only the budget may grow."""
+    """Hash all that a resumed run must find unchanged. Only the budget may grow."""
     stored = read_layer(folder / SETTINGS)
     table = {key: value for key, value in stored.values.items() if key != "evaluations"}
-    digest = hashlib.sha256(json.dumps(table, sort_keys=True).encode())
-
-    def include(path: str) -> str:
-        digest.update(Path(path).read_bytes().replace(b"\r\n", b"\n"))
-        return path
-
-    resolve([stored]).task.map_files(include)
-    return digest.hexdigest()
+    copies = _as_stored(folder).packed()[1]
+    return fingerprint(json.dumps(table, sort_keys=True).encode(), *copies.values())

@@ -12,9 +12,9 @@ from controllers.gnp_controller.runtime.documents import InputError
 from evolution.algorithms.base import Generation, Request, best_first
 from evolution.graphs import Graphs
 from evolution.pruning import prune
-from evolution.registry import ALGORITHMS, task_entry
+from evolution.registry import ALGORITHMS
 from evolution.settings import Settings
-from evolution.tasks.base import GraphTask, Scores, Seeds, Task, fresh_seeds
+from evolution.tasks.base import Estimate, GraphTask, Scores, Seeds, Task, fresh_seeds
 from evolution.walks import reachable
 
 HISTORY_COLUMNS = ("generation", "evaluations", "best", "mean")
@@ -22,6 +22,8 @@ MAX_HISTORY_ROWS = 10_000  # past this, every second row is dropped
 _CHOICE_SHARE = 20  # a twentieth of the budget is kept for choosing the export,
 _MOST_FOR_CHOICE = 150_000  # but no more evaluations than this
 _LEAST_TRIALS_A_CUT = 300
+_DUEL_TRIALS = 6_000
+_SCREENING_TRIALS = 12  # for each constant program
 _COUNTERS = ("evaluations", "steps", "generations", "history_stride", "solved_at")
 
 
@@ -36,9 +38,10 @@ class Search:
         self, settings: Settings, threads: int | None = None, task: Task | None = None
     ) -> None:
         self.settings = settings
-        self.task = task or task_entry(settings.run.task).build(settings.task, threads)
+        self.task = task or settings.build_task(threads)
         entry = ALGORITHMS[settings.run.algorithm]
-        if getattr(self.task, "given_graph", None) is not None and "graphs" not in entry.needs:
+        self._given: Graphs | None = getattr(self.task, "given_graph", None)
+        if self._given is not None and "graphs" not in entry.needs:
             raise InputError(f"{settings.run.algorithm} cannot start from a policy; gnp can")
         self.algorithm = entry.build(settings.algorithm, self.task, self._generator(0))
         self.columns = HISTORY_COLUMNS + self.algorithm.measures
@@ -64,13 +67,15 @@ class Search:
         scores = self._score(request.graphs, request.seeds, request.counting)
         if exact:
             self._note_records(request, scores)
-        generation = self.latest = self.algorithm.tell(scores)
+        generation = self.algorithm.tell(scores)
         self.evaluations += request.own_trials
         self.steps += self.algorithm.own_steps
         if generation:
             self.generations += 1
+            best, mean = map(self.task.in_own_units, generation[:2])
+            measures = generation.measures
+            self.latest = Generation(best, mean, measures)
             if self.generations % self.history_stride == 0:
-                best, mean, measures = generation
                 self.history.append((self.generations, self.evaluations, best, mean, *measures))
             if len(self.history) == MAX_HISTORY_ROWS:
                 self.history, self.history_stride = self.history[1::2], 2 * self.history_stride
@@ -90,6 +95,23 @@ class Search:
             self.solved_at = self.evaluations - later * len(request.seeds)
 
     def choose(self) -> Graphs:
+        """Give the program to export, which is the given one unless a better one was found."""
+        found = self._best_found()
+        return self._given if self._given is not None and not self._beats_given(found) else found
+
+    def _beats_given(self, graph: Graphs) -> bool:
+        """Say whether it does better in training, and no worse as a result is reported.
+
+        Like the assessment this is not charged to the budget, which may be too small to tell.
+        """
+        assert self._given is not None
+        seeds = fresh_seeds(self.task.distinct_trials or _DUEL_TRIALS, self._generator(4))
+        pair = graph, self._given
+        new, old = (self.task.score(each, seeds, False).fitness.mean() for each in pair)
+        reported, earlier = (self.task.assess(each, self._generator(5)).fitness for each in pair)
+        return bool(new > old and reported >= earlier)
+
+    def _best_found(self) -> Graphs:
         """Spend what is left on picking one graph and pruning it, on fresh trials."""
         if len(self._champion):
             return self._champion
@@ -127,7 +149,7 @@ class Search:
     def _left(self) -> int:
         return self._budget - self.evaluations
 
-    def assess(self, graph: Graphs) -> float:
+    def assess(self, graph: Graphs) -> Estimate:
         """On trials that had no part in finding or choosing the graph."""
         return self.task.assess(graph, self._generator(2))
 
@@ -135,8 +157,26 @@ class Search:
         """How the graph was made, and its fitness."""
         run = self.settings.run
         made = {"task": run.task, "algorithm": run.algorithm, "seed": run.seed}
-        found = {"evaluations": self.evaluations, "fitness": self.assess(graph)}
+        found = {"evaluations": self.evaluations, **self.assess(graph)._asdict()}
         return {"pmbgnp": version("pmbgnp"), **made, **found}
+
+    def remark(self, graph: Graphs, facts: dict[str, Any]) -> str:
+        """Say, if it is so, that the search gained nothing, and what to try."""
+        advice = "try more evaluations, another seed or another algorithm"
+        if graph is self._given:
+            return f"Nothing better than the given policy was found, so it is kept; {advice}."
+        rng, constants = self._generator(6), self.task.constant_programs()
+        seeds = fresh_seeds(self.task.distinct_trials or _SCREENING_TRIALS, rng)
+        best = self.task.score(constants, seeds, False).fitness.mean(axis=1).argmax()
+        constant = self.task.assess(constants[[best]], rng)
+        doubt = 2 * math.hypot(facts["standard_error"], constant.standard_error)
+        if facts["fitness"] > constant.fitness + doubt:
+            return ""
+        return (
+            f"This run learned nothing: a policy that always does the same scores "
+            f"{constant.fitness:.4g}. Check that the inputs show what matters and that partial "
+            f"progress earns some reward, or {advice}."
+        )
 
     def examine(self, graph: Graphs) -> dict[str, float]:
         return self.task.examine(graph, self._generator(3))

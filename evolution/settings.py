@@ -2,9 +2,10 @@
 
 import reprlib
 import tomllib
-from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from types import MappingProxyType
 from typing import Annotated, Any, Literal, NamedTuple, TypeVar, get_args, get_origin
 
 import msgspec
@@ -12,8 +13,10 @@ from msgspec import Meta, Struct, structs
 
 from controllers.gnp_controller.runtime import documents
 from controllers.gnp_controller.runtime.documents import InputError, blame, choice
-from evolution import presets
+from evolution import presets, user_code
 from evolution.registry import ALGORITHMS, TASKS, check_fit, task_entry, task_name
+from evolution.tasks.base import Context, Task
+from evolution.user_code import Consent
 
 FORMAT_VERSION = 1
 INPUTS = "inputs"
@@ -33,6 +36,19 @@ class Settings:
     run: RunSettings
     task: Any
     algorithm: Any
+    objects: Mapping[str, Any] = field(default_factory=dict)  # a program's own, by reference
+
+    def build_task(self, threads: int | None = None) -> Task:
+        """Read the task's inputs, and run the user's code if the settings name any."""
+        reference, source = self.code
+        code = user_code.load(reference, source, self.objects) if reference else None
+        return task_entry(self.run.task).build(self.task, Context(self.run.task, threads, code))
+
+    @property
+    def code(self) -> tuple[str, str]:
+        """The reference to the user's task or reward, and its file. Both may be empty."""
+        reference, source = map(self.table().get, self.task.CODE_KEYS or ("", ""))
+        return reference or "", source or ""
 
     def table(self) -> dict[str, Any]:
         """Every setting, as a settings file holds them."""
@@ -46,7 +62,8 @@ class Settings:
 
         def pack(path: str) -> str:
             name = f"{INPUTS}/{len(files) + 1}/{Path(path).name}"
-            files[name] = Path(path).read_bytes()
+            with blame(path):
+                files[name] = documents.read_bytes(Path(path))
             return name
 
         return replace(self, task=self.task.map_files(pack)), files
@@ -58,6 +75,7 @@ class Layer(NamedTuple):
     source: str
     values: dict[str, Any]
     folder: Path = Path()
+    objects: Mapping[str, Any] = MappingProxyType({})  # those that its values refer to
 
     def only(self, wanted: Callable[[str], bool]) -> "Layer":
         return self._replace(values={key: self.values[key] for key in filter(wanted, self.values)})
@@ -98,8 +116,8 @@ def assignment_layer(assignments: Sequence[str]) -> Layer:
     return Layer("--set", values)
 
 
-def resolve(layers: Sequence[Layer]) -> Settings:
-    """Later layers override earlier ones, and presets fill in the rest."""
+def resolve(layers: Sequence[Layer], consent: Consent | None = None) -> Settings:
+    """Let later layers override earlier ones, and presets fill in the rest. No user's code runs."""
     layers = list(map(_with_constants, layers))
     run = _run_settings(layers)
     task = _task_settings(task_entry(run.task).settings, layers, bool(run.constants))
@@ -116,8 +134,22 @@ def resolve(layers: Sequence[Layer]) -> Settings:
         run = structs.replace(run, evaluations=usual)
     values = presets.values(run.constants, run.algorithm, [run.task, *task.traits()])
     preset = _converted(algorithm, Layer("preset", values))
+    objects = {key: value for layer in layers for key, value in layer.objects.items()}
     with blame(_sources(layers, chosen)):
-        return Settings(run, task.for_task(run.task), type(algorithm)(**preset | chosen))
+        settings = Settings(run, task, type(algorithm)(**preset | chosen), objects)
+    return _with_source(settings, layers, consent or Consent()) if task.CODE_KEYS else settings
+
+
+def _with_source(settings: Settings, layers: Sequence[Layer], consent: Consent) -> Settings:
+    """Settle which file the user's code comes from. Naming it again sets a stored copy aside."""
+    (reference, stored), (key, file_key) = settings.code, settings.task.CODE_KEYS
+    source = ""
+    if reference:
+        last = [layer for layer in layers if layer.values.keys() & {key, file_key}][-1]
+        with blame(last.source):
+            stored = stored if file_key in last.values else ""
+            source = user_code.source_of(reference, stored, consent, f"--set {key}=")
+    return replace(settings, task=structs.replace(settings.task, **{file_key: source}))
 
 
 def _sources(layers: Sequence[Layer], keys: Collection[str]) -> str:
@@ -222,18 +254,16 @@ def _with_layer(task: Any, layer: Layer) -> Any:
 def _converted(group: Struct, layer: Layer) -> dict[str, Any]:
     """Those values of the layer that belong to this group of settings, checked and typed."""
     converted = {}
-    for field in structs.fields(group):
-        if field.name in layer.values:
-            value = given = layer.values[field.name]
-            if isinstance(getattr(group, field.name), tuple) and not isinstance(
-                value, list | tuple
-            ):
+    for each in structs.fields(group):
+        if each.name in layer.values:
+            value = given = layer.values[each.name]
+            if isinstance(getattr(group, each.name), tuple) and not isinstance(value, list | tuple):
                 value = [part.strip() for part in str(value).split(",")]
-            if get_origin(field.type) is Literal:
-                options = {str(option): option for option in get_args(field.type)}
-                value = options[choice(str(value), field.name, options)]
+            if get_origin(each.type) is Literal:
+                options = {str(option): option for option in get_args(each.type)}
+                value = options[choice(str(value), each.name, options)]
             try:
-                converted[field.name] = msgspec.convert(value, field.type, strict=False)
+                converted[each.name] = msgspec.convert(value, each.type, strict=False)
             except msgspec.ValidationError as error:
-                raise InputError(f"{field.name} = {reprlib.repr(given)}: {error}") from None
+                raise InputError(f"{each.name} = {reprlib.repr(given)}: {error}") from None
     return converted

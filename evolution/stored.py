@@ -7,7 +7,6 @@ from controllers.gnp_controller.runtime import policy as runtime
 from controllers.gnp_controller.runtime.documents import InputError, blame, check_version
 from evolution import policy_files
 from evolution.graphs import Graphs
-from evolution.registry import task_entry
 from evolution.settings import Layer, resolve
 from evolution.tasks import gym
 from evolution.tasks.base import ExpressionTask, GraphTask, Task
@@ -40,7 +39,7 @@ def open_policy(
         if "source" in stored:
             raise InputError("settings may not name a source file")
     settings = resolve([Layer(source, stored | {"task": name}), *changes])
-    task = task_entry(settings.run.task).build(settings.task, threads)
+    task = settings.build_task(threads)
     with blame(source):
         return attach(document, settings.run.task, task)
 

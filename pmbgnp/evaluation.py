@@ -11,13 +11,14 @@ from msgspec import Struct
 
 from controllers.gnp_controller.runtime.documents import InputError, blame, choice, whole
 from controllers.gnp_controller.runtime.policy import TASK, Policy, parse_policy, task_of
+from evolution import user_code
 from evolution.settings import Layer, changed
 from evolution.stored import TaskPolicy, open_policy
-from evolution.tasks.base import fresh_seeds
-from evolution.tasks.wall_following import own_reward
+from evolution.tasks.base import Estimate, fresh_seeds
 from pmbgnp import task_report
 from sim.coverage import followed_share
 from sim.maze import HELD_OUT_MAZES, THESIS_MAZE, Maze, load_maze
+from sim.own_reward import Reward, compile_reward
 from sim.presets import PRESETS, Conditions
 from sim.simulator import Programs, Simulator
 
@@ -43,11 +44,11 @@ class WallTrials(NamedTuple):
     mazes: list[Maze]
     conditions: Conditions
     device: str = "cpu"
-    own_reward: Any = None
+    reward: Reward = Reward()
 
     def simulator(self, mazes: Sequence[Maze], threads: int | None) -> Simulator:
         robot, conditions = self.policy.robot, self.conditions
-        return Simulator(robot, mazes, conditions, None, threads, self.device, self.own_reward)
+        return Simulator(robot, mazes, conditions, None, threads, self.device, self.reward.pointer)
 
 
 class _Places(Struct, frozen=True):
@@ -70,7 +71,13 @@ def wall_trials(policy: Policy, changes: Sequence[Layer] = ()) -> WallTrials:
     policy = replace(policy, robot=policy.robot_or(places.robot))
     references = places.mazes or ((THESIS_MAZE,) if name == "thesis" else HELD_OUT_MAZES)
     mazes = [load_maze(reference, policy.robot.maze_scale) for reference in references]
-    return WallTrials(policy, mazes, conditions, places.device, own_reward(places.reward))
+    reward = Reward()
+    if places.reward:
+        objects = {key: value for layer in changes for key, value in layer.objects.items()}
+        with blame(f"the reward {places.reward}"):
+            code = user_code.load(places.reward, user_code.find(places.reward), objects)
+            reward = compile_reward(code)
+    return WallTrials(policy, mazes, conditions, places.device, reward)
 
 
 def open_any(
@@ -122,7 +129,8 @@ def mean_fitness(setup: WallTrials, trials: int, seed: int, threads: int | None)
     """The fitness alone, with `trials` in each maze."""
     seeds = fresh_seeds(trials * len(setup.mazes), np.random.default_rng(seed))
     results = setup.simulator(setup.mazes, threads).run(Programs.of(setup.policy), seeds, False)
-    return float(results.outcomes["reward"].mean(dtype=float) / setup.conditions.steps)
+    mean = float(results.outcomes["reward"].mean(dtype=float) / setup.conditions.steps)
+    return setup.reward.in_own_units(mean)
 
 
 def measure_in(
@@ -137,8 +145,8 @@ def measure_in(
         began = time.perf_counter()
         (outcomes,) = simulator.run(programs, seeds, counting=False).outcomes
         seconds = time.perf_counter() - began
-        fitness = outcomes["reward"].astype(float) / steps
-        error = task_report.standard_error(fitness)
+        fitness = np.asarray(setup.reward.in_own_units(outcomes["reward"].astype(float) / steps))
+        error = Estimate.of(fitness).standard_error
         shares = float(np.mean(outcomes["contacts"] > 0)), followed
         counts = len(seeds), int(outcomes["steps"].sum())
         parts.append(

@@ -30,7 +30,7 @@ def write_run_report(
         unseen, conditions = task.unseen_mazes(), task.settings.assessed()
         groups = ["unseen"] * len(unseen) + ["training"] * len(task.mazes)
         setup = WallTrials(
-            parse_policy(document), unseen + task.mazes, conditions, "cpu", task.own_reward
+            parse_policy(document), unseen + task.mazes, conditions, "cpu", task.reward
         )
         view = wall_report.View(setup, groups, 0, threads)
         images |= view.pictures()
@@ -38,7 +38,8 @@ def write_run_report(
     else:
         policy = attach(document, search.settings.run.task, task)
         images |= task_report.pictures(policy, 0)
-        measures = {"fitness": summary["fitness"], **search.examine(policy.program)}
+        measures = {key: summary[key] for key in ("fitness", "standard_error")}
+        measures |= {**search.examine(policy.program)}
         page = task_report.policy_page(policy, images, measures, **facts)
     for name, content in images.items():
         write_atomically(folder / run.PLOTS / name, content)

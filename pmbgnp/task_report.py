@@ -1,6 +1,5 @@
 """Measuring and showing the policies of tasks other than wall following."""
 
-import math
 import time
 from pathlib import Path
 from typing import Any
@@ -8,20 +7,14 @@ from typing import Any
 import numpy as np
 
 from controllers.gnp_controller.runtime.documents import InputError
-from evolution.graphs import Floats
 from evolution.policy_files import nested
 from evolution.stored import TaskPolicy
-from evolution.tasks.base import ExpressionTask, GraphTask, fresh_seeds
+from evolution.tasks.base import Estimate, ExpressionTask, GraphTask, fresh_seeds
 from evolution.tasks.expressions import KozaWall
 from evolution.tasks.tileworld import Tileworld, programs_of
 from pmbgnp.listing import as_text, tree_as_text
 from pmbgnp.outline import Outline, graph_outline
 from sim.expressions import koza_wall
-
-
-def standard_error(scores: Floats) -> float:
-    """Of the mean. One score gives 0."""
-    return float(scores.std()) / math.sqrt(max(1, scores.size - 1))
 
 
 def measure(policy: TaskPolicy, trials: int, seed: int) -> dict[str, Any]:
@@ -33,7 +26,7 @@ def measure(policy: TaskPolicy, trials: int, seed: int) -> dict[str, Any]:
     seconds = time.perf_counter() - began
     return {
         "fitness": float(scores.fitness.mean()),
-        "standard_error": standard_error(scores.fitness),
+        "standard_error": Estimate.of(scores.fitness).standard_error,
         **task.examine(policy.program, rng),
         "trials": len(seeds),
         "steps": scores.steps,
@@ -83,8 +76,12 @@ def show_policy(policy: TaskPolicy, title: str, seed: int, suffix: str) -> bytes
     """The content of a page, an animation or a picture."""
     if suffix == ".html":
         rng = np.random.default_rng(seed)
-        fitness = policy.task.assess(policy.program, rng)
-        measures = {"fitness": fitness, **policy.task.examine(policy.program, rng)}
+        fitness, error, _ = policy.task.assess(policy.program, rng)
+        measures = {
+            "fitness": fitness,
+            "standard_error": error,
+            **policy.task.examine(policy.program, rng),
+        }
         return policy_page(policy, pictures(policy, seed), measures, title=title)
     if suffix != ".gif" and isinstance(policy.task, GraphTask):
         from pmbgnp.figures.canvas import render

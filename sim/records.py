@@ -58,7 +58,7 @@ def state_record(lanes: int, wall_slots: int) -> np.dtype[np.void]:
         ("x y cos sin old_x old_y nearest earned total delay noise", "f4", (lanes,)),
         ("wall_x wall_y wall_cos wall_sin wall_half", "f4", (lanes,)),
         ("wheels", "f4", (3, lanes)),
-        ("old_wheels speed gain", "f4", (2, lanes)),
+        ("old_wheels speed mean_speed gain", "f4", (2, lanes)),
         ("ray_cos ray_sin inverse_scale idle distance readings", "f4", (SENSOR_COUNT, lanes)),
         ("walls", "f4", (wall_slots, 5, lanes)),
     )

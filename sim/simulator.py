@@ -26,7 +26,7 @@ from sim.world import World, build_world
 
 DEVICES = ("cpu", "cuda")
 _STEPS_PER_CALL = 4_000_000  # keeps each call short, for Ctrl-C and for balance between threads
-_NO_RAMP = 1e9
+_NO_RAMP = 1e30  # so quick that the mean speed of a step rounds to the command
 _NO_FRAMES = np.empty((0, 0), FRAME)
 
 

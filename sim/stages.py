@@ -67,6 +67,7 @@ def _roll(state: Any, setup: Any, wheel: int, lane: int) -> float32:
     )
     speed, late = ramp(speed, command, setup.acceleration, float32(1) - delay)
     state.speed[wheel, lane], state.old_wheels[wheel, lane] = speed, command
+    state.mean_speed[wheel, lane] = early + late
     slip = float32(1) + setup.slip_spread * symmetric(draw(state.key[lane], SENSOR_COUNT + wheel))
     return float32((early + late) * state.gain[wheel, lane] * slip)
 
@@ -264,7 +265,7 @@ def score(state: Any, setup: Any, own_reward: Any) -> bool:
         strongest = state.readings[0, lane]
         for sensor in range(1, SENSOR_COUNT):
             strongest = max(strongest, state.readings[sensor, lane])
-        left, right = state.wheels[0, lane], state.wheels[1, lane]
+        left, right = state.mean_speed[0, lane], state.mean_speed[1, lane]
         earned = reward(left, right, strongest, state.contact[lane] != 0, float32)
         if own_reward is not None:  # decided when compiling
             seen = state.readings[:, lane]

@@ -53,14 +53,14 @@ def luck():
     layout, rng = search.algorithm.layout, np.random.default_rng(0)
     links = layout.with_steps_that_end(layout.random_links(SMALL_BUDGET // 6, rng), rng)
     graphs = layout.graphs(links)
-    return search.assess(graphs[[search.task.score(graphs, seeds(6)).fitness.mean(1).argmax()]])
+    return search.assess(graphs[[search.task.score(graphs, seeds(6)).fitness.mean(1).argmax()]])[0]
 
 
 @each_algorithm
 def test_it_clearly_beats_random_sampling_and_its_export_drives_as_it_did(algorithm):
     search = new_search(algorithm=algorithm, evaluations=SMALL_BUDGET, **SMALL_TASK)
     graph, task = finish(search), search.task
-    assert search.assess(graph) > luck() + 0.1
+    assert search.assess(graph).fitness > luck() + 0.1
     policy = parse_policy(json.loads(task.export(graph, {})))
     assert len(policy.nodes) == reachable(graph, task.signature).sum()
     run = Simulator(task.robot, task.mazes, task.settings).run(Programs.of(policy), seeds(50))
@@ -71,7 +71,7 @@ def test_it_clearly_beats_random_sampling_and_its_export_drives_as_it_did(algori
 def test_a_tree_algorithm_clearly_beats_random_trees(algorithm):
     search = new_search(task="multiplexer", algorithm=algorithm, evaluations=20_000)
     trees = search.algorithm._sample(search.algorithm.space.prior, 20_000)
-    assert search.assess(finish(search)) >= search.task.score(trees, seeds(1)).fitness.max() + 4
+    assert search.assess(finish(search))[0] >= search.task.score(trees, seeds(1)).fitness.max() + 4
 
 
 @each_variant
@@ -131,8 +131,8 @@ def test_it_runs_on_every_task_that_it_fits_and_its_export_scores_the_same(task,
     search = new_search(task=task, algorithm=algorithm, evaluations=600, **small(algorithm, 60))
     program = finish(search)
     stored = open_policy(json.loads(search.task.export(program, {})), "test")
-    fitness = stored.task.assess(stored.program, np.random.default_rng(0))
-    assert fitness == search.assess(program) == max(row[2] for row in search.history)
+    fitness = stored.task.assess(stored.program, np.random.default_rng(0)).fitness
+    assert fitness == search.assess(program).fitness == max(row[2] for row in search.history)
 
 
 @pytest.mark.parametrize("name", presets.NAMES)

@@ -2,6 +2,7 @@ import json
 import shutil
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import gymnasium
 import numpy as np
@@ -9,7 +10,6 @@ import pytest
 from gymnasium.utils.env_checker import check_env
 
 import pmbgnp
-from evolution import user_code
 from evolution.registry import ALGORITHMS
 from evolution.studies import jobs
 from evolution.studies.plan import read_plan
@@ -91,14 +91,13 @@ def test_a_callback_can_stop_a_run_which_then_resumes_to_the_unbroken_result(tmp
     assert (str(resumed.policy), resumed.fitness) == (str(unbroken.policy), unbroken.fitness)
 
 
-def test_a_reward_may_be_a_function_which_resuming_needs_again(tmp_path, monkeypatch):
+def test_a_reward_may_be_a_function_which_resuming_needs_again(tmp_path):
     def backwards(left, right, readings, contact):
         return -(left + right) / 20
 
     values = {"reward": backwards, "mazes": "room", "preset": "standard", "steps": 20}
     result = pmbgnp.evolve(evaluations=6000, out=tmp_path, **values)
     assert result.policy.evaluate(**values)["fitness"] > 0.8
-    monkeypatch.setattr(user_code, "_OBJECTS", {})
     with pytest.raises(pmbgnp.InputError, match="pass that object again"):
         pmbgnp.resume(tmp_path, evaluations=7000)
     assert pmbgnp.resume(tmp_path, reward=backwards, evaluations=7000).fitness > 0.8
@@ -156,7 +155,7 @@ def test_a_compiled_task_by_name_works_in_runs_and_studies(cli, refusal, monkeyp
     Path("s.toml").write_text('algorithms = ["gp"]\ntasks = ["parking:task"]\nevaluations = 500')
     planned = read_plan("s.toml")
     Path("parking.py").unlink()
-    assert cli("resume", "a", "--evaluations=1500").status == 0
+    assert cli("resume", "a", "--evaluations=1500", "--task=parking:task").status == 0
     (cell,) = planned.study.cells
     job = jobs.Job(cell.key, 0, cell.settings, planned.files[cell.key], jobs.release())
     assert jobs.perform(job)[0].fitness > 30
@@ -193,7 +192,72 @@ def test_a_gymnasium_policy_earns_in_the_environment_what_was_reported(name):
 
 
 @pytest.mark.parametrize(
-    ("name", "cause"), [("CartPol-v1", "CartPole"), ("FrozenLake-v1", "must be a vector")]
+    ("name", "cause"),
+    [("CartPol-v1", "CartPole"), ("FrozenLake-v1", "must be a vector"), ("Hopper-v3", "mujoco")],
 )
 def test_an_environment_that_does_not_fit_gets_one_line(refusal, name, cause):
     assert cause in refusal("evolve", f"gym:{name}")
+
+
+TEMPLATE = {"cart": {"trail": []}}
+
+
+class Shallow:
+    def __init__(self, trail):
+        self.trail = trail
+
+    def copy(self):
+        return Shallow(self.trail)
+
+
+@pytest.mark.parametrize(
+    ("start", "trail"),
+    [
+        (lambda rng: [[]], lambda state: state[0]),
+        (lambda rng: TEMPLATE, lambda state: state["cart"]["trail"]),
+        (lambda rng: Shallow([]), lambda state: state.trail),
+        (lambda rng: SimpleNamespace(trail=[]), lambda state: state.trail),
+    ],
+)
+def test_every_trial_starts_afresh_however_its_state_is_nested(start, trail):
+    def count(state, outputs, rng):
+        trail(state).append(0)
+        return len(trail(state)), False
+
+    task = crossing(start=start, sense=lambda state: (0, 0), act=count, steps=3)
+    for algorithm in "gnp", "sarsa":
+        with pytest.warns(UserWarning, match="learned nothing"):
+            result = pmbgnp.evolve(task, algorithm=algorithm, evaluations=400)
+        assert {result.fitness, *result.history["best"], *result.history["mean"]} == {1 + 2 + 3}
+
+
+def test_a_noisy_result_is_measured_closely_and_only_real_learning_counts():
+    def gamble(state, outputs, rng):
+        return (1 if rng.random() < 0.47 else -1), True
+
+    with pytest.warns(UserWarning, match="learned nothing.*try more evaluations"):
+        result = pmbgnp.evolve(crossing(act=gamble), evaluations=500)
+    assert result.standard_error == pytest.approx(0.007, abs=0.001)
+    assert result.fitness == pytest.approx(-0.06, abs=0.025)
+    assert pmbgnp.evolve(crossing(), evaluations=2000).remark == ""
+
+
+class Dial(gymnasium.Env):
+    observation_space = gymnasium.spaces.Box(0, 1, (1,))
+    action_space = gymnasium.spaces.Box(-3, 4, (1,), int)
+
+    def reset(self, *, seed=None, options=None):
+        return np.zeros(1, np.float32), {}
+
+    def step(self, action):
+        return np.zeros(1, np.float32), float(action[0]), True, False, {}
+
+
+def test_whole_number_actions_are_rounded_and_evolve_as_whole_numbers():
+    gymnasium.register("Dial-v0", Dial)
+    search = new_search(task="gym:Dial-v0")
+    graphs = search.algorithm.ask().graphs
+    assert (graphs["value"][graphs["function"] == 1] % 1 == 0).all()
+    constants = search.task.constant_programs()[:2]
+    constants["value"] = [[2.7], [-1.6]]
+    assert search.task.score(constants, seeds(1)).fitness.ravel().tolist() == [3, -2]

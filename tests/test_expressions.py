@@ -29,7 +29,7 @@ def value(tree, inputs):
 
 def score(task, tree, **settings):
     policy = open_policy({"task": task, "tree": tree, "settings": settings}, "test")
-    return policy.task.assess(policy.program, None)
+    return policy.task.assess(policy.program, None).fitness
 
 
 def test_max():

@@ -96,6 +96,19 @@ def test_a_full_disk_leaves_the_last_checkpoint_whole(tmp_path, unbroken):
     assert resume(tmp_path) == unbroken  # and so an extended run equals one that was always long
 
 
+def test_a_run_that_could_not_be_set_up_can_be_tried_again(cli, monkeypatch):
+    save(Path("lab.json"), {"arena": SQUARE})
+    command = "evolve", "--maze=lab.json", "--evaluations=1", "--out=a"
+
+    def full_disk(table):
+        raise OSError(28, "No space left on device")
+
+    with monkeypatch.context() as patch:
+        patch.setattr("tomli_w.dumps", full_disk)
+        assert cli(*command).status == 1
+    assert cli(*command).status == 0
+
+
 def test_resuming_a_finished_run_only_restores_its_report(cli):
     cli("evolve", *QUICK, "--out", "a")
     Path("a/report.html").unlink()

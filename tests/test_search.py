@@ -3,8 +3,11 @@ import pytest
 
 from evolution import search as search_module
 from evolution.pruning import prune
+from evolution.registry import ALGORITHMS
+from evolution.settings import Layer, resolve
 from evolution.walks import reachable
-from tests.helpers import finish, follower, judgment, new_search, processing, save, seeds
+from pmbgnp.bundle import EXAMPLE_POLICY
+from tests.helpers import finish, follower, judgment, new_search, processing, save, seeds, steady
 
 
 def test_table_3_3_has_the_nodes_of_tables_3_1_and_3_2():
@@ -44,7 +47,7 @@ def test_sum_o_rises_to_the_limit_of_equation_3_26():
 
 def test_a_search_stops_at_the_optimum_and_knows_which_evaluation_found_it():
     search = new_search(task="max")
-    assert search.assess(finish(search)) == 65536
+    assert search.assess(finish(search)).fitness == 65536
     assert search.history[-2][1] < search.solved_at <= search.evaluations <= 13_200
 
 
@@ -89,3 +92,35 @@ def test_pruning_drops_what_earns_nothing_and_keeps_the_rest(tmp_path):
         task.score(each, seeds(300)).fitness.mean() for each in (task.given_graph, graph)
     )
     assert after >= 0.999 * before > 0.2
+
+
+@pytest.mark.parametrize("algorithm", ["racing-pmbgnp", "gnp", "pbilc"])
+def test_a_given_policy_is_scored_as_it_is(tmp_path, algorithm):
+    document = follower()
+    document["nodes"][0]["threshold"] = 150.123456
+    search = new_search(algorithm=algorithm, from_policy=str(save(tmp_path / "p.json", document)))
+    given, first = search.task.given_graph, search.algorithm.ask().graphs[:1]
+    assert {150.123456, 2.5} <= set(given["value"][0])
+    assert (first["value"][0, :8] == given["value"][0]).all()
+
+
+@pytest.mark.parametrize("evaluations", [1, 1500, 6000])
+def test_the_result_is_never_worse_than_the_given_policy(evaluations):
+    search = new_search(from_policy=str(EXAMPLE_POLICY), evaluations=evaluations, mazes=["room"])
+    graph = finish(search)
+    assert search.assess(graph).fitness > search.assess(search.task.given_graph).fitness - 0.002
+    assert ("is kept" in search.remark(graph, search.facts(graph))) == (graph is search._given)
+
+
+def test_a_poor_given_policy_is_improved_on(tmp_path):
+    given = str(save(tmp_path / "p.json", steady(10, 9)))
+    search = new_search(from_policy=given, evaluations=40_000, mazes=["room"])
+    graph = finish(search)
+    assert search.assess(graph).fitness > 0.3 and not search.remark(graph, search.facts(graph))
+
+
+@pytest.mark.parametrize("algorithm", ALGORITHMS)
+def test_a_sweep_over_noise_changes_no_setting_of_the_algorithm(algorithm):
+    layers = ({"algorithm": algorithm, "preset": "thesis", "sensor_noise": n} for n in (0, 1))
+    quiet, noisy = (resolve([Layer("test", values)]).algorithm for values in layers)
+    assert quiet == noisy

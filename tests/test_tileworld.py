@@ -81,7 +81,7 @@ def test_scattering_moves_only_what_it_names(scatter, moved):
 
 def test_the_default_drops_every_tile_of_world_1():
     search = new_search(task="tileworld", worlds=[1], evaluations=40_000)
-    assert search.assess(finish(search)) > 500 and search.solved_at
+    assert search.assess(finish(search)).fitness > 500 and search.solved_at
 
 
 @pytest.mark.parametrize(

@@ -118,4 +118,6 @@ def test_a_reward_of_ones_own_is_what_trials_earn(cli, refusal, monkeypatch):
     assert own["fitness"] > 0.6 > 0.3 > walls["fitness"]
     Path("avoidance.py").write_text("def reward(left, right): return left")
     assert "must take (left, right, readings, contact)" in refusal("evolve", *flags)
-    assert cli("resume", "a", "--evaluations=31000").status == 0  # from the run's own copy
+    assert (
+        cli("resume", "a", "--evaluations=31000", flags[0]).status == 0
+    )  # from the run's own copy

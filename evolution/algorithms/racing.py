@@ -12,7 +12,7 @@ import numpy as np
 from msgspec import Meta
 
 from evolution import mutations
-from evolution.algorithms.base import Algorithm, Count, Generation, Share, Trials, best_first
+from evolution.algorithms.base import Algorithm, Count, Generation, Share, Trials
 from evolution.edits import Child
 from evolution.graphs import Floats, Graphs, Ints
 from evolution.layout import Layout, LayoutSettings, NodeCount
@@ -133,10 +133,12 @@ class RacingPmbgnp(Algorithm[RacingSettings, RacingState]):
         racers, sizes = self.state.racers, self.state.sizes[self.state.racers]
         excess = np.maximum(sizes - self.settings.node_limit, 0)
         charged = sizes + _OVERSIZE_COST * self._growth() * excess
-        merit = fitness - self.settings.node_cost * charged
-        if self.task.distinct_trials:  # newer graphs win ties, so that they drift across plateaus
-            racers, merit = racers[::-1], merit[::-1]
-        return racers[best_first(merit)]
+        # Where the scale of the scores is not known, the leader's lead stands for it.
+        unit = self.task.score_unit or fitness.max() - np.median(fitness)
+        merit = fitness - self.settings.node_cost * unit * charged
+        # Of equals the smaller wins. Without noise the newer is next, to drift across plateaus.
+        age = -racers if self.task.distinct_trials else racers
+        return np.asarray(racers[np.lexsort((age, self.settings.node_cost * charged, -merit))])
 
     def _tell(self, scores: Scores) -> Generation | None:
         state, settings = self.state, self.settings

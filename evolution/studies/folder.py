@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import msgspec
+from msgspec.structs import replace
 
 from controllers.gnp_controller.runtime.documents import InputError, blame, check_version, read_json
 from controllers.gnp_controller.runtime.files import write_atomically
@@ -66,7 +67,7 @@ def run_study(
     """Do what is missing, and yield each result once it is stored."""
     _refuse_occupied(folder)
     with locked(folder):
-        write_atomically(folder / STUDY, msgspec.json.encode(planned.study))
+        write_atomically(folder / STUDY, msgspec.json.encode(_with_earlier(folder, planned.study)))
         missing = missing_jobs(folder, planned)
         on_start(len(missing))
         if not missing:
@@ -79,6 +80,19 @@ def run_study(
                     folder / result_name(job.key, job.seed), msgspec.json.encode(result)
                 )
                 yield result
+
+
+def _with_earlier(folder: Path, study: Study) -> Study:
+    """Add to a plan those results in the folder that it no longer asks for."""
+    if not (folder / STUDY).exists():
+        return study
+    last, listed, earlier = read_study(folder), {cell.key for cell in study.cells}, []
+    for old in [last, *last.earlier]:
+        cells = [c for c in old.cells if c.key not in listed and (folder / RUNS / c.key).exists()]
+        listed.update(cell.key for cell in cells)
+        if cells:
+            earlier.append(replace(old, cells=cells, earlier=[]))
+    return replace(study, earlier=earlier)
 
 
 def _refuse_occupied(folder: Path) -> None:

@@ -1,6 +1,5 @@
 """One run of a study, as it travels to a worker and back. It needs no shared disk."""
 
-import hashlib
 import tempfile
 import time
 from functools import cache
@@ -15,6 +14,8 @@ from controllers.gnp_controller.runtime.documents import one_line
 from controllers.gnp_controller.runtime.files import write_atomically
 from evolution.search import Search
 from evolution.settings import Layer, resolve
+from evolution.user_code import Consent
+from sim.fingerprints import code_fingerprint
 
 FORMAT_VERSION = 1
 CURVE_POINTS = 100  # evenly spaced over the budget
@@ -31,6 +32,7 @@ class Job(NamedTuple):
 class Result(Struct, frozen=True):
     error: str = ""  # if the run failed, and then the rest is empty
     fitness: float | None = None
+    standard_error: float | None = None
     measures: dict[str, float] = {}  # the task's further ones
     success: bool | None = None  # None where trials are noisy, or the task has no such thing
     required_evaluations: int | None = None  # until the first success, or else the budget
@@ -47,13 +49,8 @@ class OtherReleaseError(Exception):
 
 @cache
 def release() -> str:
-    """The version, with a hash of the code and data that results depend on."""
-    root, digest = Path(__file__).parents[2], hashlib.sha256()
-    for package in "controllers/gnp_controller/runtime", "sim", "evolution":
-        for path in sorted((root / package).rglob("[!.]*"), key=Path.as_posix):
-            if path.suffix in (".py", ".toml", ".json", ".txt"):
-                digest.update(path.read_bytes().replace(b"\r\n", b"\n"))
-    return f"{version('pmbgnp')} (code {digest.hexdigest()[:8]})"
+    """Give the version, with a hash of the code and data that results depend on."""
+    return f"{version('pmbgnp')} (code {code_fingerprint()[:8]})"
 
 
 def perform(job: Job) -> tuple[Result, str]:
@@ -66,7 +63,7 @@ def perform(job: Job) -> tuple[Result, str]:
                 write_atomically(Path(folder, name), content)
             values = {key: value for key, value in job.settings.items() if key != "version"}
             layer = Layer("settings", values | {"seed": job.seed}, Path(folder))
-            return _run(Search(resolve([layer]), threads=1))
+            return _run(Search(resolve([layer], Consent(to_everything=True)), threads=1))
     except Exception as error:
         return failure(error)
 
@@ -85,6 +82,7 @@ def _run(search: Search) -> tuple[Result, str]:
     budget = search.settings.run.evaluations
     result = Result(
         fitness=facts["fitness"],
+        standard_error=facts["standard_error"],
         measures=search.examine(program),
         success=bool(search.solved_at) if judged else None,
         required_evaluations=(search.solved_at or budget) if judged else None,

@@ -1,13 +1,11 @@
 """A study file, spelled out as the runs that it asks for."""
 
-import hashlib
 import itertools
 import json
 import math
 import reprlib
 from collections.abc import Iterator, Sequence
-from functools import cache, lru_cache
-from importlib.metadata import version
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,9 +13,14 @@ from msgspec import Struct
 
 from controllers.gnp_controller.runtime import documents
 from controllers.gnp_controller.runtime.documents import InputError, blame, choice, items, whole
+from evolution import user_code
 from evolution.registry import ALGORITHMS, task_entry, task_name
 from evolution.search import Search
-from evolution.settings import Layer, Settings, normal_keys, read_layer, resolve
+from evolution.settings import Layer, RunSettings, Settings, normal_keys, read_layer, resolve
+from evolution.studies.jobs import release
+from evolution.tasks import gym
+from evolution.tasks.base import Task
+from sim.fingerprints import fingerprint
 
 FORMAT_VERSION = 1
 MAX_CELLS, MAX_RUNS = 2_000, 200_000
@@ -54,6 +57,8 @@ class Study(Struct, frozen=True):
     runs: int
     baseline: str  # the variant against which the others are tested; empty for the first
     version: int = FORMAT_VERSION
+    release: str = ""  # of the code that planned it
+    earlier: list["Study"] = []  # what the folder holds of plans that this one replaced
 
     @property
     def seeds(self) -> range:
@@ -109,6 +114,7 @@ def read_plan(reference: str, changes: Sequence[Layer] = ()) -> Plan:
             first_seed=whole(own.get("first_seed", 0), "first_seed", 0, 2**53),
             runs=runs,
             baseline=_baseline(own.get("baseline", ""), cells),
+            release=release(),
         )
     return Plan(study, planner.files)
 
@@ -144,7 +150,7 @@ class _Planner:
     def __init__(self, layers: Sequence[Layer], sweep: dict[str, list[Any]]) -> None:
         self._layers, self._sweep = layers, sweep
         self._known: set[str] = set()
-        self._task = lru_cache(16)(lambda name, settings: task_entry(name).build(settings, 1))
+        self._task = lru_cache(16)(_built_task)
         self.files: dict[str, dict[str, bytes]] = {}
 
     def cells(self, task: _Entry, algorithm: _Entry) -> Iterator[Cell]:
@@ -180,10 +186,10 @@ class _Planner:
     def _pack(self, settings: Settings) -> tuple[dict[str, Any], str]:
         packed, files = settings.packed()
         table = {key: value for key, value in packed.table().items() if key != "seed"}
-        digest = hashlib.sha256(json.dumps([_release(), table], sort_keys=True).encode())
-        for content in files.values():
-            digest.update(hashlib.sha256(content.replace(b"\r\n", b"\n")).digest())
-        key = digest.hexdigest()[:20]
+        source = settings.code[1] or user_code.find(gym.module_reference(settings.run.task))
+        code = [Path(file).read_bytes() for file in source and user_code.with_imports(source)]
+        hashes = list(map(fingerprint, [*files.values(), *code]))
+        key = fingerprint(json.dumps([release(), table, hashes], sort_keys=True).encode())[:20]
         self.files[key] = files
         return table, key
 
@@ -194,9 +200,8 @@ class _Planner:
             choice(key, "setting to sweep", sorted(self._known))
 
 
-@cache
-def _release() -> str:
-    return version("pmbgnp")
+def _built_task(name: str, settings: Any) -> Task:
+    return Settings(RunSettings(task=name), settings, Struct()).build_task(threads=1)
 
 
 def _refuse_repeats(cells: list[Cell]) -> None:

@@ -1,5 +1,6 @@
 """What an algorithm may know of a task."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import Any, ClassVar, NamedTuple, Self
@@ -8,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from controllers.gnp_controller.runtime.documents import choice
-from evolution.graphs import Floats, Graphs, Ints, Mask, Signature
+from evolution.graphs import Floats, Graphs, Ints, Mask, Signature, constant_graphs
 from sim.paths import Episodes, Paths
 
 Seeds = NDArray[np.uint64]
@@ -23,18 +24,50 @@ class Scores(NamedTuple):
     parts: Floats | None = None  # (programs, cases), if the fitness is a sum over separate cases
 
 
+class Estimate(NamedTuple):
+    """A program's mean score, in the task's own units."""
+
+    fitness: float
+    standard_error: float
+    trials: int
+
+    @classmethod
+    def of(cls, scores: Floats) -> "Estimate":
+        """One score has no error."""
+        error = float(scores.std()) / math.sqrt(max(1, scores.size - 1))
+        return cls(float(scores.mean()), error, scores.size)
+
+
+class Context(NamedTuple):
+    """What a task is built with, beside its settings."""
+
+    name: str
+    threads: int | None = None
+    code: Any = None  # the user's task or reward, if the settings name one
+
+
 class Task(ABC):
     distinct_trials: int | None  # that many consecutive seeds cover all trials; None if endless
     ceiling: float | None = None  # no score is higher
     has_success = True  # whether `score` says which trials were solved
+    score_unit: float | None = 1.0  # what a cost of 1 takes from a score; None if it is not known
+    code_samples: tuple[float, ...] = ()  # values of the user's code, which tell it from other code
+
+    def in_own_units(self, score: float) -> float:
+        """Convert a training score to the units in which the user states the reward."""
+        return score
+
+    @abstractmethod
+    def constant_programs(self) -> Graphs:
+        """Give programs that always do the same, which a run must beat to have learned anything."""
 
     @abstractmethod
     def score(self, graphs: Graphs, seeds: Seeds, counting: bool = True) -> Scores:
         """The training score of every program on every seed. Visits matter only if `counting`."""
 
     @abstractmethod
-    def assess(self, graph: Graphs, rng: np.random.Generator) -> float:
-        """One program's mean score on fresh trials, in the task's own units."""
+    def assess(self, graph: Graphs, rng: np.random.Generator) -> Estimate:
+        """Measure one program on enough fresh trials to report the result."""
 
     def examine(self, graph: Graphs, rng: np.random.Generator) -> dict[str, float]:
         """Further measures of one program, such as its score in places that it never saw."""
@@ -52,6 +85,9 @@ class GraphTask(Task):
     given_graph: Graphs | None = None  # one to improve on, which starts at node 0
     path_room: int  # passages that `paths` sets aside for one graph and seed
 
+    def constant_programs(self) -> Graphs:
+        return constant_graphs(self.signature)
+
     def paths(self, graphs: Graphs, seeds: Seeds) -> tuple[Paths, int]:
         """What the graphs do in the trials that `score` would play, and the steps simulated."""
         raise NotImplementedError
@@ -66,12 +102,16 @@ class ExpressionTask(Task):
     symbols: dict[str, int]  # each with its number of children; functions come first
     deepest: int = 13  # edges
 
+    def constant_programs(self) -> Graphs:
+        return np.flatnonzero(np.equal(list(self.symbols.values()), 0)).astype(np.int16)[:, None]
+
 
 class TaskSettings:
     """Mixed into the settings of a task."""
 
     __slots__ = ()
     PRESETS: ClassVar[dict[str, dict[str, Any]]] = {"standard": {}}  # the first is the default
+    CODE_KEYS: ClassVar[tuple[str, str] | None] = None  # the keys of a user's code, and of its file
 
     @classmethod
     def defaults(cls, preset: object = None) -> Self:
@@ -86,16 +126,12 @@ class TaskSettings:
         """These settings, with `change` applied to each path of a user's file."""
         return self
 
-    def for_task(self, name: str) -> Self:
-        """These settings, with whatever follows from the task's name."""
-        return self
-
     def budget(self, usual: int) -> int:
         """The evaluations of a run that names none."""
         return usual
 
     def traits(self) -> list[str]:
-        """The names under which algorithms' presets may keep values for such a task."""
+        """Give the names under which algorithms' presets may keep values for such a task."""
         return []
 
 

@@ -7,7 +7,7 @@ from msgspec import Meta, Struct, structs
 
 from evolution.graphs import Floats
 from evolution.policy_files import tree_document
-from evolution.tasks.base import ExpressionTask, Scores, Seeds, TaskSettings
+from evolution.tasks.base import Context, Estimate, ExpressionTask, Scores, Seeds, TaskSettings
 from sim.expressions import Trees, formulas, koza_wall
 
 
@@ -30,7 +30,7 @@ class Benchmark(ExpressionTask):
     name: ClassVar[str]
     distinct_trials = 1
 
-    def __init__(self, settings: Any, threads: int | None = None) -> None:
+    def __init__(self, settings: Any, context: Context) -> None:
         self.settings = settings
 
     def _values(self, trees: Trees) -> tuple[Floats, int]:
@@ -42,8 +42,8 @@ class Benchmark(ExpressionTask):
         fitness = np.repeat(values[:, None], len(seeds), axis=1)
         return Scores(fitness, steps=steps, solved=fitness == self.ceiling)
 
-    def assess(self, graph: Trees, rng: np.random.Generator) -> float:
-        return float(self._values(graph)[0][0])
+    def assess(self, graph: Trees, rng: np.random.Generator) -> Estimate:
+        return Estimate.of(self._values(graph)[0])
 
     def export(self, graph: Trees, origin: dict[str, Any]) -> str:
         settings = structs.asdict(self.settings)
@@ -54,8 +54,8 @@ class Benchmark(ExpressionTask):
 class Max(Benchmark):
     name, symbols = "max", formulas.MAX_SYMBOLS
 
-    def __init__(self, settings: MaxSettings, threads: int | None = None) -> None:
-        super().__init__(settings)
+    def __init__(self, settings: MaxSettings, context: Context) -> None:
+        super().__init__(settings, context)
         self.deepest = settings.levels - 1
         self.ceiling = 4.0 ** (2 ** (self.deepest - 3))
 
@@ -66,8 +66,8 @@ class Max(Benchmark):
 class Multiplexer(Benchmark):
     name = "multiplexer"
 
-    def __init__(self, settings: MultiplexerSettings, threads: int | None = None) -> None:
-        super().__init__(settings)
+    def __init__(self, settings: MultiplexerSettings, context: Context) -> None:
+        super().__init__(settings, context)
         self._circuit = formulas.Multiplexer(settings.bits)
         self.symbols, self.ceiling = self._circuit.symbols, self._circuit.cases
 

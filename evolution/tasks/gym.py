@@ -1,6 +1,7 @@
 """Any Gymnasium environment with vector observations, and discrete or box actions."""
 
 import warnings
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from controllers.gnp_controller.runtime.documents import InputError, blame
 from evolution.definitions import MAX_VARIABLES, Choice, Number, Task
 from evolution.graphs import Floats, Variable
+from evolution.tasks.base import Context
 from evolution.tasks.own import SteppedSettings
 from evolution.tasks.stepped import SteppedTask
 from sim.extras import need
@@ -32,8 +34,14 @@ class _Trial:
         self._idle.append(self.environment)
 
 
-def gym_task(name: str, settings: SteppedSettings, threads: int | None = None) -> SteppedTask:
-    gym = need("gymnasium", "gym")
+def module_reference(task: str) -> str:
+    """Give the module:ENV_ID from which Gymnasium would import for this task, or the empty text."""
+    reference = task.removeprefix(PREFIX)
+    return reference if task.startswith(PREFIX) and ":" in reference else ""
+
+
+def gym_task(settings: SteppedSettings, context: Context) -> SteppedTask:
+    gym, name = need("gymnasium", "gym"), context.name
 
     def make() -> Any:
         return gym.make(name.removeprefix(PREFIX), disable_env_checker=True)
@@ -43,12 +51,13 @@ def gym_task(name: str, settings: SteppedSettings, threads: int | None = None) -
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore", DeprecationWarning)  # the error repeats it
                 environment = make()
-        except (gym.error.Error, ModuleNotFoundError) as error:
-            raise InputError(str(error)) from None
-        actions, idle = environment.action_space, [environment]
-        outputs, inputs = _outputs(gym.spaces, actions), _inputs(gym.spaces, environment)
+            actions, idle = environment.action_space, [environment]
+            outputs, inputs = _outputs(gym.spaces, actions), _inputs(gym.spaces, environment)
+        except Exception as error:  # environments raise what they like for what they lack
+            raise InputError(str(error) or type(error).__name__) from None
     discrete = isinstance(actions, gym.spaces.Discrete)
     first_action = int(actions.start) if discrete else 0
+    whole = actions.dtype.kind != "f"
 
     def start(rng: np.random.Generator) -> _Trial:
         return _Trial(idle, idle.pop() if idle else make(), int(rng.integers(2**31)))
@@ -57,7 +66,8 @@ def gym_task(name: str, settings: SteppedSettings, threads: int | None = None) -
         if discrete:
             action: Any = int(values[0]) + first_action
         else:
-            action = np.array(values, actions.dtype).reshape(actions.shape)
+            action = np.array(np.rint(values) if whole else values, actions.dtype)
+            action = action.reshape(actions.shape)
         trial.observation, reward, terminated, truncated, _ = trial.environment.step(action)
         return reward, terminated or truncated
 
@@ -73,7 +83,7 @@ def gym_task(name: str, settings: SteppedSettings, threads: int | None = None) -
     return SteppedTask(name, definition)
 
 
-def _outputs(spaces: Any, space: Any) -> list[Number | Choice]:
+def _outputs(spaces: Any, space: Any) -> list[Number | Choice | Variable]:
     if isinstance(space, spaces.Discrete):
         return [Choice("action", [str(space.start + offset) for offset in range(space.n)])]
     if not isinstance(space, spaces.Box):
@@ -81,7 +91,15 @@ def _outputs(spaces: Any, space: Any) -> list[Number | Choice]:
     lows = np.where(space.low > -_BOUNDED, space.low, np.minimum(space.high - 2, -1))
     highs = np.where(space.high < _BOUNDED, space.high, lows + 2)
     ends = zip(lows.ravel().tolist(), highs.ravel().tolist(), strict=True)
-    return [Number(f"action {index}", low, high) for index, (low, high) in enumerate(ends)]
+    numbers = [Number(f"action {index}", low, high) for index, (low, high) in enumerate(ends)]
+    return list(numbers if space.dtype.kind == "f" else map(_whole_number, numbers))
+
+
+def _whole_number(output: Number) -> Variable:
+    """Let an output take whole values only, so that its policy gives what the action holds."""
+    variable = output.variable(is_input=False)
+    levels = tuple(dict.fromkeys(np.rint(variable.levels).tolist()))
+    return replace(variable, levels=levels, grid=tuple(np.rint(variable.grid).tolist()))
 
 
 def _inputs(spaces: Any, environment: Any) -> list[Variable]:

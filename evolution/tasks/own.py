@@ -1,14 +1,13 @@
 """A user's own task: `module:name`, or an object given to `pmbgnp.evolve`."""
 
 from collections.abc import Callable
-from typing import Self
+from typing import ClassVar, Self
 
 from msgspec import Struct, structs
 
 from controllers.gnp_controller.runtime.documents import InputError
-from evolution import user_code
 from evolution.definitions import Task
-from evolution.tasks.base import TaskSettings
+from evolution.tasks.base import Context, TaskSettings
 from evolution.tasks.stepped import SteppedTask
 
 
@@ -20,17 +19,15 @@ class SteppedSettings(Struct, TaskSettings, frozen=True, kw_only=True):
 
 
 class OwnSettings(SteppedSettings, frozen=True, kw_only=True):
+    CODE_KEYS: ClassVar = ("task", "source")
+
     source: str = ""  # the module's file, which runs and studies copy like any other input
 
     def map_files(self, change: Callable[[str], str]) -> Self:
         return structs.replace(self, source=self.source and change(self.source))
 
-    def for_task(self, name: str) -> Self:
-        return structs.replace(self, source=user_code.source_of(name, self.source))
 
-
-def own_task(name: str, settings: OwnSettings, threads: int | None = None) -> SteppedTask:
-    definition = user_code.load(name, settings.source)
-    if not isinstance(definition, Task):
-        raise InputError(f"{name} is not a pmbgnp.Task")
-    return SteppedTask(name, definition)
+def own_task(settings: OwnSettings, context: Context) -> SteppedTask:
+    if not isinstance(context.code, Task):
+        raise InputError(f"{context.name} is not a pmbgnp.Task")
+    return SteppedTask(context.name, context.code)

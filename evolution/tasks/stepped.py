@@ -1,6 +1,8 @@
 """A task that is given as three functions: a user's own, or a Gymnasium environment."""
 
+from collections import deque
 from collections.abc import Iterator
+from copy import deepcopy
 from functools import cache
 from typing import Any
 
@@ -13,10 +15,11 @@ from controllers.gnp_controller.runtime.documents import InputError
 from evolution import definitions, interpreter
 from evolution.graphs import Graphs
 from evolution.policy_files import graph_document
-from evolution.tasks.base import GraphTask, Scores, Seeds, fresh_seeds
+from evolution.tasks.base import Estimate, GraphTask, Scores, Seeds, fresh_seeds
 from sim.paths import PASSAGES_A_STEP, Episodes, Paths
 
-ASSESSMENT_TRIALS = 100
+# An assessment plays batches until its error is this share of its mean, or it has cost too much.
+_BATCH, _PRECISION, _MOST_TRIALS, _MOST_STEPS = 200, 0.01, 20_000, 300_000
 
 
 @cache
@@ -25,8 +28,24 @@ def _compiled_play() -> Any:
     return numba.njit(interpreter.play)
 
 
+def _new_state(task: definitions.Task, rng: np.random.Generator) -> Any:
+    """Start a trial, in a state that shares nothing with that of any other trial.
+
+    `start` may give the same object each time, and a list's or a dict's own copy is shallow.
+    """
+    state = task.start(rng)
+    if hasattr(state, "copy") and not isinstance(state, list | dict | set | deque | np.ndarray):
+        return state.copy()
+    try:
+        return deepcopy(state, {id(rng): rng})
+    except TypeError as error:
+        raise InputError(
+            f"the state of {task.name} cannot be copied ({error}); make it a class with a copy()"
+        ) from None
+
+
 class SteppedTask(GraphTask):
-    distinct_trials, has_success = None, False
+    distinct_trials, has_success, score_unit = None, False, None
 
     def __init__(self, name: str, definition: definitions.Task) -> None:
         self._name, self._definition = name, definition
@@ -42,12 +61,11 @@ class SteppedTask(GraphTask):
         first = interpreter.first_outputs(self.signature)
         outputs = first if lists else np.array(first)
         for trial, rng in enumerate(map(np.random.default_rng, seeds)):
-            state, luck = task.start(rng), rng.bit_generator.state
+            unused_stream = rng.bit_generator.state
             for index, table in enumerate(tables):
-                rng.bit_generator.state = luck
-                played = play(
-                    task.sense, task.act, state.copy(), rng, table, outputs.copy(), task.steps
-                )
+                rng.bit_generator.state = unused_stream
+                state = _new_state(task, rng)
+                played = play(task.sense, task.act, state, rng, table, outputs.copy(), task.steps)
                 if not np.isfinite(played[2].sum()):
                     raise InputError(f"{self._name} gave a reward that is not a finite number")
                 yield index, trial, played
@@ -74,8 +92,15 @@ class SteppedTask(GraphTask):
     def episodes(self, seeds: Seeds) -> Episodes:
         return _Episodes(self._definition, seeds, self._compiled)
 
-    def assess(self, graph: Graphs, rng: np.random.Generator) -> float:
-        return float(self.score(graph, fresh_seeds(ASSESSMENT_TRIALS, rng)).fitness.mean())
+    def assess(self, graph: Graphs, rng: np.random.Generator) -> Estimate:
+        returns, steps = np.zeros(0), 0
+        while True:
+            scores = self.score(graph, fresh_seeds(_BATCH, rng))
+            returns, steps = np.append(returns, scores.fitness), steps + scores.steps
+            estimate = Estimate.of(returns)
+            precise = estimate.standard_error <= _PRECISION * abs(estimate.fitness)
+            if precise or len(returns) >= _MOST_TRIALS or steps >= _MOST_STEPS:
+                return estimate
 
     def export(self, graph: Graphs, origin: dict[str, Any]) -> str:
         return graph_document(self._name, {}, self.signature, graph, origin)
@@ -87,7 +112,7 @@ class _Episodes:
     def __init__(self, task: definitions.Task, seeds: Seeds, compiled: bool) -> None:
         self._task, self._compiled = task, compiled
         self._rngs = list(map(np.random.default_rng, seeds))
-        self._states = [task.start(rng).copy() for rng in self._rngs]
+        self._states = [_new_state(task, rng) for rng in self._rngs]
         self.inputs = np.array(list(map(task.sense, self._states)), np.float32)
         self.rewards = np.zeros(len(seeds), np.float32)
         self.running = np.ones(len(seeds), np.bool_)

@@ -8,7 +8,15 @@ from msgspec import Meta, Struct, structs
 
 from evolution.graphs import Graphs, Signature, Variable
 from evolution.policy_files import graph_document
-from evolution.tasks.base import GraphTask, Scores, Seeds, TaskSettings, fresh_seeds
+from evolution.tasks.base import (
+    Context,
+    Estimate,
+    GraphTask,
+    Scores,
+    Seeds,
+    TaskSettings,
+    fresh_seeds,
+)
 from sim.paths import PASSAGES_A_STEP, Episodes, Paths
 from sim.tileworld import board as boards
 from sim.tileworld.kernel import Programs
@@ -45,7 +53,7 @@ class TileworldSettings(Struct, TaskSettings, frozen=True, kw_only=True):
 class Tileworld(GraphTask):
     signature = SIGNATURE
 
-    def __init__(self, settings: TileworldSettings, threads: int | None = None) -> None:
+    def __init__(self, settings: TileworldSettings, context: Context) -> None:
         self.settings = settings
         self.worlds = np.stack([boards.load_board(str(world)) for world in settings.worlds])
         self.distinct_trials = 1 if settings.scatter == "nothing" else None
@@ -54,7 +62,7 @@ class Tileworld(GraphTask):
             (self.worlds["tiles"] * (100 + 20 * farthest) + 3 * settings.steps).sum()
         )
         self.path_room = int(self.worlds["agents"].sum()) * settings.steps * PASSAGES_A_STEP
-        self.simulator = TileSimulator(settings.steps, settings.push_reward, threads)
+        self.simulator = TileSimulator(settings.steps, settings.push_reward, context.threads)
 
     def boards(self, seeds: Seeds, scatter: str | None = None) -> boards.Boards:
         """Every world for the first seed, then for the second, and so on."""
@@ -92,19 +100,19 @@ class Tileworld(GraphTask):
 
     def _measure(
         self, graph: Graphs, scatter: str, rng: np.random.Generator
-    ) -> tuple[float, float]:
+    ) -> tuple[Estimate, float]:
         trials = 1 if scatter == "nothing" else _RANDOM_BOARDS // len(self.worlds)
         result, dropped = self._play(graph, fresh_seeds(trials, rng), scatter)
-        return float(result.fitness.mean()), float(dropped)
+        return Estimate.of(result.fitness), float(dropped)
 
-    def assess(self, graph: Graphs, rng: np.random.Generator) -> float:
+    def assess(self, graph: Graphs, rng: np.random.Generator) -> Estimate:
         return self._measure(graph, self.settings.scatter, rng)[0]
 
     def examine(self, graph: Graphs, rng: np.random.Generator) -> dict[str, float]:
         return {
             "tiles_dropped": self._measure(graph, self.settings.scatter, rng)[1],
-            "random_tiles": self._measure(graph, "tiles", rng)[0],
-            "random_tiles_and_holes": self._measure(graph, "tiles-and-holes", rng)[0],
+            "random_tiles": self._measure(graph, "tiles", rng)[0].fitness,
+            "random_tiles_and_holes": self._measure(graph, "tiles-and-holes", rng)[0].fitness,
         }
 
     def export(self, graph: Graphs, origin: dict[str, Any]) -> str:

@@ -7,14 +7,13 @@ import numpy as np
 from controllers.gnp_controller.runtime import graph as runtime
 from controllers.gnp_controller.runtime.documents import InputError, blame
 from controllers.gnp_controller.runtime.policy import Policy
-from evolution import user_code
 from evolution.graphs import Floats, Graphs, Ints, Signature, Variable, graph_type
 from evolution.layout import MAX_NODES
-from evolution.tasks.base import GraphTask, Scores, Seeds, fresh_seeds
+from evolution.tasks.base import Context, Estimate, GraphTask, Scores, Seeds, fresh_seeds
 from evolution.tasks.wall_settings import WallSettings
 from sim.jit import kernel
 from sim.maze import HELD_OUT_MAZES, Maze, load_maze
-from sim.own_reward import compile_reward
+from sim.own_reward import Reward, compile_reward
 from sim.paths import PASSAGES_A_STEP, Episodes, Paths
 from sim.presets import PRESETS, Conditions
 from sim.records import NODE
@@ -31,7 +30,7 @@ _SPEED_GRID = tuple(np.linspace(-14, 14, 61).round().clip(-runtime.MAX_SPEED, ru
 
 
 class WallFollowing(GraphTask):
-    def __init__(self, settings: WallSettings, threads: int | None = None) -> None:
+    def __init__(self, settings: WallSettings, context: Context) -> None:
         self.settings = settings
         given, self.robot = settings.policy_and_robot()
         self.mazes = [load_maze(reference, self.robot.maze_scale) for reference in settings.mazes]
@@ -62,17 +61,22 @@ class WallFollowing(GraphTask):
                 self.given_graph = _graph_of(given)
         self.ceiling = None if settings.reward else 1.0
         self.path_room = settings.steps * PASSAGES_A_STEP
-        self._threads = threads
-        self.own_reward = own_reward(settings.reward, settings.reward_source)
+        self._threads = context.threads
+        with blame(f"the reward {settings.reward}"):
+            self.reward = compile_reward(context.code) if settings.reward else Reward()
+        self.has_success, self.code_samples = not settings.reward, self.reward.samples
         self._simulator = Simulator(
             self.robot,
             self.mazes,
             settings,
             settings.patience,
-            threads,
+            context.threads,
             settings.device,
-            self.own_reward,
+            self.reward.pointer,
         )
+
+    def in_own_units(self, score: float) -> float:
+        return self.reward.in_own_units(score)
 
     def score(self, graphs: Graphs, seeds: Seeds, counting: bool = True) -> Scores:
         outcomes, visits = self._simulator.run(_programs(graphs), seeds, counting)
@@ -91,7 +95,7 @@ class WallFollowing(GraphTask):
     def episodes(self, seeds: Seeds) -> Episodes:
         return self._simulator.episodes(seeds, self.settings.contact_cost)
 
-    def assess(self, graph: Graphs, rng: np.random.Generator) -> float:
+    def assess(self, graph: Graphs, rng: np.random.Generator) -> Estimate:
         return self._measure(graph, self.mazes, self.settings.assessed(), rng)[0]
 
     def examine(self, graph: Graphs, rng: np.random.Generator) -> dict[str, float]:
@@ -101,9 +105,9 @@ class WallFollowing(GraphTask):
         fitness, contact_share = self._measure(graph, mazes, PRESETS["standard"], rng)
         open_floor = self._measure(graph, mazes, PRESETS["open-floor"], rng)[0]
         return {
-            "unseen": fitness,
+            "unseen": fitness.fitness,
             "unseen_contact_share": contact_share,
-            "unseen_open_floor": open_floor,
+            "unseen_open_floor": open_floor.fitness,
         }
 
     def unseen_mazes(self) -> list[Maze]:
@@ -112,15 +116,15 @@ class WallFollowing(GraphTask):
 
     def _measure(
         self, graph: Graphs, mazes: list[Maze], conditions: Conditions, rng: np.random.Generator
-    ) -> tuple[float, float]:
-        """The fitness, and the share of trials with contact."""
+    ) -> tuple[Estimate, float]:
+        """Give the fitness, and the share of trials with contact."""
         simulator = Simulator(
-            self.robot, mazes, conditions, threads=self._threads, own_reward=self.own_reward
+            self.robot, mazes, conditions, threads=self._threads, own_reward=self.reward.pointer
         )
         seeds = fresh_seeds((ASSESSMENT_TRIALS if conditions.noisy else 1) * len(mazes), rng)
         outcomes = simulator.run(_programs(graph), seeds, counting=False).outcomes
-        fitness = outcomes["reward"].mean(dtype=float) / conditions.steps
-        return float(fitness), float(np.mean(outcomes["contacts"] > 0))
+        fitness = self.reward.in_own_units(outcomes["reward"].astype(float) / conditions.steps)
+        return Estimate.of(np.asarray(fitness)), float(np.mean(outcomes["contacts"] > 0))
 
     def export(self, graph: Graphs, origin: dict[str, Any]) -> str:
         (table,), (start,) = _programs(graph)
@@ -133,14 +137,6 @@ class WallFollowing(GraphTask):
         return policy.tidied().to_json()
 
 
-def own_reward(reference: str, source: str = "") -> Any:
-    """For a simulator: the reward named as module:name, or None if the name is empty."""
-    if not reference:
-        return None
-    with blame(f"the reward {reference}"):
-        return compile_reward(user_code.load(reference, user_code.source_of(reference, source)))
-
-
 def _graph_of(policy: Policy) -> Graphs:
     policy = policy.tidied()
     size = len(policy.nodes)
@@ -150,7 +146,7 @@ def _graph_of(policy: Policy) -> Graphs:
     judges = nodes["wheel"] == runtime.NO_WHEEL
     graph = np.zeros(1, graph_type(size))
     graph["function"] = np.where(judges, nodes["sensor"], runtime.SENSOR_COUNT + nodes["wheel"])
-    graph["value"] = np.where(judges, nodes["threshold"], nodes["speed"]).astype(float).round(4)
+    graph["value"] = [node.threshold if node.is_judgment else node.speed for node in policy.nodes]
     graph["time"], graph["links"] = nodes["time"], nodes["next"]
     return graph
 

@@ -9,7 +9,6 @@ from msgspec import Meta, structs
 
 from controllers.gnp_controller.runtime.policy import Policy, load_policy
 from controllers.gnp_controller.runtime.robot import DEFAULT_ROBOT, Robot, is_robot_file, load_robot
-from evolution import user_code
 from evolution.tasks.base import TaskSettings
 from sim.maze import THESIS_MAZE, TRAINING_MAZES, is_maze_file
 from sim.presets import PRESETS, Conditions, Share
@@ -28,6 +27,7 @@ _EXTRAS: dict[str, dict[str, Any]] = {
 
 class WallSettings(Conditions, TaskSettings, frozen=True, kw_only=True):
     PRESETS: ClassVar = {name: structs.asdict(PRESETS[name]) | _EXTRAS[name] for name in _EXTRAS}
+    CODE_KEYS: ClassVar = ("reward", "reward_source")
 
     preset: str
     mazes: Annotated[tuple[str, ...], Meta(min_length=1, max_length=200)] = TRAINING_MAZES
@@ -40,10 +40,6 @@ class WallSettings(Conditions, TaskSettings, frozen=True, kw_only=True):
     patience: Annotated[int, Meta(ge=0, le=100_000)] = 0  # steps without reward that end a trial
     search_steps: Annotated[int, Meta(ge=0, le=100_000)] = 0  # more of them before the first reward
     device: Literal["cpu", "cuda"] = "cpu"
-
-    def for_task(self, name: str) -> Self:
-        source = self.reward and user_code.source_of(self.reward, self.reward_source)
-        return structs.replace(self, reward_source=source)
 
     def policy_and_robot(self) -> tuple[Policy | None, Robot]:
         if not self.from_policy:
@@ -62,7 +58,9 @@ class WallSettings(Conditions, TaskSettings, frozen=True, kw_only=True):
         return 5 * usual if self.device == "cuda" else usual  # where each graph gets more trials
 
     def traits(self) -> list[str]:
-        return ["noisy" if self.noisy else "noiseless", f"{self.steps}-steps", self.device]
+        """Noise counts as the preset has it, so that a sweep over noise changes nothing else."""
+        noisy = PRESETS[self.preset].noisy
+        return ["noisy" if noisy else "noiseless", f"{self.steps}-steps", self.device]
 
     def map_files(self, change: Callable[[str], str]) -> Self:
         mazes = tuple(change(maze) if is_maze_file(maze) else maze for maze in self.mazes)

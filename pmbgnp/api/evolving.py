@@ -1,6 +1,7 @@
 """Evolving with one call."""
 
 import json
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -13,8 +14,8 @@ from evolution import definitions
 from evolution.graphs import Floats
 from evolution.run import Run, resume_run, start_run
 from evolution.search import Search
-from evolution.settings import Layer, resolve
-from pmbgnp.api.policy import File, Policy, load, name_of, plain
+from evolution.settings import resolve
+from pmbgnp.api.policy import File, Policy, arguments, load
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,8 @@ class Progress:
 class Result:
     policy: Policy
     fitness: float  # on fresh trials
+    standard_error: float
+    remark: str  # empty, unless the search gained nothing
     evaluations: int
     history: dict[str, Floats] = field(repr=False)  # the columns of history.csv
 
@@ -67,13 +70,8 @@ def evolve(
     Raises:
         InputError: For a wrong setting or file.
     """
-    named = {
-        "task": name_of(task),
-        "algorithm": algorithm,
-        "seed": seed,
-        "evaluations": evaluations,
-    }
-    search = Search(resolve([Layer("arguments", plain(settings | named))]), _checked(threads))
+    named = {"task": task, "algorithm": algorithm, "seed": seed, "evaluations": evaluations}
+    search = Search(resolve([arguments(settings | named)]), _checked(threads))
     if out is not None:
         with start_run(search, Path(out)) as run:
             return _complete(run, callback, threads)
@@ -82,26 +80,27 @@ def evolve(
         on_round(search)
     program = search.choose()
     facts = search.facts(program)
-    return _result(search, Policy(json.loads(search.task.export(program, facts))), facts)
+    policy = Policy(json.loads(search.task.export(program, facts)))
+    return _result(search, policy, facts | {"remark": search.remark(program, facts)})
 
 
 def resume(
     folder: File,
-    task: definitions.Task | None = None,
+    task: str | definitions.Task | None = None,
     *,
-    reward: Callable[..., float] | None = None,
+    reward: str | Callable[..., float] | None = None,
     evaluations: int | None = None,
     callback: Callback | None = None,
     threads: int | None = None,
 ) -> Result:
     """Carry on with a run that had an `out`, or extend it.
 
-    A task or reward that was an object, and not a name, must be given again.
+    A task or reward that was an object, and not a name, must be given again. Naming one
+    lets the run's stored copy of its module run.
     """
-    for given in (task, reward):
-        if given:
-            name_of(given)
-    with resume_run(Path(folder), evaluations, _checked(threads)) as run:
+    code = arguments({"task": task, "reward": reward})
+    named = list(code.values.values())
+    with resume_run(Path(folder), evaluations, _checked(threads), named, code.objects) as run:
         return _complete(run, callback, threads)
 
 
@@ -130,4 +129,7 @@ def _watcher(search: Search, callback: Callback | None) -> Callable[[Search], No
 def _result(search: Search, policy: Policy, facts: dict[str, Any]) -> Result:
     columns = np.reshape(search.history, (-1, len(search.columns))).T
     history = dict(zip(search.columns, columns, strict=True))
-    return Result(policy, facts["fitness"], facts["evaluations"], history)
+    if facts["remark"]:
+        warnings.warn(facts["remark"], stacklevel=1)
+    estimate = facts["fitness"], facts["standard_error"]
+    return Result(policy, *estimate, facts["remark"], facts["evaluations"], history)

@@ -12,11 +12,11 @@ from evolution.definitions import Choice, Number, signature_of
 from evolution.interpreter import Controller
 from evolution.policy_files import graph_document
 from evolution.registry import ALGORITHMS
-from evolution.settings import Layer, resolve
+from evolution.settings import resolve
 from evolution.tasks.base import Scores
 from evolution.user_code import IN_PYTHON
 from evolution.walks import reachable
-from pmbgnp.api.policy import Policy, plain
+from pmbgnp.api.policy import Policy, arguments
 
 _NAME = IN_PYTHON + "ask-and-tell"
 
@@ -42,13 +42,17 @@ class Optimizer:
         **settings: Any,
     ) -> None:
         named = {"task": _NAME, "algorithm": algorithm, "seed": seed}
-        chosen = resolve([Layer("arguments", plain(settings | named))])
+        chosen = resolve([arguments(settings | named)])
         entry = ALGORITHMS[chosen.run.algorithm]
         if set(entry.needs) - {"graphs"}:
             raise InputError(f"{algorithm} plays trials by itself; give evolve a Task instead")
         self._signature = signature_of(inputs, outputs)
         task = SimpleNamespace(
-            signature=self._signature, distinct_trials=None, given_graph=None, ceiling=None
+            signature=self._signature,
+            distinct_trials=None,
+            given_graph=None,
+            ceiling=None,
+            score_unit=None,
         )
         self._algorithm = entry.build(chosen.algorithm, task, np.random.default_rng(seed))
         self._controllers: list[Controller] = []

@@ -1,7 +1,6 @@
 """A policy of any task, for Python programs."""
 
 import html
-import json
 from collections.abc import Callable, Sequence
 from os import PathLike
 from pathlib import Path
@@ -60,7 +59,7 @@ class Policy:
         """What `pmbgnp evaluate --json` prints. A task of your own must be given again."""
         from pmbgnp.evaluation import evaluate
 
-        layer = Layer("arguments", plain(settings) | ({"task": name_of(task)} if task else {}))
+        layer = arguments(settings | {"task": task})
         return evaluate(self._document, self._source, [layer], trials, seed, threads, faults)
 
     def draw(self) -> "Figure":
@@ -100,22 +99,20 @@ def load(path: File) -> Policy:
     return Policy(document, str(file))
 
 
-def name_of(given: "str | definitions.Task | Callable[..., float]") -> str:
-    """How settings refer to a task or a reward. An object is known by that name from now on."""
-    if isinstance(given, definitions.Task):
-        return user_code.reference_to(given, given.name)
-    if callable(given):
-        return user_code.reference_to(given, getattr(given, "__name__", "reward"))
-    return given
-
-
-def plain(settings: dict[str, Any]) -> dict[str, Any]:
-    """As a settings file would hold them: paths and functions as text, and no NumPy values."""
+def arguments(values: dict[str, Any]) -> Layer:
+    """Hold a call's keywords as a settings file would, with tasks and functions as references."""
+    objects: dict[str, Any] = {}
 
     def converted(value: Any) -> Any:
-        if callable(value):
-            return name_of(value)
-        return value.tolist() if hasattr(value, "tolist") else str(value)
+        if isinstance(value, definitions.Task) or callable(value):
+            name = getattr(value, "name", None) or getattr(value, "__name__", "reward")
+            objects[user_code.IN_PYTHON + name] = value
+            return user_code.IN_PYTHON + name
+        if hasattr(value, "tolist"):
+            return value.tolist()
+        if isinstance(value, list | tuple):
+            return list(map(converted, value))
+        return value if isinstance(value, int | float | str | dict) else str(value)
 
-    given = {key: value for key, value in settings.items() if value is not None}
-    return dict(json.loads(json.dumps(given, default=converted)))
+    given = {key: converted(value) for key, value in values.items() if value is not None}
+    return Layer("arguments", given, objects=objects)

@@ -63,7 +63,7 @@ def _print_mazes(rows: list[dict[str, Any]]) -> None:
     width = max(len(row["name"]) for row in rows) + 1
     print(f"{'maze':<{width}}          fitness  touched a wall  wall followed   trials")
     for row in rows:
-        fitness = f"{row['fitness']:.3f} +- {row['standard_error']:.3f}"
+        fitness = f"{row['fitness']:#.3g} +- {row['standard_error']:.1g}"
         shares = f"{row['contact_share']:>15.1%} {row['wall_share']:>14.0%}"
         print(f"{row['name']:<{width}} {fitness:>16} {shares} {row['trials']:>8}")
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from controllers.gnp_controller.runtime.documents import blame
+from controllers.gnp_controller.runtime.documents import blame, choice
 from pmbgnp.bundle import policy_path
 from pmbgnp.cli import options
 
@@ -83,12 +83,25 @@ def resume(
     evaluations: Annotated[
         int | None, Option(metavar="N", help="A larger budget, to extend the run.")
     ] = None,
+    task: Annotated[
+        str | None, Option(metavar="MODULE:NAME", help="Let the run's copy of this task run.")
+    ] = None,
+    assignments: Annotated[
+        list[str] | None,
+        Option("--set", metavar="reward=MODULE:NAME", help="Likewise, for a reward or a task."),
+    ] = None,
     threads: options.Threads = None,
 ) -> None:
     """Carry on with a run that was stopped, or extend one."""
     from evolution.run import resume_run
+    from evolution.settings import flag_layers
 
-    with resume_run(folder, evaluations, threads) as run:
+    named = []
+    for layer in flag_layers({"task": task}, assignments):
+        for key, reference in layer.values.items():
+            choice(key, "setting to resume with", ("task", "reward"))
+            named.append(str(reference))
+    with resume_run(folder, evaluations, threads, named) as run:
         _complete(run, threads)
 
 
@@ -108,7 +121,9 @@ def _complete(run: "Run", threads: int | None) -> None:
     except OSError as error:
         raise OSError(error.errno, f"{error.strerror}; {advice}", error.filename) from None
     print(
-        f"Fitness {summary['fitness']:.5g} on fresh trials, after "
-        f"{summary['evaluations']:,} evaluations in {summary['seconds']:.0f} s."
+        f"Fitness {summary['fitness']:.5g} +- {summary['standard_error']:.2g} on fresh trials, "
+        f"after {summary['evaluations']:,} evaluations in {summary['seconds']:.0f} s."
     )
+    if summary["remark"]:
+        print(summary["remark"])
     print(f"Policy: {run.folder / POLICY}\nReport: {run.folder / REPORT}")

@@ -26,7 +26,7 @@ def blame(place: object) -> Iterator[None]:
         raise InputError(f"{place}: {error}") from None
 
 
-def _read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
+def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
     try:
         with path.open("rb") as file:
             content = file.read(limit + 1)
@@ -39,11 +39,11 @@ def _read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
 
 def read_text(path: Path) -> str:
     """UTF-8, with any line ends. A stray byte in a comment does no harm."""
-    return io.TextIOWrapper(io.BytesIO(_read_bytes(path)), "utf-8-sig", "replace").read()
+    return io.TextIOWrapper(io.BytesIO(read_bytes(path)), "utf-8-sig", "replace").read()
 
 
 def read_json(path: Path, limit: int = MAX_FILE_BYTES) -> Any:
-    content = _read_bytes(path, limit)
+    content = read_bytes(path, limit)
     try:
         return json.loads(content, object_pairs_hook=lower_keys)
     except RecursionError:

@@ -1,12 +1,15 @@
 PYTHON ?= python3
 BIN := .venv/bin
+INSTALL := $(BIN)/pip install --quiet --prefer-binary --no-compile --editable
+# Stamps: the package alone is installed; and so are its extras and the development tools.
+RUNNABLE := .venv/.runnable
 READY := .venv/.installed
 
 .PHONY: install demo test lint worlds
 
 install: $(READY)
 
-demo: $(READY)
+demo: $(RUNNABLE)
 	$(BIN)/pmbgnp evolve
 
 test: $(READY)
@@ -23,7 +26,13 @@ worlds: $(READY)
 		rm -f worlds/$$maze.wbt && $(BIN)/pmbgnp maze convert $$maze worlds/$$maze.wbt || exit; \
 	done
 
-$(READY): pyproject.toml
+$(BIN)/pip:
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --editable ".[dev]"
+
+$(RUNNABLE): pyproject.toml | $(BIN)/pip
+	$(INSTALL) .
 	touch $@
+
+$(READY): pyproject.toml | $(BIN)/pip
+	$(INSTALL) ".[dev]"
+	touch $@ $(RUNNABLE)

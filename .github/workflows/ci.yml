@@ -15,7 +15,10 @@ jobs:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
         with:
-          python-version: ${{ matrix.python }}
+          # 3.8 is for the controllers. The last one is the default.
+          python-version: |
+            3.8
+            ${{ matrix.python }}
       - run: .ci/run
 
   webots:

@@ -1,12 +1,15 @@
 """The ways in which this package compiles a function."""
 
 import hashlib
-from collections.abc import Callable
+import io
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
+from numba.core.caching import IndexDataCacheFile
 from numba.extending import register_jitable
 
 from controllers.gnp_controller.runtime import graph, reward
@@ -53,9 +56,49 @@ def cached(compiler: Any, function: Callable[..., Any], **options: Any) -> Any:
     """Numba keeps the code beside the source or, if that is read-only, in the user's cache."""
     function.__qualname__ += f"_{_source_hash(function.__module__.partition('.')[0])}"
     try:
-        return compiler(cache=True, **options)(function)
+        compiled = compiler(cache=True, **options)(function)
     except RuntimeError:  # neither place is writable
         return compiler(**options)(function)
+    if store := getattr(compiled, "_cache", None):  # what runs as plain Python has none
+        stamp = store._impl.locator.get_source_stamp()
+        store._cache_file = _CheckedFiles(store.cache_path, store._impl.filename_base, stamp)
+    return compiled
+
+
+class _CheckedFiles(IndexDataCacheFile):  # type: ignore[misc]
+    """Numba's cache files, each ending in a checksum, so that a damaged one counts as missing.
+
+    Catching errors would not do: garbled machine code can load, and then crash or miscalculate.
+    """
+
+    def save(self, key: Any, data: Any) -> None:
+        with suppress(OSError):  # on a full disk, the next run compiles again
+            super().save(key, (key, data))
+
+    def load(self, key: Any) -> Any:
+        # A new index gives out old file names, so a file may hold another signature's code.
+        saved_key, data = super().load(key) or (None, None)
+        return data if saved_key == key else None
+
+    def _load_index(self) -> Any:
+        return super()._load_index() if _is_whole(self._index_path) else {}
+
+    def _load_data(self, name: str) -> Any:
+        return super()._load_data(name) if _is_whole(self._data_path(name)) else None
+
+    @contextmanager
+    def _open_for_write(self, path: str) -> Iterator[io.BytesIO]:
+        yield (content := io.BytesIO())
+        with super()._open_for_write(path) as file:  # pickle ignores what follows its data
+            file.write(content.getvalue() + hashlib.sha256(content.getvalue()).digest())
+
+
+def _is_whole(path: str) -> bool:
+    try:
+        content = Path(path).read_bytes()
+    except OSError:
+        return False
+    return hashlib.sha256(content[:-32]).digest() == content[-32:]
 
 
 inlined(graph.run_node)

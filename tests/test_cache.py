@@ -7,6 +7,7 @@ import sys
 
 import pytest
 
+from sim.jit import _CheckedFiles
 from tests.helpers import ROOT
 
 PROBE = """
@@ -75,3 +76,43 @@ def test_with_nowhere_to_write_it_compiles_each_time(site):
     block(site / "evolution/inner/__pycache__")
     block(site.parent / "home")
     assert probe(site) == (120, False)
+
+
+def change_the_result(content):
+    """The constant in the machine code, which still loads."""
+    assert (120).to_bytes(4, "little") in content
+    return content.replace((120).to_bytes(4, "little"), (121).to_bytes(4, "little"))
+
+
+def test_a_damaged_file_is_compiled_again(site):
+    probe(site)
+    for suffix, damage in [
+        ("nbi", lambda content: b""),
+        ("nbi", lambda content: content[:30] + bytes(len(content) - 30)),
+        ("nbc", lambda content: content[:100]),
+        ("nbc", change_the_result),
+    ]:
+        (path,) = site.rglob(f"*.{suffix}")
+        path.write_bytes(damage(path.read_bytes()))
+        assert probe(site) == (120, False)
+    assert probe(site) == (120, True)
+
+
+def test_a_cache_that_cannot_be_saved_stops_nothing(site):
+    probe(site)
+    (path,) = site.rglob("*.nbc")
+    path.unlink()
+    path.mkdir()
+    assert probe(site) == (120, False)
+
+
+def test_a_file_with_another_signatures_code_is_not_used(tmp_path):
+    files = _CheckedFiles(str(tmp_path), "kernel", 0)
+    files.save("floats", "code for floats")
+    (path,) = tmp_path.glob("*.nbc")
+    before = path.read_bytes()
+    files.flush()
+    files.save("integers", "code for integers")
+    assert files.load("integers") == "code for integers"
+    path.write_bytes(before)  # as if only the index had been saved
+    assert files.load("integers") is None

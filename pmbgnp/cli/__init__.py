@@ -2,6 +2,7 @@
 
 import os
 import sys
+import traceback
 import warnings
 from typing import Annotated, NoReturn
 
@@ -74,10 +75,18 @@ def main() -> None:
         _fail(error, 2)
     except typer.TyperException as error:
         _fail(error.format_message(), 2)
-    except typer.Abort:
+    except typer.Abort as abort:  # Typer turns every EOFError into this
+        if abort.__cause__ and not _came_from_a_prompt(abort.__cause__):
+            raise abort.__cause__ from None
         _fail("the input ended", 1)
     except OSError as error:
         _fail(f"{error.filename}: {error.strerror}" if error.filename else error, 1)
+
+
+def _came_from_a_prompt(error: BaseException) -> bool:
+    """Whether a command raised it itself. Commands call `input`, and leave files to others."""
+    *_, (frame, _) = traceback.walk_tb(error.__traceback__)
+    return bool(frame.f_globals.get("__package__") == __package__)
 
 
 def _fail(cause: object, status: int) -> NoReturn:

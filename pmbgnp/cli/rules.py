@@ -8,7 +8,7 @@ from typer import Option
 from controllers.gnp_controller.runtime.documents import blame, one_line
 from pmbgnp.cli import options
 from pmbgnp.cli import table_options as shared
-from pmbgnp.cli.table_output import emit, model_and_report
+from pmbgnp.cli.table_output import emit, model_and_report, write_all_or_none
 
 if TYPE_CHECKING:
     from evolution.rules.settings import RuleSettings
@@ -45,7 +45,6 @@ def mine(
     given = dict(locals())
     import msgspec
 
-    from controllers.gnp_controller.runtime.files import write_atomically
     from evolution.rules import tables
     from pmbgnp.rules.models import TableModel
     from pmbgnp.rules.report import table_report
@@ -54,8 +53,8 @@ def mine(
     data, settings, validation = _examine(given, validating=folds > 0)
     rules, found = tables.fit(data.table, data.labels, data.classes, settings, seed)
     model = TableModel(data.target, rules, settings=msgspec.to_builtins(settings) | {"seed": seed})
-    write_atomically(model_path, model.text())
-    write_atomically(report_path, table_report(file.name, model, data, validation, found))
+    page = table_report(file.name, model, data, validation, found)
+    write_all_or_none({model_path: model.text(), report_path: page})
     if as_json:
         listing = [{"text": str(rule), **msgspec.to_builtins(rule)} for rule in rules.rules]
         files = {"model": str(model_path), "report": str(report_path)}

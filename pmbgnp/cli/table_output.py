@@ -3,6 +3,7 @@
 import json
 import sys
 from collections.abc import Iterable, Sequence
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -37,3 +38,12 @@ def model_and_report(out: Path | None, default_name: str) -> tuple[Path, Path]:
     if out.is_file():
         raise InputError(f"{out}: is a file, not a folder")
     return new_file(out / "model.json"), new_file(out / "report.html")
+
+
+def write_all_or_none(files: dict[Path, str]) -> None:
+    """Write new files. A failure leaves none of them, so that the command can be tried again."""
+    with ExitStack() as undo:
+        for path, text in files.items():
+            undo.callback(new_file(path).unlink, missing_ok=True)
+            write_atomically(path, text)
+        undo.pop_all()

@@ -10,7 +10,7 @@ from typer import Option
 from controllers.gnp_controller.runtime.documents import InputError, blame
 from pmbgnp.cli import options
 from pmbgnp.cli import table_options as shared
-from pmbgnp.cli.table_output import emit, model_and_report
+from pmbgnp.cli.table_output import emit, model_and_report, write_all_or_none
 
 if TYPE_CHECKING:
     from pmbgnp.rules.models import SeriesModel
@@ -61,7 +61,6 @@ def mine(
     given = dict(locals())
     import msgspec
 
-    from controllers.gnp_controller.runtime.files import write_atomically
     from evolution.rules import series, series_mining
     from evolution.rules.settings import SeriesSettings
     from pmbgnp.progress import counting
@@ -81,9 +80,8 @@ def mine(
     counts = [series.confusion(sensor, table, range(fitted, rows)) for sensor in sensors]
     used = msgspec.to_builtins(settings) | {"seed": seed}
     model = SeriesModel(series.scores(sum(counts)), sensors, settings=used)
-    write_atomically(model_path, model.text())
     page = series_report(file.name, model, counts, found, (fitted, rows - fitted))
-    write_atomically(report_path, page)
+    write_all_or_none({model_path: model.text(), report_path: page})
     if as_json:
         files = {"model": str(model_path), "report": str(report_path), "not_sensors": others}
         print(json.dumps({"held_out": msgspec.to_builtins(model.held_out), **files}))

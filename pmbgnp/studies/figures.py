@@ -9,10 +9,9 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, PercentFormatter
-from scipy import stats
 
 from evolution.studies.jobs import CURVE_POINTS
-from pmbgnp.studies.statistics import Sample
+from pmbgnp.studies.statistics import Sample, mean_interval
 
 MAX_LINES = 20  # in one figure: the best
 _CURVES = {
@@ -67,7 +66,7 @@ def problem_figures(problem: str, samples: list[Sample]) -> Iterator[tuple[str, 
 
 
 def _curves(problem: str, name: str, styled: list[tuple[Sample, Any]]) -> Figure:
-    """The mean over runs, with its 95% interval by Student's t."""
+    """The mean over runs, with its 95% interval."""
     figure, axes = _canvas(problem, "evaluations", _CURVES[name])
     lines = []
     for sample, style in styled:
@@ -76,12 +75,8 @@ def _curves(problem: str, name: str, styled: list[tuple[Sample, Any]]) -> Figure
         mean = runs.mean(axis=0)
         lines.append((axes.plot(x, mean, linewidth=1.3, **style)[0], sample.cell.variant))
         if len(runs) > 1:
-            reach = (
-                stats.t.ppf(0.975, len(runs) - 1) * runs.std(axis=0, ddof=1) / np.sqrt(len(runs))
-            )
-            axes.fill_between(
-                x, mean - reach, mean + reach, color=style["color"], alpha=0.12, linewidth=0
-            )
+            low, high = mean_interval(runs)
+            axes.fill_between(x, low, high, color=style["color"], alpha=0.12, linewidth=0)
     axes.set_xlim(left=0)
     return _with_legend(figure, lines)
 
@@ -102,7 +97,7 @@ def _success(problem: str, styled: list[tuple[Sample, Any]]) -> Figure:
 
 
 def sweep_figures(samples: list[Sample]) -> Iterator[Figure]:
-    """For each task and swept setting: the final fitness, with its bootstrap interval."""
+    """For each task and swept setting: the final fitness, with its 95% interval."""
     groups: dict[tuple[str, str], dict[str, list[Sample]]] = {}
     for sample in (sample for sample in samples if sample.done):
         (task, algorithm), swept = sample.cell.family, sample.cell.swept

@@ -13,8 +13,6 @@ from evolution.studies.folder import read_result
 from evolution.studies.jobs import Result
 from evolution.studies.plan import Cell, Study
 
-_RESAMPLES = 2_000
-
 
 @dataclass
 class Sample:
@@ -64,11 +62,19 @@ def _describe(sample: Sample) -> dict[str, Any]:
     return summary
 
 
-def mean_interval(values: Floats) -> tuple[float, float]:
-    """A 95% percentile bootstrap interval."""
-    options = {"n_resamples": _RESAMPLES, "batch": max(1, 1_000_000 // len(values))}
-    result = stats.bootstrap([values], np.mean, method="percentile", rng=0, **options)
-    return result.confidence_interval.low, result.confidence_interval.high
+def mean_interval(runs: Floats) -> tuple[Floats, Floats]:
+    """The 95% interval by Student's t of the mean over the first axis, for two runs or more.
+
+    Two such intervals are disjoint only where Welch's test gives a p below 0.05.
+    """
+    mean, reach = runs.mean(axis=0), stats.t.ppf(0.975, len(runs) - 1) * stats.sem(runs)
+    return mean - reach, mean + reach
+
+
+def difference_interval(one: Floats, other: Floats) -> tuple[float, float]:
+    """The 95% interval of the difference of means, which holds 0 unless `welch` is below 0.05."""
+    low, high = stats.ttest_ind(one, other, equal_var=False).confidence_interval()
+    return float(low), float(high)
 
 
 def _compare(samples: list[Sample], label: str) -> None:
@@ -81,9 +87,12 @@ def _compare(samples: list[Sample], label: str) -> None:
     others = [sample for sample in samples if sample is not baseline and len(sample.done) > 1]
     for sample in others:
         ours, theirs = sample.values("fitness"), baseline.values("fitness")
-        ranked = stats.mannwhitneyu(ours, theirs)
+        ranked, (low, high) = stats.mannwhitneyu(ours, theirs), difference_interval(ours, theirs)
         sample.summary |= {
             "baseline": baseline.cell.variant,
+            "difference": ours.mean() - theirs.mean(),
+            "difference_low": low,
+            "difference_high": high,
             "t_test": welch(ours, theirs),
             "rank_test": 1.0 if np.isnan(ranked.pvalue) else ranked.pvalue,
             "effect_size": ranked.statistic / len(ours) / len(theirs),  # Vargha and Delaney's A
@@ -91,9 +100,10 @@ def _compare(samples: list[Sample], label: str) -> None:
         for name in "required_evaluations", *sample.done[0].measures:
             if name in sample.summary and name in baseline.summary:
                 sample.summary[f"{name}_t_test"] = welch(sample.values(name), baseline.values(name))
-    corrected = holm(np.array([sample.summary["rank_test"] for sample in others]))
-    for sample, value in zip(others, corrected, strict=True):
-        sample.summary["rank_test_holm"] = value
+    for test in "t_test", "rank_test":
+        corrected = holm(np.array([sample.summary[test] for sample in others]))
+        for sample, value in zip(others, corrected, strict=True):
+            sample.summary[f"{test}_holm"] = value
 
 
 def welch(one: Floats, other: Floats) -> float:

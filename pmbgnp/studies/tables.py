@@ -37,6 +37,10 @@ def _spread(name: str) -> Callable[[dict[str, Any]], str]:
     return text
 
 
+def _interval(name: str) -> Callable[[dict[str, Any]], str]:
+    return lambda row: f"{figure(row[f'{name}_low'])} to {figure(row[f'{name}_high'])}"
+
+
 def _runs(row: dict[str, Any]) -> str:
     notes = [f"{row[name]} {name}" for name in ("failed", "missing") if row[name]]
     return f"{row['runs']} ({', '.join(notes)})" if notes else str(row["runs"])
@@ -48,10 +52,7 @@ def tables_of(problem: str, samples: list[Sample]) -> list[Table]:
     results = {
         "runs": ("runs", _runs),
         "fitness": ("fitness", _spread("fitness")),
-        "fitness_low": (
-            "95% interval",
-            lambda r: f"{figure(r['fitness_low'])} to {figure(r['fitness_high'])}",
-        ),
+        "fitness_low": ("95% interval", _interval("fitness")),
         "rank": ("rank", "{rank}".format_map),
         "success": ("success", "{success:.0%}".format_map),
         "required_evaluations": ("required evaluations", _spread("required_evaluations")),
@@ -60,7 +61,7 @@ def tables_of(problem: str, samples: list[Sample]) -> list[Table]:
     }
     tests = {
         "t_test": "t-test",
-        "rank_test_holm": "rank test, Holm",
+        "t_test_holm": "corrected for all rows",
         "effect_size": "effect size",
         **{
             f"{n}_t_test": f"t-test of {n.replace('_', ' ')}"
@@ -69,7 +70,11 @@ def tables_of(problem: str, samples: list[Sample]) -> list[Table]:
     }
     tables = [_table(problem, samples, results)]
     if tested := [sample for sample in samples if "baseline" in sample.summary]:
-        columns = {key: (title, f"{{{key}:.2g}}".format_map) for key, title in tests.items()}
+        columns = {
+            "difference": ("difference in fitness", _spread("difference")),
+            "difference_low": ("95% interval", _interval("difference")),
+            **{key: (title, f"{{{key}:.2g}}".format_map) for key, title in tests.items()},
+        }
         tables.append(
             _table(f"{problem}: against {tested[0].summary['baseline']}", tested, columns)
         )

@@ -18,7 +18,8 @@ from pmbgnp.figures.canvas import CONTACT, FLOOR, INK, REWARDED, UNREWARDED, WAL
 from sim.maze import Maze
 
 PANEL_INCHES = 2.6
-_CLOSE_UP = 3.0  # metres; in a larger maze the view closes in on the path
+_MARGIN = 0.25  # metres round the paths in a close-up
+_CLOSE_UP = 3.0  # metres; in a larger maze the view closes in on paths that keep to a part of it
 
 
 class Tour(NamedTuple):
@@ -33,14 +34,20 @@ def step_colours(frames: NDArray[Any]) -> list[str]:
 
 
 def view(maze: Maze, frames: NDArray[Any] | None = None) -> tuple[float, float, float]:
-    """The left edge, bottom edge and side of the square to draw."""
-    left, bottom, right, top = maze.space.bounds
-    side = max(right - left, top - bottom) * 1.05
-    if frames is not None and side > _CLOSE_UP:
-        x, y = frames["x"], frames["y"]
-        left, bottom, right, top = x.min(), y.min(), x.max(), y.max()
-        side = max(right - left, top - bottom) + 0.5
-    return (left + right - side) / 2, (bottom + top - side) / 2, side
+    """The left edge, bottom edge and side of the square to draw, which holds all the frames."""
+    points = np.reshape(maze.space.bounds, (2, 2))
+    if frames is not None:
+        places = np.column_stack([frames["x"].ravel(), frames["y"].ravel()])
+        whole, close_up = np.ptp(points, axis=0).max(), np.ptp(places, axis=0).max() + 2 * _MARGIN
+        if whole > max(_CLOSE_UP, 2 * close_up):
+            return _square_round(places, close_up)
+        points = np.concatenate([points, places])  # in Webots a robot can leave its maze
+    return _square_round(points, np.ptp(points, axis=0).max() * 1.05)
+
+
+def _square_round(points: NDArray[Any], side: float) -> tuple[float, float, float]:
+    left, bottom = (points.min(axis=0) + points.max(axis=0) - side) / 2
+    return float(left), float(bottom), float(side)
 
 
 def draw_maze(axes: Axes, maze: Maze, square: tuple[float, float, float]) -> None:
@@ -95,7 +102,7 @@ def draw_paths(figure: FigureBase, tours: Sequence[Tour], rows: int, columns: in
     )
     for index, tour in enumerate(tours):
         axes = figure.add_subplot(grid[index], xticks=[], yticks=[])
-        draw_maze(axes, tour.maze, view(tour.maze, tour.trials[0]))
+        draw_maze(axes, tour.maze, view(tour.maze, tour.trials))
         axes.set_title(tour.title, fontsize=10, parse_math=False, y=1)
         for frames in tour.trials:
             points = np.column_stack([frames["x"], frames["y"]])

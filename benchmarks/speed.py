@@ -23,7 +23,7 @@ from sim.simulator import Programs, Simulator
 HERE = Path(__file__).parent
 PEERS = HERE / ".peers"
 EXAMPLE = HERE.parent / "controllers" / "gnp_controller" / "policy.json"
-FOUR_BOXES = HERE.parent.parent / "shared" / "four_boxes.json"
+FOUR_BOXES = HERE / "four_boxes.json"
 ROUNDS, TRIALS = 9, 40_000
 # A step's arithmetic, counted from the source with a multiply-add as one operation: motion 100,
 # cell 10, curves 215, sensor noise 215, reward 25, 5 nodes at 3, and 1.33 walls in reach at 145.
@@ -85,8 +85,6 @@ def timer(policy, maze, threads=1, counting=False):
 
 
 def main():
-    if not FOUR_BOXES.exists():
-        sys.exit(f"skipped: needs {FOUR_BOXES.name} in ../shared")
     install_peers()
     policy = load_policy(Path(sys.argv[1]) if sys.argv[1:] else EXAMPLE)
     layout = json.loads(FOUR_BOXES.read_text())

@@ -2,10 +2,12 @@
 
 import re
 import shlex
+import tomllib
 
 import pytest
 import typer
 
+from benchmarks.results import __main__ as results
 from evolution.settings import read_layer, resolve
 from evolution.studies.plan import read_plan
 from pmbgnp.cli import app
@@ -46,3 +48,18 @@ def test_commands_settings_and_links_exist(page, tmp_path):
         if anchor:
             headings = re.findall("^#+ (.*)", target.read_text("utf-8"), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
+
+
+def test_the_results_page_is_made_from_the_stored_summaries():
+    assert results.PAGE.read_text("utf-8") == results.page()
+
+
+def test_every_setting_that_a_default_changes_is_among_the_departures():
+    def settings(table):
+        for key, value in table.items():
+            yield from settings(value) if isinstance(value, dict) else [key]
+
+    defaults = tomllib.loads((ROOT / "evolution/presets/default.toml").read_text("utf-8"))
+    del defaults["racing-pmbgnp"]  # which is in no paper
+    named = re.findall(r"`(\w+)", (ROOT / "docs/departures.md").read_text("utf-8"))
+    assert set(settings(defaults)) - set(named) == set()

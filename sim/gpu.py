@@ -1,6 +1,7 @@
 """The host's side of the GPU back end. Importing this module needs no CUDA."""
 
 import math
+import sys
 import warnings
 from typing import Any
 
@@ -19,6 +20,8 @@ class Gpu:
     """Keeps the mazes and the robot on the device, and runs trials in them."""
 
     def __init__(self, world: World, setups: NDArray[Any]) -> None:
+        if sys.platform == "darwin":
+            raise InputError("the device cuda needs an NVIDIA GPU, and macOS supports none")
         extras.check_installed("numba_cuda", "cuda")
         from numba import cuda
 

@@ -4,7 +4,6 @@ import hashlib
 import io
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -13,22 +12,11 @@ from numba.core.caching import IndexDataCacheFile
 from numba.extending import register_jitable
 
 from controllers.gnp_controller.runtime import graph, reward
+from sim.fingerprints import code_fingerprint
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_ROOT = Path(__file__).parent.parent
 _OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}  # the wrapper only slows compiling
-
-
-@cache
-def _source_hash(package: str) -> str:
-    """Of all the code that a function in this package can reach.
-
-    Numba notices edits only to the file that holds a cached function, not to those it calls.
-    """
-    folders = {_ROOT / package, _ROOT / "sim", Path(graph.__file__).parent}
-    sources = sorted(source for folder in folders for source in folder.rglob("[!.]*.py"))
-    return hashlib.sha256(b"".join(map(Path.read_bytes, sources))).hexdigest()[:16]
 
 
 def inlined(function: Function) -> Function:
@@ -54,7 +42,8 @@ def kernel(function: Function) -> Function:
 
 def cached(compiler: Any, function: Callable[..., Any], **options: Any) -> Any:
     """Numba keeps the code beside the source or, if that is read-only, in the user's cache."""
-    function.__qualname__ += f"_{_source_hash(function.__module__.partition('.')[0])}"
+    # Numba notices edits only to the file that holds a function, not to those that it calls.
+    function.__qualname__ += f"_{code_fingerprint(function.__module__.partition('.')[0])}"
     try:
         compiled = compiler(cache=True, **options)(function)
     except RuntimeError:  # neither place is writable

@@ -18,7 +18,7 @@ from scipy import stats
 from evolution.run import locked
 from evolution.studies import executors, jobs
 from evolution.studies.plan import built_in_studies, read_plan
-from pmbgnp.studies import report, statistics
+from pmbgnp.studies import report, statistics, tables
 from tests.helpers import COMMAND, ROOT, SQUARE, run_process, save
 from tests.test_commands import Page
 
@@ -88,6 +88,18 @@ def test_only_what_is_missing_is_done_and_other_settings_are_never_reused(study)
     assert study(STUDY, "--evaluations=600").jobs == 6
     Path("w.txt").write_text("A.T.H")
     assert study(STUDY).jobs == 6
+
+
+def test_results_of_other_code_are_not_reused_but_stay_in_the_report(study, monkeypatch):
+    study(STUDY)
+    before, files = rows("out/summary.csv"), finished("out")
+    monkeypatch.setattr("evolution.studies.plan.release", lambda: "0.1.0 (code edited)")
+    monkeypatch.setattr(jobs, "perform", lambda job: (jobs.Result(fitness=-12345.0), ""))
+    assert [study(STUDY).jobs, study(STUDY).jobs] == [6, 0]
+    assert files.items() < finished("out").items()
+    now, earlier = Page(Path("out/report.html")).text.split("Earlier results")
+    old = tables.figure(float(before[0]["fitness"]))
+    assert old in earlier and jobs.release() in earlier and tables.figure(-12345.0) in now
 
 
 def test_a_run_that_raises_is_shown_as_failed_and_tried_again(study, monkeypatch):

@@ -31,7 +31,12 @@ def write_study_report(folder: Path) -> list[tables.Table]:
             folder / names.SUMMARY, records_text([_labels(s) | s.summary for s in samples])
         )
         sections = {problem: tables.tables_of(problem, each) for problem, each in problems.items()}
-        every = [table for each in sections.values() for table in each]
+        earlier = [
+            tables.tables_of(f"{problem}, earlier, by pmbgnp {old.release or '0.1.0'}", each)[0]
+            for old in study.earlier
+            for problem, each in read_problems(folder, old).items()
+        ]
+        every = [table for each in sections.values() for table in each] + earlier
         for name, style in ("tables.md", tables.markdown), ("tables.tex", tables.latex):
             write_atomically(folder / names.TABLES / name, "\n".join(map(style, every)))
         images, pictures = _draw(folder, problems)
@@ -52,13 +57,14 @@ def write_study_report(folder: Path) -> list[tables.Table]:
             study=study,
             totals=totals,
             sections=sections,
+            earlier=earlier,
             pictures=pictures,
             failures=failures,
             settings=settings,
             limits=(MAX_PROBLEMS_DRAWN, figures.MAX_LINES),
         )
         write_atomically(folder / names.REPORT, content)
-    return [each[0] for each in sections.values()]
+    return [each[0] for each in sections.values()] + earlier
 
 
 def _labels(sample: Sample) -> dict[str, Any]:

@@ -85,9 +85,8 @@ class Replay:
             self._trials.append(Trial(robot))
         readings, steps = self._readings(), 0
         while steps != limit:
-            left, right = controller.step(readings)
-            robot.drive(left, right)
-            robot.step()
+            robot.drive(*controller.step(readings))
+            left, right = robot.step()
             readings, steps = self._readings(), steps + 1
             if self._result:
                 contact = robot.touches(self._plan.walls)

@@ -8,8 +8,10 @@ from typing import Any, Sequence
 from .documents import InputError
 from .graph import SENSOR_COUNT, WHEELS
 from .robot import load_robot
+from .wheels import Wheels
 
 _PROFILES = {"Khepera": "webots-khepera1", "Khepera II": "webots-khepera2"}
+_KINEMATIC = "webots-khepera1-kinematic"
 _STOPPING_TIME = 1.1  # seconds; kinematic wheels need 1 from full speed
 _ABOVE_FLOOR = 0.001  # a contact higher than this is not with the floor
 _TOUCHING = 0.0002
@@ -24,7 +26,13 @@ class WebotsKhepera:
         model = api.getModel()
         if model not in _PROFILES:
             raise InputError(f"this controller drives Khepera1 and Khepera2, not '{model}'")
-        self.profile = load_robot(_PROFILES[model])
+        self._node = api.getSelf() if api.getSupervisor() else None
+        # Only a supervisor can see the mode, and only a supervisor records rewards.
+        mode = self._node.getField("kinematic") if self._node and model == "Khepera" else None
+        self.profile = load_robot(_KINEMATIC if mode and mode.getSFBool() else _PROFILES[model])
+        # The wheels' own sensors count in steps of 0.03 rad, which is too coarse for Eq. 3.17.
+        self._wheels = Wheels(self.profile.acceleration, self.profile.command_delay)
+        self._command = (0.0, 0.0)
         self._api = api
         self._step_length = step_length
         self._basic_step = int(api.getBasicTimeStep())
@@ -38,19 +46,23 @@ class WebotsKhepera:
         self._sensors = [api.getDevice(f"ds{index}") for index in range(SENSOR_COUNT)]
         for sensor in self._sensors:
             sensor.enable(self._basic_step)
-        self._node = api.getSelf() if api.getSupervisor() else None
 
-    def step(self) -> None:
-        """Where the basic step does not divide the policy's, steps are right on average."""
+    def step(self) -> tuple[float, float]:
+        """Advance one step, and return each wheel's mean speed over it.
+
+        Where the basic step does not divide the policy's, steps are right on average.
+        """
         self._owed += 1000 * self._step_length
         milliseconds = max(1, round(self._owed / self._basic_step)) * self._basic_step
         self._owed -= milliseconds
         if self._api.step(milliseconds) == -1:
             raise Ended
+        return self._wheels.roll(self._command, milliseconds / 1000)
 
     def drive(self, left: float, right: float) -> None:
         """A speed unit is 1 rad/s."""
-        for motor, speed in zip(self._motors, (left, right)):
+        self._command = left, right
+        for motor, speed in zip(self._motors, self._command):
             motor.setVelocity(float(speed))
 
     def raw_readings(self) -> list[float]:

@@ -73,6 +73,10 @@ class Field(Recorded):
     def __init__(self, name):
         self._name = name
 
+    def getSFBool(self):
+        require(self._name == "kinematic", "getSFBool")
+        return SCENE["kinematic"]
+
     def setSFVec3f(self, value):
         require(
             self._name == "translation" and type(value) is list and len(value) == 3, "setSFVec3f"
@@ -96,7 +100,8 @@ class Node(Recorded):
         return [cos, -sin, 0.0, sin, cos, 0.0, 0.0, 0.0, 1.0]
 
     def getField(self, fieldName):
-        return Field(fieldName) if fieldName in ("translation", "rotation") else None
+        exposed = ["translation", "rotation"] + ["kinematic"] * (SCENE["proto"] == "Khepera1")
+        return Field(fieldName) if fieldName in exposed else None
 
     def resetPhysics(self):
         if not SCENE["kinematic"]:

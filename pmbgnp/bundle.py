@@ -7,6 +7,8 @@ import controllers
 _HOME = Path(controllers.__file__).parent
 EXAMPLE_POLICY = _HOME / "gnp_controller" / "policy.json"
 RUNTIME = ("gnp_controller/runtime/*.py", "gnp_controller/runtime/robots/*.json")
+WEBOTS_CONTROLLER = ("gnp_controller/gnp_controller.py", *RUNTIME)
+CONTROLLER = Path("controllers/gnp_controller")  # within a Webots project
 
 
 def sources(*patterns: str) -> dict[Path, str]:

@@ -16,8 +16,9 @@ from controllers.khepera_serial.link import BITS_PER_BYTE, POLL, Link
 from controllers.khepera_serial.signals import StopRequest
 from pmbgnp.bundle import EXAMPLE_POLICY
 from pmbgnp.khepera.serving import on_socket, on_terminal
-from sim.maze import load_maze
+from sim.maze import load_maze, parse_maze
 from sim.virtual_khepera import placed
+from tests.helpers import processing
 
 EXAMPLE = load_policy(EXAMPLE_POLICY)
 BANNER = "ROM of minirobot KHEPERA, Rev. 5.01\r\nSerial Communication Protocol\r\n"
@@ -26,6 +27,25 @@ BANNER = "ROM of minirobot KHEPERA, Rev. 5.01\r\nSerial Communication Protocol\r
 def virtual(profile="khepera1", maze="room", seed=0, noise=20):
     profile = load_robot(profile) if isinstance(profile, str) else profile
     return placed(profile, maze and load_maze(maze, profile.maze_scale), seed, noise)
+
+
+def alternating():
+    """A policy that commands (10, 10) and (10, -10) in turn."""
+    nodes = [
+        processing(0, "left", 10, 1, time=0),
+        processing(1, "right", 10, 2),
+        processing(2, "right", -10, 0),
+    ]
+    return {"start": 0, "nodes": nodes}
+
+
+def in_open_floor(profile="khepera1"):
+    return in_maze(profile, {"arena": [[-4, -4], [4, -4], [4, 4], [-4, 4]], "start": [0, 0, 0]})
+
+
+def in_maze(profile, document, seed=0):
+    profile = load_robot(profile) if isinstance(profile, str) else profile
+    return placed(profile, parse_maze(document), seed)
 
 
 def like_the_khepera_2_logs():

@@ -20,6 +20,7 @@ from pmbgnp.webots import process, project
 from sim.maze import SHIPPED_MAZES
 from sim.wbt.syntax import Node, parse_world
 from tests.helpers import COMMAND, KHEPERA, ROOT, SQUARE, follower, save, shared, steady
+from tests.serial_rig import alternating
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="the stand-in is a shell script")
 RESULT = Path("p/controllers/gnp_controller/result.json")
@@ -102,11 +103,83 @@ def test_each_webots_profile_matches_its_robot(cli, webots, robot):
         assert (np.hypot(*(path[1, :2] - path[0, :2])) < 0.001) == (robot != "webots-khepera1")
 
 
+@pytest.mark.parametrize("robot", ["webots-khepera1-kinematic", "webots-khepera2"])
+def test_ramping_wheels_are_paid_for_what_they_do(cli, webots, robot):
+    """The commands would earn 0.5 beside a wall, while the robot only pivots on one wheel."""
+    scores = replay(cli, evolved_for(robot, alternating()), "--trials", 4, "--out", "p")
+    assert 0 < scores["webots"]["fitness"] < 0.17
+    assert max(row[3] for trial in read(RESULT)["trials"] for row in trial["path"]) < 0.17
+
+
+@pytest.mark.parametrize(
+    ("robot", "speeds"),
+    [
+        ("webots-khepera1", [10] * 20),
+        ("webots-khepera1-kinematic", [0.32 + 0.64 * step for step in range(15)] + [9.875, 10]),
+        ("webots-khepera2", [0.32 + 0.64 * step for step in range(15)] + [9.875, 10]),
+    ],
+)
+def test_the_reward_is_for_the_mean_speed_of_each_step(cli, webots, robot, speeds):
+    policy = evolved_for(robot, steady(10, 10))
+    cli("webots", "export", policy, "--maze", "room", "--out", "p")
+    webots(steps=len(speeds) + 1)("p/worlds/room.wbt")
+    (trial,) = read(RESULT)["trials"]
+    assert [10 * row[3] for row in trial["path"][1:]] == pytest.approx(speeds)
+
+
+def test_a_local_proto_serves_offline(cli, refusal, webots):
+    webots(offline=True, steps=10_000)
+    proto = Path("my protos/khepera1/protos/Khepera1.proto")
+    proto.parent.mkdir(parents=True)
+    local = "--protos", "my protos"
+    assert "no Khepera1.proto" in refusal("webots", "export", "example", "--out", "p", *local)
+    assert not Path("p").exists()
+    proto.touch()
+    assert replay(cli, "example", "--trials", 2, *local)["webots"]["fitness"] > 0.5
+    assert cli("webots", "check", *local).status == 0
+    cli("webots", "export", "example", "--out", "p", *local)
+    cli("maze", "convert", "room", "p/worlds/room.wbt", *local)
+    for world in "office", "room":
+        protos = parse_world(Path(f"p/worlds/{world}.wbt").read_text()).protos
+        assert list(protos) == [proto.resolve().as_posix()]
+
+
+@pytest.mark.parametrize(
+    "foreign", [None, "", "class Supervisor: pass", "import os; os.environ['WEBOTS_HOME']", "x ="]
+)
+def test_a_missing_or_foreign_controller_package_gets_one_line(tmp_path, foreign):
+    if foreign is not None:
+        (tmp_path / "controller.py").write_text(foreign)
+    command = [sys.executable, "-S", "-B", ROOT / "controllers/gnp_controller/gnp_controller.py"]
+    result = subprocess.run(command, env={"PYTHONPATH": tmp_path}, capture_output=True, text=True)
+    (line,) = result.stderr.splitlines()
+    assert result.returncode == 1 and "cannot load Webots' 'controller' package" in line
+
+
+def test_a_converted_world_comes_with_its_controller(cli, webots):
+    assert cli("maze", "convert", "room", "p/worlds/room.wbt").status == 0
+    webots(steps=100)("p/worlds/room.wbt")
+    assert read(RESULT)["fitness"] > 0.7
+    mine = save(RESULT.with_name("policy.json"), steady(0, 0))
+    for folder in "worlds", "other":
+        assert cli("maze", "convert", "spiral", f"p/{folder}/spiral.wbt").status == 0
+        text = Path(f"p/{folder}/spiral.wbt").read_text()
+        assert text == (ROOT / "worlds/spiral.wbt").read_text()
+    assert read(mine) == steady(0, 0)
+
+
+def test_a_world_outside_a_project_names_no_controller(cli):
+    assert "has no controller" in cli("maze", "convert", "room", "here/room.wbt").out
+    assert 'controller "<none>"' in Path("here/room.wbt").read_text()
+    assert not Path("controllers").exists()
+
+
 def test_pressing_play_on_a_shipped_world(webots):
     for folder in "worlds", "controllers":
         shutil.copytree(ROOT / folder, Path("p", folder))
     output = webots(steps=701)("p/worlds/spiral.wbt")
-    assert (output.stdout, output.stderr) == ("", "")
+    (line,) = output.stdout.splitlines()
+    assert line.startswith("INFO: gnp_controller: Starting controller: ") and not output.stderr
     (trial,) = read(RESULT)["trials"]
     assert trial["fitness"] > 0.7 and (trial["steps"], trial["contacts"]) == (700, 0)
     assert np.array(trial["path"])[:, :2].tolist() == read("log.json")["path"]
@@ -201,21 +274,22 @@ def test_webots_is_found_on_path_and_in_the_usual_places(webots, monkeypatch, tm
 @pytest.mark.parametrize(
     ("options", "timeout", "message"),
     [
-        (
-            {"walls": [[]], "start": None},
-            60,
-            "the controller crashed or could not start: TypeError",
-        ),
-        ({"basic_step": 100}, 60, "basicTimeStep must be a whole number up to 64"),
+        ({"reflection": None}, 60, "the controller crashed or could not start: TypeError"),
+        ({"basic_step": 100}, 60, "crashed or could not start: gnp_controller: error: basicTime"),
         ({"hang": True}, 4, "Webots timed out after 4 s"),
-        ({"steps": 100}, 60, "Webots ended with status 0 before the last trial"),
+        ({"steps": 100}, 60, "Webots was closed, reset or reloaded before the last trial; see"),
+        ({"steps": 100, "linger": True}, 60, "Webots was closed, reset or reloaded"),
+        ({"steps": 100, "status": 139}, 60, "Webots ended with status 139 before the last trial; "),
+        ({"python": "no-such-python"}, 60, f"set 'Python command' to {sys.executable}"),
+        ({"unreadable": True}, 60, "Webots could not load the world: ERROR: "),
+        ({"offline": True}, 600, "robot (Error downloading EXTERNPROTO 'Khepera1': Cannot"),
     ],
 )
 def test_each_failure_has_its_message_and_leaves_no_process(cli, webots, options, timeout, message):
     webots(**options)
     result = cli("webots", "run", "example", "--headless", "--timeout", timeout)
     (line,) = result.err.splitlines()
-    assert result.status == 1 and message in line
+    assert result.status == 1 and message in line and ("crashed" in line) == ("crashed" in message)
     assert not psutil.Process().children(recursive=True)
     if "hang" in options:
         assert is_gone(read("log.json")["pid"])

@@ -9,6 +9,7 @@ from controllers.gnp_controller.runtime.documents import InputError, choice
 from controllers.gnp_controller.runtime.files import unused_path, write_atomically
 from controllers.gnp_controller.runtime.robot import DEFAULT_ROBOT, load_robot
 from pmbgnp.cli import options
+from pmbgnp.cli.webots import Protos
 
 _HELP = "A shipped maze's name, a .json maze or a .wbt world."
 
@@ -42,13 +43,21 @@ def show(
 def convert(
     reference: Annotated[str, Argument(metavar="IN", help=_HELP)],
     out: Annotated[Path, Argument(metavar="OUT", help="A new .json or .wbt file.")],
+    protos: Protos = None,
 ) -> None:
     """Turn a Webots world into a maze file, or a maze into a world."""
-    from pmbgnp.webots.conversion import as_json, as_world
+    from pmbgnp.webots.conversion import as_json, write_world
 
-    convert = {".json": as_json, ".wbt": as_world}
-    suffix = choice(out.suffix, "file type for OUT", convert)
+    suffix = choice(out.suffix, "file type for OUT", [".json", ".wbt"])
     if out.exists():
         raise InputError(f"{out}: exists; delete it or choose another name")
-    write_atomically(out, convert[suffix](reference))
-    print(f"Wrote {out}")
+    if suffix == ".json":
+        write_atomically(out, as_json(reference))
+        print(f"Wrote {out}")
+    elif controller := write_world(reference, out, protos):
+        print(f"Wrote {out}. Its robot runs {controller}.")
+    else:
+        print(
+            f"Wrote {out}, whose robot has no controller. For one that drives, write to "
+            f"{out.parent / 'worlds' / out.name}, or use 'pmbgnp webots export'."
+        )

@@ -16,6 +16,10 @@ Folder = Annotated[
     Path | None, Option(metavar="DIR", help="For the project and log. Default: a new one in runs/.")
 ]
 Timeout = Annotated[float | None, Option(min=0.1, metavar="SECONDS", help="When to stop Webots.")]
+Protos = Annotated[
+    Path | None,
+    Option(metavar="DIR", help="Holds the robot's .proto file, so that Webots need not fetch it."),
+]
 
 _START_UP_SECONDS = 120  # the first start downloads the robot's PROTO
 
@@ -25,6 +29,7 @@ def export(
     out: Annotated[Path, Option(metavar="DIR", help="The project folder to make.")],
     maze: options.OneMaze = "office",
     robot: StockRobot = None,
+    protos: Protos = None,
 ) -> None:
     """Write a Webots project that needs nothing but Webots and Python."""
     from pmbgnp.webots.project import stock_robot, write_project
@@ -32,7 +37,7 @@ def export(
 
     policy = options.policy_at(path)
     stock = stock_robot(policy, robot)
-    world = write_project(out, policy, load_maze(maze), stock)
+    world = write_project(out, policy, load_maze(maze), stock, protos=protos)
     print(f"Open {world} in Webots and press play. The robot is {stock.name}.")
 
 
@@ -47,6 +52,7 @@ def run(
     seed: options.Seed = 0,
     timeout: Timeout = None,
     out: Folder = None,
+    protos: Protos = None,
     as_json: options.Json = False,
 ) -> None:
     """Replay a policy in Webots, and in the built-in simulator from the same starts."""
@@ -64,7 +70,8 @@ def run(
     trials = trials or (20 if headless else 2)
     real_time = trials * PRESETS["standard"].steps * policy.robot.step_length
     folder = out or unused_path(Path("runs/webots"))
-    launch = Launch(find_webots(), folder, headless, timeout or _START_UP_SECONDS + 2 * real_time)
+    timeout = timeout or _START_UP_SECONDS + 2 * real_time
+    launch = Launch(find_webots(), folder, headless, timeout, protos)
     sides = replay(launch, policy, place, stock, trials, seed)
     scores = {
         side: {
@@ -87,14 +94,14 @@ def run(
     print(f"Paths: {picture}")
 
 
-def check(timeout: Timeout = None, out: Folder = None) -> None:
+def check(timeout: Timeout = None, out: Folder = None, protos: Protos = None) -> None:
     """Say which Webots was found, and compare its sensor readings with the built-in ones."""
     from controllers.gnp_controller.runtime.files import unused_path
     from pmbgnp.webots.comparison import SENSOR_TOLERANCE, Launch, sensor_readings
     from pmbgnp.webots.process import WebotsError, find_webots, webots_version
 
     folder = out or unused_path(Path("runs/webots-check"))
-    launch = Launch(find_webots(), folder, True, timeout or _START_UP_SECONDS)
+    launch = Launch(find_webots(), folder, True, timeout or _START_UP_SECONDS, protos)
     version = webots_version(launch.webots, launch.timeout)
     print(f"Found Webots {version} at {launch.webots}. Worlds are written for R2025a.", flush=True)
     measured, expected = sensor_readings(launch)

@@ -27,6 +27,7 @@ class Launch(NamedTuple):
     folder: Path
     headless: bool
     timeout: float
+    protos: Path | None
 
 
 def replay(
@@ -57,5 +58,5 @@ def _play(
     launch: Launch, policy: Policy, maze: Maze, robot: Robot, steps: int, starts: NDArray[Any]
 ) -> list[dict[str, Any]]:
     poses = starts[["x", "y", "heading"]].tolist()
-    world = write_project(launch.folder, policy, maze, robot, steps, poses)
+    world = write_project(launch.folder, policy, maze, robot, steps, poses, launch.protos)
     return list(run_world(launch.webots, world, launch.headless, launch.timeout)["trials"])

@@ -1,10 +1,12 @@
 """Mazes from one file format to the other."""
 
 import warnings
+from pathlib import Path
 
 from controllers.gnp_controller.runtime.documents import InputError, blame
-from controllers.gnp_controller.runtime.files import json_text
+from controllers.gnp_controller.runtime.files import json_text, write_new_files
 from controllers.gnp_controller.runtime.robot import load_robot
+from pmbgnp.bundle import CONTROLLER, WEBOTS_CONTROLLER, sources
 from sim.maze import FORMAT_VERSION, load_maze, maze_path, parse_maze, read_document
 from sim.wbt.writer import world_text
 
@@ -23,12 +25,26 @@ def as_json(reference: str) -> str:
     return json_text({"version": FORMAT_VERSION, **document}, rows="obstacles")
 
 
-def as_world(reference: str) -> str:
-    """With a Khepera1 in physics mode that runs the controller's own policy."""
+def write_world(reference: str, out: Path, protos: Path | None) -> Path | None:
+    """Write a world with a Khepera1 in physics mode, and return its controller's folder.
+
+    Webots looks for controllers beside the world's folder. If that is called `worlds` and has none
+    beside it, the controller is written too. Any other folder's parent is not ours to write in, so
+    the robot gets no controller unless it is there already.
+    """
     maze, robot = load_maze(reference), load_robot("webots-khepera1")
     start = maze.start
     if start is None:
         from pmbgnp.webots.project import start_beside_wall  # needs the simulator
 
         start = start_beside_wall(maze, robot)
-    return world_text(maze, robot, start, robot.step_length)
+    world = out.resolve()
+    project = world.parent.parent
+    present = (project / CONTROLLER / "gnp_controller.py").exists()
+    driven = present or world.parent.name == "worlds"
+    name = CONTROLLER.name if driven else "<none>"
+    files = {world: world_text(maze, robot, start, robot.step_length, (), protos, name)}
+    if driven and not present:
+        files |= sources(*WEBOTS_CONTROLLER, "gnp_controller/policy.json")
+    write_new_files(project, files)
+    return project / CONTROLLER if driven else None

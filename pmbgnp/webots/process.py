@@ -13,8 +13,8 @@ import time
 from pathlib import Path
 from typing import Any
 
+from pmbgnp.bundle import CONTROLLER
 from pmbgnp.webots.children import started
-from pmbgnp.webots.project import CONTROLLER
 
 _EXECUTABLES = ("webots", "Contents/MacOS/webots", "msys64/mingw64/bin/webots.exe")
 USUAL_HOMES = (
@@ -27,10 +27,14 @@ USUAL_HOMES = (
     "~/AppData/Local/Programs/Webots",
 )
 # Webots only logs these, and runs on.
+_NO_ROBOT = re.compile(
+    r"(Error downloading EXTERNPROTO|Skipped (unknown|PROTO)|Missing declaration for) 'Khepera.*"
+)
+_NO_WORLD = re.compile(r"\.wbt': Failed to load")
+_NO_PYTHON = re.compile(r'gnp_controller: failed to start|python[^"\n]*" was not found', re.I)
 _CONTROLLER_GONE = re.compile(
-    r"controller exited with status|controller crashed|failed to start"
-    r'|Could not find (the )?controller|"python[^"]*" was not found',
-    re.IGNORECASE,
+    r"controller exited with status|controller crashed|Could not find (the )?controller"
+    r"|gnp_controller: (error:|cannot write)"
 )
 _GRACE = 3  # seconds that Webots gets to end by itself
 
@@ -75,34 +79,54 @@ def run_world(webots: Path, world: Path, headless: bool, timeout: float) -> dict
     flags = ["--batch", *mode, "--stdout", "--stderr", f"--port={_free_port()}"]
     command = [*(_display() if headless else []), str(webots), *flags, str(world.absolute())]
     deadline = time.monotonic() + timeout
-    with started(command, log) as process, log.open(errors="replace") as lines:
-        output, crashed = "", False
-        while not (ended := process.poll() is not None) and time.monotonic() < deadline:
-            output = output[-1000:] + lines.read()
-            if crashed := bool(_CONTROLLER_GONE.search(output)):
-                break
+    with started(command, log) as process:
+        while process.poll() is None and time.monotonic() < deadline and not _logged_failure(log):
             if result.exists():
                 deadline = min(deadline, time.monotonic() + _GRACE)
             time.sleep(0.05)
+        # Taken now, since stopping Webots kills the controller, which it may log as a crash.
+        status, failure, controller_ended = process.poll(), _logged_failure(log), result.exists()
     document: dict[str, Any] = json.loads(result.read_bytes()) if result.exists() else {}
     if document.get("finished"):
         return document
-    output = log.read_text(errors="replace")
-    details = f"{_last_complaint(output)}; see {log}"
-    if crashed or _CONTROLLER_GONE.search(output) or "gnp_controller: " in output:
-        raise WebotsError(f"the controller crashed or could not start{details}")
-    if ended:
+    if failure:
+        raise WebotsError(f"{failure}; see {log}")
+    if status:
         hint = " (with no display, Linux needs --headless and xvfb-run)" if _no_display() else ""
+        complaint = _last_complaint(log.read_text(errors="replace"))
         raise WebotsError(
-            f"Webots ended with status {process.returncode} before the last trial{hint}{details}"
+            f"Webots ended with status {status} before the last trial{hint}{complaint}; see {log}"
         )
+    if status == 0 or controller_ended:
+        raise WebotsError(f"Webots was closed, reset or reloaded before the last trial; see {log}")
     raise WebotsError(
         f"Webots timed out after {timeout:g} s and was stopped; raise --timeout, or see {log}"
     )
 
 
+def _logged_failure(log: Path) -> str | None:
+    """Say what the log shows that no waiting will mend."""
+    output = log.read_text(errors="replace")
+    if found := _NO_ROBOT.search(output):
+        return (
+            f"Webots could not load the robot ({found[0].strip()[:300]}); go online once, or give "
+            "--protos a folder that holds the robot's .proto file"
+        )
+    if _NO_WORLD.search(output):
+        return f"Webots could not load the world{_last_complaint(output)}"
+    if _NO_PYTHON.search(output):
+        return (
+            "Webots could not start Python; in its preferences, under General, set 'Python "
+            f"command' to {sys.executable}"
+        )
+    if _CONTROLLER_GONE.search(output):
+        return f"the controller crashed or could not start{_last_complaint(output)}"
+    return None
+
+
 def _last_complaint(output: str) -> str:
     lines = [line.strip() for line in output.splitlines() if line.strip()]
+    lines = [line for line in lines if not line.startswith(("INFO: ", "trial "))]
     errors = [line for line in lines if "error" in line.lower()] or lines
     return f": {errors[-1][:300]}" if errors else ""
 

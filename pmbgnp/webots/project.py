@@ -16,13 +16,12 @@ from controllers.gnp_controller.runtime.documents import InputError, choice
 from controllers.gnp_controller.runtime.files import write_new_files
 from controllers.gnp_controller.runtime.policy import Policy
 from controllers.gnp_controller.runtime.robot import Robot, load_robot
-from pmbgnp.bundle import RUNTIME, sources
+from pmbgnp.bundle import CONTROLLER, WEBOTS_CONTROLLER, sources
 from sim.maze import Maze
 from sim.presets import PRESETS
 from sim.simulator import Simulator
 from sim.wbt.writer import STOCK_ROBOTS, world_text
 
-CONTROLLER = Path("controllers/gnp_controller")
 Pose = tuple[float, float, float]
 
 
@@ -79,6 +78,7 @@ def write_project(
     robot: Robot,
     steps: int | None = None,
     starts: Sequence[Pose] = (),
+    protos: Path | None = None,
 ) -> Path:
     """Returns the world file. With `steps` the controller runs the starts and then quits Webots."""
     plan = {"version": controller.FORMAT_VERSION, "steps": steps, "starts": starts}
@@ -88,10 +88,10 @@ def write_project(
     world = Path("worlds", (re.sub(r"[^\w-]+", "_", maze.name)[:60].strip("_-") or "maze") + ".wbt")
     start = starts[0] if starts else start_beside_wall(maze, robot)
     files = {
-        **sources("gnp_controller/gnp_controller.py", *RUNTIME),
+        **sources(*WEBOTS_CONTROLLER),
         CONTROLLER / "policy.json": policy.to_json(),
         CONTROLLER / "plan.json": json.dumps({**plan, "walls": maze.walls().round(7).tolist()}),
-        world: world_text(maze, robot, start, policy.robot.step_length, arguments),
+        world: world_text(maze, robot, start, policy.robot.step_length, arguments, protos),
     }
     write_new_files(folder, files)
     return folder / world

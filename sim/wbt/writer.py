@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 import shapely
 
-from controllers.gnp_controller.runtime.documents import one_line
+from controllers.gnp_controller.runtime.documents import InputError, one_line
 from controllers.gnp_controller.runtime.robot import Robot
 from sim.maze import Maze
 
@@ -37,8 +38,13 @@ def world_text(
     start: tuple[float, float, float],
     step_length: float,
     arguments: Sequence[str] = (),
+    protos: Path | None = None,
+    controller: str = "gnp_controller",
 ) -> str:
-    """`robot` is one of the STOCK_ROBOTS, and `arguments` go to its controller."""
+    """Write a world for one of the STOCK_ROBOTS, whose controller gets the `arguments`.
+
+    `protos` is a folder that holds the robot's PROTO, which Webots otherwise downloads.
+    """
     proto, mode = STOCK_ROBOTS[robot.name]
     shapely.prepare(maze.space)
     left, bottom, right, top = maze.space.bounds
@@ -51,7 +57,7 @@ def world_text(
     walls = "".join(_wall(number, *box) for number, box in enumerate(boxes, 1))
     return f"""#VRML_SIM R2025a utf8
 
-EXTERNPROTO "{_PROTOS}/{proto.lower()}/protos/{proto}.proto"
+EXTERNPROTO {quote(_proto_address(proto, protos))}
 
 WorldInfo {{
   title {quote(maze.name)}
@@ -79,12 +85,24 @@ Solid {{
 DEF ROBOT {proto} {{
   translation {_numbers(*start[:2], 0)}
   rotation 0 0 1 {_numbers(start[2])}
-  controller "gnp_controller"
+  controller {quote(controller)}
   controllerArgs [ {" ".join(map(quote, arguments))} ]
   supervisor TRUE
 {mode}}}
 # Infra-red sensors see a wall at their full range only if its red is 1 and its roughness 0.
 {walls}"""
+
+
+def _proto_address(proto: str, folder: Path | None) -> str:
+    if folder is None:
+        return f"{_PROTOS}/{proto.lower()}/protos/{proto}.proto"
+    found = next(folder.rglob(f"{proto}.proto"), None)
+    if found is None:
+        raise InputError(
+            f"{folder}: no {proto}.proto is in or under this folder; the file is at "
+            f"{_proto_address(proto, None)}"
+        )
+    return found.resolve().as_posix()
 
 
 def quote(text: str) -> str:

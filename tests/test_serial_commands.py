@@ -19,7 +19,14 @@ from controllers.gnp_controller.runtime.robot import load_robot
 from controllers.khepera_serial.khepera import STILL_MOVING
 from pmbgnp.khepera import calibration
 from tests.helpers import COMMAND, follower, save, steady
-from tests.serial_rig import EXAMPLE, Listener, like_the_khepera_2_logs, served, virtual
+from tests.serial_rig import (
+    EXAMPLE,
+    Listener,
+    in_open_floor,
+    like_the_khepera_2_logs,
+    served,
+    virtual,
+)
 
 pytestmark = pytest.mark.skipif(
     sys.platform == "win32", reason="needs pseudo-terminals and signals"
@@ -105,7 +112,7 @@ def test_refusals_come_before_the_port_is_opened(refusal, flags, cause):
     "names", ["SIGINT", "SIGINT " * 30, "SIGTERM", "SIGHUP", "SIGQUIT", "SIGTSTP"]
 )
 def test_a_signal_brings_a_confirmed_stop(host, names):
-    robot = Listener(virtual())
+    robot = Listener(in_open_floor())
     with served(robot) as port, host(port) as process:
         robot.wait_until_driving(process)
         for name in names.split():
@@ -116,6 +123,16 @@ def test_a_signal_brings_a_confirmed_stop(host, names):
     assert robot.commands[-1] == "D,0,0" and process.returncode == 128 + getattr(signal, name)
     assert "Fitness" in output and not errors
     assert len(Path("khepera.csv").read_text().splitlines()) == len(robot.moves) + 1
+
+
+def test_a_signal_during_the_sensor_check_brings_a_stop(host):
+    robot = Listener(virtual())
+    with served(robot) as port, host(port, "--max-speed=1") as process:
+        robot.wait_until_driving(process)
+        process.terminate()
+        errors = process.communicate(timeout=20)[1]
+    assert set(robot.moves) == {"D,-1,1"} and robot.commands[-1] == "D,0,0"
+    assert process.returncode == 128 + signal.SIGTERM and not errors
 
 
 def test_a_closed_output_pipe_brings_a_stop(host):

@@ -1,6 +1,7 @@
 """The driver on a simulated wire and clock, where minutes of driving take moments."""
 
 import json
+import math
 import random
 from contextlib import suppress
 from dataclasses import replace
@@ -25,6 +26,8 @@ from tests.serial_rig import (
     EXAMPLE,
     Listener,
     Wire,
+    alternating,
+    in_open_floor,
     like_the_khepera_2_logs,
     on_wire,
     run_on_wire,
@@ -68,12 +71,77 @@ def test_the_serial_path_scores_as_the_simulator_does():
 )
 def test_each_dialect(model, version, command, stop):
     robot = Listener(
-        virtual(model), version and (lambda _, line, reply: version if line == "B" else reply)
+        in_open_floor(model), version and (lambda _, line, reply: version if line == "B" else reply)
     )
     robot.khepera.speeds = (7, 7)  # left driving by an earlier program
     run_on_wire(Wire(robot, 115200), policy_for(model, 5, 5), duration=1)
     assert robot.commands[:3] == ["B", "N", stop] and robot.commands[-1] == stop
     assert robot.moves[0] == command and robot.khepera.speeds == (0, 0)
+
+
+@pytest.mark.parametrize(
+    ("model", "bearings"),
+    [
+        # The direction of each value in the reply to N, in degrees to the left, as published.
+        ("khepera1", [90, 45, 0, 0, -45, -90, -170, 167]),
+        ("khepera2", [63, 34, 0, 0, -36, -68, -180, 180]),
+        ("khepera3", [128, 75, 42, 13, -13, -42, -75, -128, 180]),
+        ("khepera4", [135, 90, 45, 0, -45, -90, -135, 180]),
+    ],
+)
+def test_each_channel_belongs_to_the_sensor_that_points_its_way(model, bearings):
+    sensors = load_robot(model).sensors
+    channels = {
+        "khepera1": [0, 1, 2, 3, 4, 5, 6, 7],
+        "khepera2": [0, 1, 2, 3, 4, 5, 6, 7],
+        "khepera3": [1, 2, 3, 4, 5, 6, 7, 0],
+        "khepera4": [1, 2, 3, 3, 4, 5, 6, 0],
+    }
+    assert [sensor.channel for sensor in sensors] == channels[model]
+    for sensor in sensors:
+        assert (
+            abs(math.remainder(math.degrees(sensor.heading) - bearings[sensor.channel], 360)) < 14
+        )
+    assert np.sign([sensor.y for sensor in sensors]).tolist() in (
+        [1, 1, 1, -1, -1, -1, -1, 1],
+        [1, 1, 0, 0, -1, -1, -1, 1],  # the IV has one front sensor
+    )
+
+
+@pytest.mark.parametrize(
+    ("lag", "speeds"),
+    [
+        ({}, [10, 10, 10]),
+        ({"command_delay": 0.016}, [7.5, 10, 10]),
+        ({"acceleration": 100}, [3.2, 8.9875, 10]),
+        ({"acceleration": 100, "command_delay": 0.032}, [0.8, 6.4, 9.9875]),
+    ],
+)
+def test_the_log_pays_for_the_mean_speed_of_each_step(lag, speeds):
+    profile, steps = replace(EXAMPLE.robot, **lag), []
+    wire = Wire(virtual(profile).answer)
+    run_on_wire(wire, policy_for("khepera1", 10, 10), profile, 0.25, on_step=steps.append)
+    assert [10 * step.reward for step in steps] == pytest.approx([0, *speeds])
+
+
+def test_ramping_wheels_earn_little_by_alternating_commands():
+    profile, steps = replace(EXAMPLE.robot, acceleration=10), []
+    wire = Wire(virtual(profile).answer)
+    run_on_wire(wire, parse_policy(alternating()), profile, 3, on_step=steps.append)
+    assert 0 < max(step.reward for step in steps) < 0.17
+
+
+def test_a_step_in_which_a_fault_stopped_the_wheels_earns_nothing():
+    robot, steps = Listener(virtual()), []
+
+    def lose_the_tenth_reading(step):
+        steps.append(step)
+        if len(steps) == 10:
+            asked = robot.commands.count("N")
+            robot.tamper = once("N", asked + 1, lambda _: "")
+
+    run_on_wire(Wire(robot), policy_for("khepera1", 10, 10), None, 2, 10, lose_the_tenth_reading)
+    assert [step.reward for step in steps[9:12]] == [1, 0, 1]
 
 
 def test_a_robot_of_another_model_is_not_driven():
@@ -115,7 +183,7 @@ def test_a_slow_link_counts_overruns():
     ],
 )
 def test_a_bad_reading_is_never_acted_on_and_the_run_goes_on(change):
-    robot, steps = Listener(virtual(), once("N", 20, change)), []
+    robot, steps = Listener(in_open_floor(), once("N", 20, change)), []
     tally = run_on_wire(Wire(robot), duration=4, on_step=steps.append)
     assert tally.faults == 1 and tally.steps > 50
     assert not any(list(step.raw[:7]) == [1] * 7 for step in steps)
@@ -241,7 +309,8 @@ class Counting:
 
 
 def test_a_thousand_random_fault_sequences():
-    profile = replace(EXAMPLE.robot, calibrated=True)
+    blind = [replace(each, raw_curve=((0, 1023), (1, 1023))) for each in EXAMPLE.robot.sensors]
+    profile = replace(EXAMPLE.robot, calibrated=True, sensors=tuple(blind))
     finished = 0
     for seed in range(1000):
         robot = Counting(random.Random(seed))
@@ -258,11 +327,10 @@ def test_a_thousand_random_fault_sequences():
     assert 500 < finished < 1000
 
 
-@pytest.mark.parametrize("made_for", ["khepera1", "khepera2"])
-def test_high_idle_levels_are_not_driven_on_the_nominal_curve(made_for):
+def test_high_idle_levels_all_round_are_not_driven_on_the_nominal_curve():
     robot = Listener(virtual(like_the_khepera_2_logs()))
     with pytest.raises(InputError, match="pmbgnp khepera calibrate"):
-        run_on_wire(Wire(robot), policy_for(made_for, 5, 5))
+        run_on_wire(Wire(robot), policy_for("khepera1", 5, 5))
     assert not robot.moves
 
 

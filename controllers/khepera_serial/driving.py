@@ -10,8 +10,10 @@ from controllers.gnp_controller.runtime.graph import MAX_SPEED, Controller
 from controllers.gnp_controller.runtime.policy import Policy
 from controllers.gnp_controller.runtime.reward import WALL_TOO_NEAR, reward
 from controllers.gnp_controller.runtime.robot import Robot
+from controllers.gnp_controller.runtime.wheels import Wheels
 
 from . import fitting
+from .high_sensors import HighSensorWatch, check_by_turning
 from .khepera import Khepera
 from .link import RobotError
 from .signals import StopRequest
@@ -20,7 +22,6 @@ STALL_SECONDS = 3.0
 _SPEED_CHECK_STEPS = 8
 _FRONT = (2, 3)
 _PUSHING = 2  # a commanded speed at which the robot must move
-_LOST_COMMANDS = 3
 
 
 class Step(NamedTuple):
@@ -97,29 +98,36 @@ def drive(
     translate = fitting.Translation(profile, policy, robot.dialect)
     if not profile.calibrated:
         fitting.check_nominal_curve([robot.readings() for _ in range(5)], profile, translate)
+    check_by_turning(robot, policy, profile, translate, max_speed, request)
     reports_speeds = any(robot.measured_speeds() is not None for _ in range(2))
     clock, step_length = robot.link.clock, policy.robot.step_length
     unit = policy.robot.speed_unit / robot.dialect.speed_unit  # on the wire, for a speed of 1
     controller = Controller(policy.nodes, policy.start)
     rounding, stall = WholeSpeeds(max_speed * unit), StallWatch(step_length)
-    sent, lost, earlier_faults = (0, 0), 0, robot.faults
-    began = due = clock.monotonic()
+    high_sensors = HighSensorWatch(policy, profile)
+    to_policy = profile.speed_unit / policy.robot.speed_unit
+    wheels = Wheels(
+        profile.acceleration and profile.acceleration * to_policy, profile.command_delay
+    )
+    sent, earlier_faults = (0, 0), robot.faults
+    began = due = now = clock.monotonic()
     while not request.signal and due - began < duration - 1e-9:
-        now = clock.monotonic()
+        before, now, faults = now, clock.monotonic(), robot.faults
         pushing = max(map(abs, sent)) >= int(min(_PUSHING, max_speed) * unit)
         checks_speeds = reports_speeds and pushing and tally.steps % _SPEED_CHECK_STEPS == 0
         if checks_speeds and (measured := robot.measured_speeds()):
             stall.measure(sent, measured)
         raw = robot.readings()
         readings = translate(raw)
-        earned = reward(sent[0] / unit, sent[1] / unit, max(readings), contact=False)
+        held = sent if robot.faults == faults else (0, 0)  # a fault stops the wheels
+        left, right = wheels.roll([speed / unit for speed in held], now - before)
+        earned = reward(left, right, max(readings), contact=False)
+        travel = policy.robot.speed_unit * (now - before)  # for a speed of 1
+        high_sensors.see(readings, left * travel, right * travel)
         command = controller.step(readings)
         stall.see(readings, command)
         sent = rounding.round([speed * unit * max_speed / MAX_SPEED for speed in command])
-        lost = 0 if robot.drive(*sent) else lost + 1
-        if lost == _LOST_COMMANDS:
-            raise RobotError(f"{lost} speed commands in a row were not confirmed")
-        sent = (0, 0) if lost else sent
+        sent = sent if robot.drive(*sent) else (0, 0)
         done = clock.monotonic()
         due += step_length
         tally.steps += 1

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from functools import lru_cache
 from statistics import median_low
 from typing import Sequence
@@ -14,7 +13,7 @@ from controllers.gnp_controller.runtime.robot import Robot
 
 from .dialects import Dialect
 
-_SEES_SOMETHING = 30  # on the policy's scale; a sensor with nothing in view reads under 15
+SEES_SOMETHING = 30  # on the policy's scale; a sensor with nothing in view reads under 15
 
 
 def check_policy(policy: Policy, profile: Robot) -> None:
@@ -58,24 +57,11 @@ class Translation:
 def check_nominal_curve(
     samples: Sequence[Sequence[int]], profile: Robot, translate: Translation
 ) -> None:
-    """Refuse idle levels that would look like walls that are not there."""
+    """Refuse a robot whose idle levels would look like walls all round."""
     raw = [median_low(column) for column in zip(*samples)]
-    seen = [reading > _SEES_SOMETHING for reading in translate(raw)]
-    # Where a model idles above 0 the level differs much by sensor. Those that look straight back
-    # can show it, since a wall alongside is out of their view.
-    behind = [
-        sees
-        for sees, sensor in zip(seen, profile.sensors)
-        if math.cos(sensor.heading) < -0.99 and sensor.raw_curve and sensor.raw_curve[-1][1]
-    ]
-    if all(seen):
-        symptom, cure = "every sensor sees a wall", "If it is boxed in, give it room"
-    elif any(behind):
-        symptom, cure = "a rear sensor sees a wall", "If there is one, turn the robot"
-    else:
-        return
-    values = " ".join(f"{raw[sensor.channel]}" for sensor in profile.sensors)
-    raise InputError(
-        f"on the nominal curve {symptom} (readings {values}), so the robot was not driven. {cure}; "
-        "if not, run: pmbgnp khepera calibrate"
-    )
+    if min(translate(raw)) > SEES_SOMETHING:
+        values = " ".join(f"{raw[sensor.channel]}" for sensor in profile.sensors)
+        raise InputError(
+            f"on the nominal curve every sensor sees a wall (readings {values}), so the robot was "
+            "not driven. If it is boxed in, give it room; if not, run: pmbgnp khepera calibrate"
+        )

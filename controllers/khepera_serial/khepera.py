@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import threading
 from contextlib import contextmanager, suppress
 from typing import Iterator, Sequence
 
@@ -26,6 +27,9 @@ class Khepera:
         self.dialect: Dialect | None = None
         self.version = ""
         self.faults = 0
+        self._lost_commands = 0  # in a row
+        self._halted = False
+        self._port_lock = threading.RLock()  # `halt` comes from another thread
 
     def connect(self, bauds: Sequence[int], request: StopRequest) -> Dialect:
         """Find the baud rate and the model, and stop the wheels. Sends only B, N and the stop."""
@@ -74,12 +78,13 @@ class Khepera:
 
     def readings(self) -> list[int]:
         """Raw, and taken after this call began."""
-        for _ in range(_FAULTS_IN_A_ROW):
-            try:
-                return self._read()
-            except Fault as fault:
-                self._recover(fault)
-                last = str(fault)
+        with self._port_lock:
+            for _ in range(_FAULTS_IN_A_ROW):
+                try:
+                    return self._read()
+                except Fault as fault:
+                    self._recover(fault)
+                    last = str(fault)
         raise RobotError(f"{_FAULTS_IN_A_ROW} faults in a row; the last: {last}")
 
     def _read(self) -> list[int]:
@@ -99,21 +104,27 @@ class Khepera:
         """In the robot's own units. After a fault the speeds would be stale, so the wheels are
         left stopped and the result is False."""
         assert self.dialect
-        try:
-            if self.link.exchange(self.dialect.speed_command(left, right)):
-                raise Fault("the reply to D had fields")
-        except Fault as fault:
-            self._recover(fault)
-            return False
-        return True
+        with self._port_lock:
+            speeds = (0, 0) if self._halted else (left, right)
+            try:
+                if self.link.exchange(self.dialect.speed_command(*speeds)):
+                    raise Fault("the reply to D had fields")
+                self._lost_commands = 0
+            except Fault as fault:
+                self._recover(fault)
+                self._lost_commands += 1
+        if self._lost_commands >= _FAULTS_IN_A_ROW:
+            raise RobotError(f"{self._lost_commands} speed commands in a row were not confirmed")
+        return not (self._lost_commands or self._halted)
 
     def measured_speeds(self) -> tuple[int, int] | None:
         """None after a fault, as when the robot lacks the command. The wheels are then stopped."""
-        try:
-            left, right = map(int, self.link.exchange("E"))
-        except (Fault, ValueError) as fault:
-            self._recover(fault)
-            return None
+        with self._port_lock:
+            try:
+                left, right = map(int, self.link.exchange("E"))
+            except (Fault, ValueError) as fault:
+                self._recover(fault)
+                return None
         return left, right
 
     def longest_extra_time(self, readings: Sequence[int]) -> float:
@@ -147,8 +158,20 @@ class Khepera:
             self.link.send(dialect.speed_command(0, 0))
             self.link.clock.sleep(0.02)
 
+    def halt(self) -> None:
+        """Stop for good, from any thread.
+
+        It waits for the exchange in flight. If that one fails, its recovery begins with a stop.
+        """
+        self._halted = True
+        self.stop()
+
     def stop(self) -> bool:
         """Whether the robot confirmed it. One that was never identified cannot."""
+        with self._port_lock:
+            return self._stop()
+
+    def _stop(self) -> bool:
         link = self.link
         for _ in range(_STOP_ATTEMPTS):
             with suppress(RobotError):
@@ -170,7 +193,8 @@ def stopping(link: Link, bauds: Sequence[int], request: StopRequest) -> Iterator
     robot = Khepera(link)
     try:
         robot.connect(bauds, request)
-        yield robot
+        with request.halting(robot.halt):
+            yield robot
     except BaseException as error:
         if not robot.stop():
             raise RobotError(f"{str(error) or 'interrupted'}. {STILL_MOVING}") from error

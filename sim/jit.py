@@ -11,7 +11,7 @@ import numba
 from numba.core.caching import IndexDataCacheFile
 from numba.extending import register_jitable
 
-from controllers.gnp_controller.runtime import graph, reward
+from controllers.gnp_controller.runtime import graph, reward, wheels
 from sim.fingerprints import code_fingerprint
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -92,3 +92,4 @@ def _is_whole(path: str) -> bool:
 
 inlined(graph.run_node)
 inlined(reward.reward)
+inlined(wheels.ramp)

@@ -50,15 +50,6 @@ def offset_from_wall(
 
 
 @inlined
-def ramp(speed: float32, target: float32, acceleration: float32, share: float32) -> Pair:
-    """A wheel's final speed and its travel over `share` of a step. Time is counted in steps."""
-    most = acceleration * share
-    change = min(max(target - speed, -most), most)
-    shortfall = change * abs(change) * (float32(0.5) / acceleration)
-    return speed + change, (speed + change) * share - shortfall
-
-
-@inlined
 def drive(cos: float32, sin: float32, left: float32, right: float32, track: float32) -> tuple[
     float32, float32, float32, float32
 ]:  # fmt: skip

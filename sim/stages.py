@@ -12,11 +12,12 @@ from numpy.typing import NDArray
 
 from controllers.gnp_controller.runtime.graph import MAX_READING, SENSOR_COUNT, STEP_TIME, run_node
 from controllers.gnp_controller.runtime.reward import reward
+from controllers.gnp_controller.runtime.wheels import ramp
 from sim import noise
 from sim.jit import inlined
 from sim.noise import draw, normal_and_uniform, skip, symmetric
 from sim.paths import Paths, add_passage
-from sim.physics import FAR, Pair, drive, half_length, offset_from_wall, ramp, ray_distance, rotate
+from sim.physics import FAR, Pair, drive, half_length, offset_from_wall, ray_distance, rotate
 from sim.world import World, cell_index, nearest_offset
 
 _DRAWS_PER_STEP = SENSOR_COUNT + 2
@@ -63,9 +64,9 @@ def _roll(state: Any, setup: Any, wheel: int, lane: int) -> float32:
     """How far a wheel rolls in this step. The last command holds until the new one arrives."""
     delay, command = state.delay[lane], state.wheels[wheel, lane]
     speed, early = ramp(
-        state.speed[wheel, lane], state.old_wheels[wheel, lane], setup.acceleration, delay
+        state.speed[wheel, lane], state.old_wheels[wheel, lane], setup.acceleration, delay, float32
     )
-    speed, late = ramp(speed, command, setup.acceleration, float32(1) - delay)
+    speed, late = ramp(speed, command, setup.acceleration, float32(1) - delay, float32)
     state.speed[wheel, lane], state.old_wheels[wheel, lane] = speed, command
     state.mean_speed[wheel, lane] = early + late
     slip = float32(1) + setup.slip_spread * symmetric(draw(state.key[lane], SENSOR_COUNT + wheel))

@@ -232,8 +232,8 @@ def test_a_shipped_world_has_the_free_region_of_its_maze(cli, name):
     (inside,) = gaps[shapely.contains_xy(gaps, *maze.start[:2])]
     assert inside.area == pytest.approx(maze.space.area, abs=1e-3), "the walls have a seam"
     assert read_back.start == pytest.approx(maze.start)
-    cli("maze", "convert", name, "fresh.wbt")
-    assert Path("fresh.wbt").read_text() == world.read_text(), "run: make worlds"
+    cli("maze", "convert", name, "worlds/fresh.wbt")
+    assert Path("worlds/fresh.wbt").read_text() == world.read_text(), "run: make worlds"
 
 
 @given(st.integers(0, 2**32))

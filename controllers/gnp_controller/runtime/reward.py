@@ -12,7 +12,7 @@ WALL_TOO_NEAR = 1000
 def reward(
     left: float, right: float, strongest: float, contact: bool, real: Callable[..., Any] = float
 ) -> float:
-    """Eq. 3.17, from the commanded speeds and the largest of the eight readings.
+    """Eq. 3.17, from the wheels' mean speeds and the largest of the eight readings.
 
     Unlike the thesis, a step with contact never earns anything: a sensor that faces away from a
     corner reads under 1000, and pushing into the wall would pay. Kernels pass float32 as `real`.

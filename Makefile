@@ -4,6 +4,8 @@ INSTALL := $(BIN)/pip install --quiet --prefer-binary --no-compile --editable
 # Stamps: the package alone is installed; and so are its extras and the development tools.
 RUNNABLE := .venv/.runnable
 READY := .venv/.installed
+# mypy and import-linter read no package-dir, so they get links laid out as the package is installed.
+AS_INSTALLED := build/lint
 
 .PHONY: install demo test lint worlds
 
@@ -18,11 +20,13 @@ test: $(READY)
 lint: $(READY)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/mypy
-	$(BIN)/lint-imports
+	rm -rf $(AS_INSTALLED)/pmbgnp && mkdir -p $(AS_INSTALLED)/pmbgnp
+	ln -s $(addprefix "$(CURDIR)"/,pmbgnp/* evolution sim common controllers) $(AS_INSTALLED)/pmbgnp
+	cd $(AS_INSTALLED) && ../../$(BIN)/mypy --config-file ../../pyproject.toml
+	cd $(AS_INSTALLED) && ../../$(BIN)/lint-imports --config ../../pyproject.toml
 
 worlds: $(READY)
-	for maze in $(basename $(notdir $(wildcard sim/mazes/*.json))); do \
+	for maze in $(basename $(notdir $(wildcard sim/mazes/shipped/*.json))); do \
 		rm -f worlds/$$maze.wbt && $(BIN)/pmbgnp maze convert $$maze worlds/$$maze.wbt || exit; \
 	done
 

@@ -16,12 +16,12 @@ from itertools import count
 from pathlib import Path
 
 import numpy as np
+from pmbgnp.evolution.runs.folder import start_run
+from pmbgnp.evolution.runs.registry import algorithms_for
+from pmbgnp.evolution.runs.search import Search
+from pmbgnp.evolution.runs.settings import Layer, resolve
 
 import pmbgnp
-from evolution.registry import algorithms_for
-from evolution.run import start_run
-from evolution.search import Search
-from evolution.settings import Layer, resolve
 
 ROOT = Path(__file__).parents[1]
 FOLDERS = (f"out{number}" for number in count())

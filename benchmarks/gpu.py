@@ -6,16 +6,16 @@ import time
 from statistics import median
 
 import numpy as np
+from pmbgnp.common.errors import InputError
+from pmbgnp.controllers.gnp_controller.runtime.robot import DEFAULT_ROBOT, load_robot
+from pmbgnp.evolution.runs.search import Search
+from pmbgnp.evolution.runs.settings import Layer, resolve
+from pmbgnp.evolution.tasks.wall_following import _programs
+from pmbgnp.sim.mazes.maze import HELD_OUT_MAZES, TRAINING_MAZES, load_maze
+from pmbgnp.sim.robot.conditions import PRESETS
+from pmbgnp.sim.robot.simulator import Simulator
 
 from benchmarks.speed import FOUR_BOXES
-from controllers.gnp_controller.runtime.documents import InputError
-from controllers.gnp_controller.runtime.robot import DEFAULT_ROBOT, load_robot
-from evolution.search import Search
-from evolution.settings import Layer, resolve
-from evolution.tasks.wall_following import _programs
-from sim.maze import HELD_OUT_MAZES, TRAINING_MAZES, load_maze
-from sim.presets import PRESETS
-from sim.simulator import Simulator
 
 STANDARD = PRESETS["standard"]
 SEEDS, BUDGETS = range(10), (5_000_000, 15_000_000)

@@ -11,11 +11,11 @@ import tempfile
 import threading
 import time
 
-from evolution.registry import ALGORITHMS, algorithms_for
-from evolution.search import Search
-from evolution.settings import Layer, resolve
-from sim import lockstep, simulator
-from sim.tileworld import simulator as tile_simulator
+from pmbgnp.evolution.runs.registry import ALGORITHMS, algorithms_for
+from pmbgnp.evolution.runs.search import Search
+from pmbgnp.evolution.runs.settings import Layer, resolve
+from pmbgnp.sim.robot import lockstep, simulator
+from pmbgnp.sim.tileworld import simulator as tile_simulator
 
 KERNELS = [
     (simulator, "run_trials"),

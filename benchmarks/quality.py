@@ -13,12 +13,12 @@ from pathlib import Path
 
 import numpy as np
 import shapely
+from pmbgnp.controllers.gnp_controller.runtime.policy import load_policy
+from pmbgnp.sim.mazes.maze import HELD_OUT_MAZES, load_maze
+from pmbgnp.sim.robot.conditions import PRESETS
 
 from benchmarks.recorded_readings import read_table, recorded_fitness
-from controllers.gnp_controller.runtime.policy import load_policy
 from pmbgnp.evaluation import combine, mean_fitness, measure, wall_trials
-from sim.maze import HELD_OUT_MAZES, load_maze
-from sim.presets import PRESETS
 
 SAMPLE = Path(__file__).parents[2] / "shared" / "khepera_data" / "khepera-wall.sample"
 COLUMNS = {

@@ -10,13 +10,12 @@ from pathlib import Path
 
 import numba
 import numpy as np
-
-from controllers.gnp_controller.runtime import graph
-from controllers.gnp_controller.runtime.policy import Policy
-from controllers.gnp_controller.runtime.reward import reward
-from sim.maze import Maze
-from sim.presets import PRESETS
-from sim.simulator import Programs, Simulator
+from pmbgnp.controllers.gnp_controller.runtime import graph
+from pmbgnp.controllers.gnp_controller.runtime.policy import Policy
+from pmbgnp.controllers.gnp_controller.runtime.reward import reward
+from pmbgnp.sim.mazes.maze import Maze
+from pmbgnp.sim.robot.conditions import PRESETS
+from pmbgnp.sim.robot.simulator import Programs, Simulator
 
 RADIUS, SAMPLED_RADIUS, TRACK, UNIT_TRAVEL = 0.0285, 0.0275, 0.053, 0.008 * 0.064
 _step = numba.njit(graph.step)

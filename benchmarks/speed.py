@@ -14,11 +14,10 @@ from pathlib import Path
 from statistics import median
 
 import numpy as np
-
-from controllers.gnp_controller.runtime.policy import load_policy
-from sim.maze import parse_maze
-from sim.presets import PRESETS
-from sim.simulator import Programs, Simulator
+from pmbgnp.controllers.gnp_controller.runtime.policy import load_policy
+from pmbgnp.sim.mazes.maze import parse_maze
+from pmbgnp.sim.robot.conditions import PRESETS
+from pmbgnp.sim.robot.simulator import Programs, Simulator
 
 HERE = Path(__file__).parent
 PEERS = HERE / ".peers"

@@ -7,8 +7,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-
-from sim.maze import load_maze
+from pmbgnp.sim.mazes.maze import load_maze
 
 
 def world(walls):

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-import controllers
+from pmbgnp import controllers
 
 _HOME = Path(controllers.__file__).parent
 EXAMPLE_POLICY = _HOME / "gnp_controller" / "policy.json"

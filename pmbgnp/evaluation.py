@@ -9,18 +9,19 @@ from typing import Any, NamedTuple
 import numpy as np
 from msgspec import Struct
 
-from controllers.gnp_controller.runtime.documents import InputError, blame, choice, whole
-from controllers.gnp_controller.runtime.policy import TASK, Policy, parse_policy, task_of
-from evolution import user_code
-from evolution.settings import Layer, changed
-from evolution.stored import TaskPolicy, open_policy
-from evolution.tasks.base import Estimate, fresh_seeds
-from pmbgnp import task_report
-from sim.coverage import followed_share
-from sim.maze import HELD_OUT_MAZES, THESIS_MAZE, Maze, load_maze
-from sim.own_reward import Reward, compile_reward
-from sim.presets import PRESETS, Conditions
-from sim.simulator import Programs, Simulator
+from pmbgnp.common.documents import choice, whole
+from pmbgnp.common.errors import InputError, errors_from
+from pmbgnp.controllers.gnp_controller.runtime.policy import TASK, Policy, parse_policy, task_of
+from pmbgnp.evolution.runs.settings import Layer, changed
+from pmbgnp.evolution.runs.stored import TaskPolicy, open_policy
+from pmbgnp.evolution.tasks import user_code
+from pmbgnp.evolution.tasks.base import Estimate, fresh_seeds
+from pmbgnp.reports import task_report
+from pmbgnp.sim.mazes.maze import HELD_OUT_MAZES, THESIS_MAZE, Maze, load_maze
+from pmbgnp.sim.robot.conditions import PRESETS, Conditions
+from pmbgnp.sim.robot.coverage import followed_share
+from pmbgnp.sim.robot.own_reward import Reward, compile_reward
+from pmbgnp.sim.robot.simulator import Programs, Simulator
 
 _TRIALS_AT_ONCE = 500_000
 _TRIALS_A_FAULT = 1_000  # at most, in each maze
@@ -74,7 +75,7 @@ def wall_trials(policy: Policy, changes: Sequence[Layer] = ()) -> WallTrials:
     reward = Reward()
     if places.reward:
         objects = {key: value for layer in changes for key, value in layer.objects.items()}
-        with blame(f"the reward {places.reward}"):
+        with errors_from(f"the reward {places.reward}"):
             code = user_code.load(places.reward, user_code.find(places.reward), objects)
             reward = compile_reward(code)
     return WallTrials(policy, mazes, conditions, places.device, reward)
@@ -83,7 +84,7 @@ def wall_trials(policy: Policy, changes: Sequence[Layer] = ()) -> WallTrials:
 def open_any(
     document: Any, source: str, changes: Sequence[Layer], threads: int | None = None
 ) -> "WallTrials | TaskPolicy":
-    with blame(source):
+    with errors_from(source):
         policy = parse_policy(document) if task_of(document) == TASK else None
     return (
         wall_trials(policy, changes) if policy else open_policy(document, source, changes, threads)

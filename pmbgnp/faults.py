@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from msgspec import structs
 
-from controllers.gnp_controller.runtime.graph import SENSOR_NAMES
+from pmbgnp.controllers.gnp_controller.runtime.graph import SENSOR_NAMES
 from pmbgnp.evaluation import WallTrials, mean_fitness
 
 

@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from controllers.gnp_controller.runtime.graph import MAX_READING, MAX_SPEED, SENSOR_COUNT
-from controllers.gnp_controller.runtime.robot import DEFAULT_ROBOT, load_robot
-from evolution.settings import Layer, changed
-from evolution.tasks.base import fresh_seeds
-from sim.extras import need
-from sim.maze import TRAINING_MAZES, load_maze
-from sim.presets import Conditions
-from sim.simulator import Simulator
+from pmbgnp.common.extras import need
+from pmbgnp.controllers.gnp_controller.runtime.graph import MAX_READING, MAX_SPEED, SENSOR_COUNT
+from pmbgnp.controllers.gnp_controller.runtime.robot import DEFAULT_ROBOT, load_robot
+from pmbgnp.evolution.runs.settings import Layer, changed
+from pmbgnp.evolution.tasks.base import fresh_seeds
+from pmbgnp.sim.mazes.maze import TRAINING_MAZES, load_maze
+from pmbgnp.sim.robot.conditions import Conditions
+from pmbgnp.sim.robot.simulator import Simulator
 
 gymnasium = need("gymnasium", "gym")
 Vector = NDArray[np.float32]

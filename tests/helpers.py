@@ -6,14 +6,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 import shapely
-
-from controllers.gnp_controller.runtime.policy import parse_policy
-from controllers.gnp_controller.runtime.robot import load_robot
-from evolution.search import Search
-from evolution.settings import Layer, resolve
-from sim.maze import load_maze, parse_maze
-from sim.presets import PRESETS
-from sim.simulator import Programs, Simulator
+from pmbgnp.controllers.gnp_controller.runtime.policy import parse_policy
+from pmbgnp.controllers.gnp_controller.runtime.robot import load_robot
+from pmbgnp.evolution.runs.search import Search
+from pmbgnp.evolution.runs.settings import Layer, resolve
+from pmbgnp.sim.mazes.maze import load_maze, parse_maze
+from pmbgnp.sim.robot.conditions import PRESETS
+from pmbgnp.sim.robot.simulator import Programs, Simulator
 
 ROOT = Path(__file__).parent.parent
 SHARED = ROOT.parent / "shared"

@@ -6,10 +6,10 @@ import tomllib
 
 import pytest
 import typer
+from pmbgnp.evolution.runs.settings import read_layer, resolve
+from pmbgnp.evolution.studies.plan import read_plan
 
 from benchmarks.results import __main__ as results
-from evolution.settings import read_layer, resolve
-from evolution.studies.plan import read_plan
 from pmbgnp.cli import app
 from tests.helpers import ROOT
 

@@ -6,11 +6,10 @@ import argparse
 import sys
 from pathlib import Path
 
-from controllers.gnp_controller.runtime.documents import InputError
-from controllers.gnp_controller.runtime.files import unused_path
-from controllers.gnp_controller.runtime.graph import MAX_SPEED
-from controllers.gnp_controller.runtime.policy import load_policy
-
+from ..gnp_controller.runtime.errors import InputError
+from ..gnp_controller.runtime.files import unused_path
+from ..gnp_controller.runtime.graph import MAX_SPEED
+from ..gnp_controller.runtime.policy import load_policy
 from .session import DEFAULT_DURATION, run_policy
 
 

@@ -6,12 +6,11 @@ from collections import deque
 from dataclasses import dataclass
 from typing import Callable, NamedTuple, Sequence
 
-from controllers.gnp_controller.runtime.graph import MAX_SPEED, Controller
-from controllers.gnp_controller.runtime.policy import Policy
-from controllers.gnp_controller.runtime.reward import WALL_TOO_NEAR, reward
-from controllers.gnp_controller.runtime.robot import Robot
-from controllers.gnp_controller.runtime.wheels import Wheels
-
+from ..gnp_controller.runtime.graph import MAX_SPEED, Controller
+from ..gnp_controller.runtime.policy import Policy
+from ..gnp_controller.runtime.reward import WALL_TOO_NEAR, reward
+from ..gnp_controller.runtime.robot import Robot
+from ..gnp_controller.runtime.wheels import Wheels
 from . import fitting
 from .high_sensors import HighSensorWatch, check_by_turning
 from .khepera import Khepera

@@ -6,11 +6,10 @@ from functools import lru_cache
 from statistics import median_low
 from typing import Sequence
 
-from controllers.gnp_controller.runtime.curves import Curve, convert
-from controllers.gnp_controller.runtime.documents import InputError
-from controllers.gnp_controller.runtime.policy import Policy
-from controllers.gnp_controller.runtime.robot import Robot
-
+from ..gnp_controller.runtime.curves import Curve, convert
+from ..gnp_controller.runtime.errors import InputError
+from ..gnp_controller.runtime.policy import Policy
+from ..gnp_controller.runtime.robot import Robot
 from .dialects import Dialect
 
 SEES_SOMETHING = 30  # on the policy's scale; a sensor with nothing in view reads under 15

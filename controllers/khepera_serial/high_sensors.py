@@ -11,11 +11,10 @@ from collections import deque
 from statistics import median_low
 from typing import Sequence
 
-from controllers.gnp_controller.runtime.graph import SENSOR_COUNT, SENSOR_NAMES
-from controllers.gnp_controller.runtime.policy import Policy
-from controllers.gnp_controller.runtime.reward import WALL_SEEN
-from controllers.gnp_controller.runtime.robot import Robot
-
+from ..gnp_controller.runtime.graph import SENSOR_COUNT, SENSOR_NAMES
+from ..gnp_controller.runtime.policy import Policy
+from ..gnp_controller.runtime.reward import WALL_SEEN
+from ..gnp_controller.runtime.robot import Robot
 from .fitting import SEES_SOMETHING, Translation
 from .khepera import Khepera
 from .link import RobotError

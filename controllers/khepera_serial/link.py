@@ -14,7 +14,7 @@ from typing import Any
 
 import serial
 
-from controllers.gnp_controller.runtime.documents import InputError
+from ..gnp_controller.runtime.errors import InputError
 
 BAUD_RATES = (38400, 9600, 115200, 19200, 57600)  # the likeliest first
 BITS_PER_BYTE = 11

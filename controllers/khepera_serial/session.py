@@ -6,12 +6,11 @@ import sys
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
-from controllers.gnp_controller.runtime.documents import number, whole
-from controllers.gnp_controller.runtime.files import new_file
-from controllers.gnp_controller.runtime.graph import MAX_SPEED, SENSOR_COUNT
-from controllers.gnp_controller.runtime.policy import Policy
-from controllers.gnp_controller.runtime.robot import Robot
-
+from ..gnp_controller.runtime.documents import number, whole
+from ..gnp_controller.runtime.files import refuse_existing
+from ..gnp_controller.runtime.graph import MAX_SPEED, SENSOR_COUNT
+from ..gnp_controller.runtime.policy import Policy
+from ..gnp_controller.runtime.robot import Robot
 from . import fitting
 from .driving import Step, Tally, drive
 from .khepera import connected
@@ -39,7 +38,7 @@ def run_policy(
     fitting.check_policy(policy, profile)
     number(duration, "--duration", 0, 86_400)
     whole(max_speed, "--max-speed", 1, MAX_SPEED)
-    new_file(log_path)
+    refuse_existing(log_path)
     request, tally = StopRequest(), Tally()
     # These end in reverse: the robot is stopped first, and signals are held until the log is whole.
     with request.catching_signals(), ExitStack() as later, connected(port, baud, request) as robot:

@@ -9,14 +9,13 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
-
-from evolution.algorithms import replays
-from evolution.algorithms.base import Share
-from evolution.algorithms.continuous import Continuous, ContinuousSettings, Gaussians
-from evolution.algorithms.generational import Ranking
-from evolution.graphs import Floats, Ints
-from evolution.models import temporal
-from sim.paths import Paths
+from pmbgnp.evolution.algorithms import replays
+from pmbgnp.evolution.algorithms.base import Share
+from pmbgnp.evolution.algorithms.continuous import Continuous, ContinuousSettings, Gaussians
+from pmbgnp.evolution.algorithms.generational import Ranking
+from pmbgnp.evolution.models import temporal
+from pmbgnp.evolution.programs.graphs import Floats, Ints
+from pmbgnp.sim.paths import Paths
 
 
 class ActorCriticSettings(ContinuousSettings, frozen=True, kw_only=True):

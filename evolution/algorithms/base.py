@@ -8,9 +8,8 @@ from typing import Annotated, Any, Generic, NamedTuple, TypeVar
 import numpy as np
 from msgspec import Meta
 from numpy.typing import NDArray
-
-from evolution.graphs import Floats, Graphs, Ints
-from evolution.tasks.base import Scores, Seeds, fresh_seeds
+from pmbgnp.evolution.programs.graphs import Floats, Graphs, Ints
+from pmbgnp.evolution.tasks.base import Scores, Seeds, fresh_seeds
 
 CANDIDATES = 16  # the leading programs, kept for choosing the export
 

@@ -8,17 +8,16 @@ from typing import Annotated, Any, TypeVar
 
 import numpy as np
 from msgspec import Meta
-
-from evolution.algorithms.base import Share
-from evolution.algorithms.generational import Ranking
-from evolution.algorithms.link_models import (
+from pmbgnp.evolution.algorithms.base import Share
+from pmbgnp.evolution.algorithms.generational import Ranking
+from pmbgnp.evolution.algorithms.link_models import (
     LinkModelling,
     Modelled,
     ModelSettings,
     TransitionWeight,
 )
-from evolution.graphs import Floats
-from evolution.models import links
+from pmbgnp.evolution.models import links
+from pmbgnp.evolution.programs.graphs import Floats
 
 
 class CoolingSettings(ModelSettings, frozen=True, kw_only=True):

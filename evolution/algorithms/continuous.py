@@ -6,12 +6,11 @@ from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
-
-from evolution.algorithms.base import Share
-from evolution.algorithms.boltzmann import Energies
-from evolution.algorithms.generational import Ranking
-from evolution.algorithms.rpmbgnp import Reinforced, ReinforcedSettings
-from evolution.graphs import Floats, Graphs, Ints
+from pmbgnp.evolution.algorithms.base import Share
+from pmbgnp.evolution.algorithms.boltzmann import Energies
+from pmbgnp.evolution.algorithms.generational import Ranking
+from pmbgnp.evolution.algorithms.rpmbgnp import Reinforced, ReinforcedSettings
+from pmbgnp.evolution.programs.graphs import Floats, Graphs, Ints
 
 
 class ContinuousSettings(ReinforcedSettings, frozen=True, kw_only=True):

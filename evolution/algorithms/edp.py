@@ -3,14 +3,13 @@
 from typing import Any, TypeVar
 
 import numpy as np
-
-from controllers.gnp_controller.runtime.documents import InputError
-from evolution.algorithms.base import Share
-from evolution.algorithms.generational import Ranking, TreeGenerational, TreeSettings
-from evolution.algorithms.link_models import Modelled
-from evolution.graphs import Ints
-from evolution.models import trees
-from evolution.models.links import smooth
+from pmbgnp.common.errors import InputError
+from pmbgnp.evolution.algorithms.base import Share
+from pmbgnp.evolution.algorithms.generational import Ranking, TreeGenerational, TreeSettings
+from pmbgnp.evolution.algorithms.link_models import Modelled
+from pmbgnp.evolution.models import trees
+from pmbgnp.evolution.models.links import smooth
+from pmbgnp.evolution.programs.graphs import Ints
 
 MAX_MODEL_SIZE = 20_000_000
 

@@ -7,14 +7,20 @@ from typing import Annotated, Any, NamedTuple, TypeVar
 
 import numpy as np
 from msgspec import Meta
-
-from controllers.gnp_controller.runtime.documents import InputError
-from evolution.algorithms.base import CANDIDATES, Algorithm, Count, Generation, Trials, best_first
-from evolution.graphs import Floats, Graphs, Ints
-from evolution.layout import Layout, LayoutSettings
-from evolution.models import trees
-from evolution.tasks.base import Scores
-from evolution.trees import TreeShapeSettings, TreeSpace
+from pmbgnp.common.errors import InputError
+from pmbgnp.evolution.algorithms.base import (
+    CANDIDATES,
+    Algorithm,
+    Count,
+    Generation,
+    Trials,
+    best_first,
+)
+from pmbgnp.evolution.models import trees
+from pmbgnp.evolution.programs.graphs import Floats, Graphs, Ints
+from pmbgnp.evolution.programs.layout import Layout, LayoutSettings
+from pmbgnp.evolution.programs.trees import TreeShapeSettings, TreeSpace
+from pmbgnp.evolution.tasks.base import Scores
 
 Elites = Annotated[int, Meta(ge=0)]
 
@@ -121,7 +127,7 @@ class GraphGenerational(Generational[OfGraphs, State]):
         return vars(Population(self._legal(np.concatenate([given, others])), np.zeros(0), 0))
 
     def _legal(self, members: Ints) -> Ints:
-        return self.layout.with_steps_that_end(members, self.rng)
+        return self.layout.without_timeless_cycles(members, self.rng)
 
     def programs(self, which: Ints | slice) -> Graphs:
         return self.layout.graphs(self.state.members[which])

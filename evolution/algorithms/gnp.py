@@ -4,10 +4,14 @@ With `used_only`, the "simplified operators" of Li et al. (IEEE Access, 2018).
 """
 
 import numpy as np
-
-from evolution.algorithms.base import Count, Share
-from evolution.algorithms.generational import GraphGenerational, GraphSettings, Population, Ranking
-from evolution.graphs import Ints
+from pmbgnp.evolution.algorithms.base import Count, Share
+from pmbgnp.evolution.algorithms.generational import (
+    GraphGenerational,
+    GraphSettings,
+    Population,
+    Ranking,
+)
+from pmbgnp.evolution.programs.graphs import Ints
 
 
 class GnpSettings(GraphSettings, frozen=True, kw_only=True):

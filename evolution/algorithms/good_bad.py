@@ -4,14 +4,13 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-
-from evolution.algorithms import replays
-from evolution.algorithms.base import Count, Share
-from evolution.algorithms.generational import Ranking
-from evolution.algorithms.link_models import Modelled
-from evolution.algorithms.pmbgnp import Counting, PmbgnpSettings
-from evolution.graphs import Floats, Ints
-from evolution.models import links
+from pmbgnp.evolution.algorithms import replays
+from pmbgnp.evolution.algorithms.base import Count, Share
+from pmbgnp.evolution.algorithms.generational import Ranking
+from pmbgnp.evolution.algorithms.link_models import Modelled
+from pmbgnp.evolution.algorithms.pmbgnp import Counting, PmbgnpSettings
+from pmbgnp.evolution.models import links
+from pmbgnp.evolution.programs.graphs import Floats, Ints
 
 _MOST_DRAWS = 20  # of Method 3 for one individual; the thesis sets no limit, and may never end
 

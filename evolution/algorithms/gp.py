@@ -3,11 +3,15 @@
 from typing import Any, Literal
 
 import numpy as np
-
-from evolution.algorithms.base import Count, Share
-from evolution.algorithms.generational import Population, Ranking, TreeGenerational, TreeSettings
-from evolution.graphs import Ints
-from evolution.models import trees
+from pmbgnp.evolution.algorithms.base import Count, Share
+from pmbgnp.evolution.algorithms.generational import (
+    Population,
+    Ranking,
+    TreeGenerational,
+    TreeSettings,
+)
+from pmbgnp.evolution.models import trees
+from pmbgnp.evolution.programs.graphs import Ints
 
 
 class GpSettings(TreeSettings, frozen=True, kw_only=True):

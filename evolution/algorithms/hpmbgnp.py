@@ -4,14 +4,13 @@ from typing import Annotated
 
 import numpy as np
 from msgspec import Meta
-
-from controllers.gnp_controller.runtime.documents import InputError
-from evolution.algorithms.base import Count, Share, best_first
-from evolution.algorithms.generational import Ranking
-from evolution.algorithms.link_models import Modelled
-from evolution.algorithms.pmbgnp import Counting, PmbgnpSettings
-from evolution.graphs import Floats, Ints
-from evolution.models import links
+from pmbgnp.common.errors import InputError
+from pmbgnp.evolution.algorithms.base import Count, Share, best_first
+from pmbgnp.evolution.algorithms.generational import Ranking
+from pmbgnp.evolution.algorithms.link_models import Modelled
+from pmbgnp.evolution.algorithms.pmbgnp import Counting, PmbgnpSettings
+from pmbgnp.evolution.models import links
+from pmbgnp.evolution.programs.graphs import Floats, Ints
 
 
 class HybridSettings(PmbgnpSettings, frozen=True, kw_only=True):

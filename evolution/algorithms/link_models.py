@@ -7,11 +7,15 @@ from typing import Annotated, Any, TypeVar
 
 import numpy as np
 from msgspec import Meta
-
-from evolution.algorithms.base import Share
-from evolution.algorithms.generational import GraphGenerational, GraphSettings, Population, Ranking
-from evolution.graphs import Floats, Ints
-from evolution.models import links
+from pmbgnp.evolution.algorithms.base import Share
+from pmbgnp.evolution.algorithms.generational import (
+    GraphGenerational,
+    GraphSettings,
+    Population,
+    Ranking,
+)
+from pmbgnp.evolution.models import links
+from pmbgnp.evolution.programs.graphs import Floats, Ints
 
 TransitionWeight = Annotated[float, Meta(ge=0, le=1e6)]
 

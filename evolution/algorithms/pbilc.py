@@ -1,11 +1,10 @@
 """Chapter 6's baseline: values learn as in PBILc (Sebag and Ducoulombier, 1998)."""
 
 import numpy as np
-
-from evolution.algorithms.continuous import Continuous, ContinuousSettings, Gaussians
-from evolution.algorithms.generational import Ranking
-from evolution.graphs import Floats
-from evolution.models.links import smooth
+from pmbgnp.evolution.algorithms.continuous import Continuous, ContinuousSettings, Gaussians
+from pmbgnp.evolution.algorithms.generational import Ranking
+from pmbgnp.evolution.models.links import smooth
+from pmbgnp.evolution.programs.graphs import Floats
 
 
 class Pbilc(Continuous[ContinuousSettings, Gaussians]):

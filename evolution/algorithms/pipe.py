@@ -6,12 +6,11 @@ from typing import Annotated
 
 import numpy as np
 from msgspec import Meta
-
-from evolution.algorithms.base import Share
-from evolution.algorithms.generational import Ranking, TreeGenerational, TreeSettings
-from evolution.algorithms.link_models import Modelled
-from evolution.graphs import Floats, Ints
-from evolution.models.links import smooth
+from pmbgnp.evolution.algorithms.base import Share
+from pmbgnp.evolution.algorithms.generational import Ranking, TreeGenerational, TreeSettings
+from pmbgnp.evolution.algorithms.link_models import Modelled
+from pmbgnp.evolution.models.links import smooth
+from pmbgnp.evolution.programs.graphs import Floats, Ints
 
 _STEP_SHARE = 0.1  # c_lr
 

@@ -4,11 +4,10 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-
-from evolution.algorithms.generational import GraphGenerational
-from evolution.graphs import Floats, Ints, Mask
-from evolution.models import temporal
-from sim.paths import Paths
+from pmbgnp.evolution.algorithms.generational import GraphGenerational
+from pmbgnp.evolution.models import temporal
+from pmbgnp.evolution.programs.graphs import Floats, Ints, Mask
+from pmbgnp.sim.paths import Paths
 
 _PASSAGES_AT_ONCE = 4_000_000  # 32 MB
 

@@ -2,12 +2,12 @@
 
 from typing import TypeVar
 
-from evolution.algorithms import replays
-from evolution.algorithms.base import Share
-from evolution.algorithms.boltzmann import Cooling, CoolingSettings, Energies, State
-from evolution.algorithms.generational import Ranking
-from evolution.graphs import Floats, Ints
-from sim.paths import Paths
+from pmbgnp.evolution.algorithms import replays
+from pmbgnp.evolution.algorithms.base import Share
+from pmbgnp.evolution.algorithms.boltzmann import Cooling, CoolingSettings, Energies, State
+from pmbgnp.evolution.algorithms.generational import Ranking
+from pmbgnp.evolution.programs.graphs import Floats, Ints
+from pmbgnp.sim.paths import Paths
 
 
 class ReinforcedSettings(CoolingSettings, frozen=True, kw_only=True):

@@ -10,9 +10,8 @@ from typing import Annotated, Any
 
 import numpy as np
 from msgspec import Meta
-
-from controllers.gnp_controller.runtime.documents import InputError
-from evolution.algorithms.base import (
+from pmbgnp.common.errors import InputError
+from pmbgnp.evolution.algorithms.base import (
     CANDIDATES,
     Algorithm,
     Count,
@@ -21,11 +20,11 @@ from evolution.algorithms.base import (
     Trials,
     best_first,
 )
-from evolution.graphs import Floats, Graphs, Ints
-from evolution.layout import levels_of
-from evolution.models.q_table import NO_STATE, Table, learn_and_choose
-from evolution.tasks.base import Scores, fresh_seeds
-from evolution.trees import ActionSettings, action_graph, actions_of
+from pmbgnp.evolution.models.q_table import NO_STATE, Table, learn_and_choose
+from pmbgnp.evolution.programs.graphs import Floats, Graphs, Ints
+from pmbgnp.evolution.programs.layout import levels_of
+from pmbgnp.evolution.programs.trees import ActionSettings, action_graph, actions_of
+from pmbgnp.evolution.tasks.base import Scores, fresh_seeds
 
 MAX_JUDGMENTS = 8_000  # in the tree of all states, so that any policy fits a policy file
 

@@ -6,11 +6,11 @@ it replaces, and that node's real parent is its context.
 
 from typing import Any, Literal
 
-from evolution.algorithms.base import Share
-from evolution.algorithms.edp import ConditionalTree, EdpSettings
-from evolution.algorithms.generational import Ranking
-from evolution.graphs import Ints
-from evolution.models import trees
+from pmbgnp.evolution.algorithms.base import Share
+from pmbgnp.evolution.algorithms.edp import ConditionalTree, EdpSettings
+from pmbgnp.evolution.algorithms.generational import Ranking
+from pmbgnp.evolution.models import trees
+from pmbgnp.evolution.programs.graphs import Ints
 
 
 class XedpSettings(EdpSettings, frozen=True, kw_only=True):

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from evolution.graphs import Floats
-from sim.jit import inlined
+from pmbgnp.common.jit import inlined
+from pmbgnp.evolution.programs.graphs import Floats
 
 
 @inlined

@@ -1,10 +1,9 @@
 """The probabilistic model of links (thesis 2.3): P[i, b, j] for branch b of node i and target j."""
 
 import numpy as np
-
-from evolution.graphs import Floats, Ints, Mask
-from evolution.models.draws import fill_alias_table
-from sim.jit import kernel
+from pmbgnp.common.jit import kernel
+from pmbgnp.evolution.models.draws import fill_alias_table
+from pmbgnp.evolution.programs.graphs import Floats, Ints, Mask
 
 
 def uniform_model(nodes: int, width: int = 2) -> Floats:

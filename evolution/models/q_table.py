@@ -4,9 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-
-from evolution.graphs import Floats, Ints, Mask
-from sim.jit import inlined, kernel
+from pmbgnp.common.jit import inlined, kernel
+from pmbgnp.evolution.programs.graphs import Floats, Ints, Mask
 
 NO_STATE = -1
 

@@ -7,10 +7,9 @@ reward counts.
 from typing import NamedTuple
 
 import numpy as np
-
-from evolution.graphs import Floats, Ints, Mask
-from sim.jit import inlined, kernel
-from sim.paths import Paths
+from pmbgnp.common.jit import inlined, kernel
+from pmbgnp.evolution.programs.graphs import Floats, Ints, Mask
+from pmbgnp.sim.paths import Paths
 
 _LEAST_DEVIATION = 1e-3  # of a value's range
 

@@ -9,11 +9,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.random import Generator
-
-from evolution.graphs import Floats, Ints
-from evolution.models.draws import pick
-from sim.expressions import UNUSED, Trees
-from sim.jit import helper, inlined, kernel
+from pmbgnp.common.jit import helper, inlined, kernel
+from pmbgnp.evolution.models.draws import pick
+from pmbgnp.evolution.programs.graphs import Floats, Ints
+from pmbgnp.sim.expressions import UNUSED, Trees
 
 
 class Shape(NamedTuple):

@@ -10,7 +10,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from controllers.gnp_controller.runtime.documents import InputError
+from pmbgnp.common.errors import InputError
 
 _FOLDER = Path(__file__).parent
 PREFIX = "table"

@@ -7,9 +7,8 @@ import numpy as np
 from numba import types, uint64
 from numba.extending import intrinsic
 from numpy.typing import NDArray
-
-from evolution.graphs import Ints, Mask
-from sim.jit import inlined, kernel
+from pmbgnp.common.jit import inlined, kernel
+from pmbgnp.evolution.programs.graphs import Ints, Mask
 
 Bits = NDArray[np.uint64]
 ALWAYS = 0  # the item that holds in every row; it fills the spare places of a short rule

@@ -6,9 +6,8 @@ from typing import Annotated, Any, Literal, NamedTuple
 
 import numpy as np
 from msgspec import Meta, Struct
-
-from evolution.graphs import Floats, Ints, Mask
-from evolution.rules.bitsets import Bits, Items, chi_squared, pack
+from pmbgnp.evolution.programs.graphs import Floats, Ints, Mask
+from pmbgnp.evolution.rules.bitsets import Bits, Items, chi_squared, pack
 
 _MOST_PARTS = 24  # into which quantiles cut a numeric column
 _CUT_ROWS = 20_000  # about as many rows decide where the cuts lie

@@ -3,13 +3,12 @@
 from typing import NamedTuple
 
 import numpy as np
-
-from evolution.graphs import Floats, Ints
-from evolution.rules.bitsets import Items, count, pack
-from evolution.rules.settings import RuleSettings
-from evolution.rules.stage import Stage, importance, thresholds_of
-from evolution.rules.tightening import tighten
-from evolution.rules.weights import Vote
+from pmbgnp.evolution.programs.graphs import Floats, Ints
+from pmbgnp.evolution.rules.bitsets import Items, count, pack
+from pmbgnp.evolution.rules.settings import RuleSettings
+from pmbgnp.evolution.rules.stage import Stage, importance, thresholds_of
+from pmbgnp.evolution.rules.tightening import tighten
+from pmbgnp.evolution.rules.weights import Vote
 
 _SAMPLE = 1024  # rows that a stage of a weighted vote sees
 _SHORTLIST = 100  # rules of its pool that are tightened

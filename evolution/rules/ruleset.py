@@ -4,11 +4,10 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 from msgspec import Struct
-
-from evolution.graphs import Floats, Ints, Mask
-from evolution.rules.bitsets import ALWAYS, Bits, chi_squared, count, unpack
-from evolution.rules.conditions import Condition, Table, bits_of
-from evolution.rules.mining import Mined, Miner
+from pmbgnp.evolution.programs.graphs import Floats, Ints, Mask
+from pmbgnp.evolution.rules.bitsets import ALWAYS, Bits, chi_squared, count, unpack
+from pmbgnp.evolution.rules.conditions import Condition, Table, bits_of
+from pmbgnp.evolution.rules.mining import Mined, Miner
 
 
 class Rule(Struct, frozen=True, forbid_unknown_fields=True):

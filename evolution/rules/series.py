@@ -5,14 +5,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from msgspec import Struct
-
-from controllers.gnp_controller.runtime.documents import InputError, one_line
-from evolution.graphs import Floats, Ints
-from evolution.rules.conditions import (
-    Column,
-    Table,
-)
-from evolution.rules.ruleset import RuleSet
+from pmbgnp.common.errors import InputError, one_line
+from pmbgnp.evolution.programs.graphs import Floats, Ints
+from pmbgnp.evolution.rules.conditions import Column, Table
+from pmbgnp.evolution.rules.ruleset import RuleSet
 
 LEVELS = ("Low", "Mid", "High")
 Cuts = tuple[float, float]  # Mid begins at the first, and High at the second

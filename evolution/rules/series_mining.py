@@ -4,11 +4,10 @@ from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 from msgspec import structs
-
-from controllers.gnp_controller.runtime.documents import InputError
-from evolution.graphs import Floats, Ints
-from evolution.rules.bitsets import ALWAYS
-from evolution.rules.conditions import (
+from pmbgnp.common.errors import InputError
+from pmbgnp.evolution.programs.graphs import Floats, Ints
+from pmbgnp.evolution.rules.bitsets import ALWAYS
+from pmbgnp.evolution.rules.conditions import (
     Condition,
     Family,
     Table,
@@ -16,10 +15,10 @@ from evolution.rules.conditions import (
     items_of,
     round_cut,
 )
-from evolution.rules.mining import Miner
-from evolution.rules.ruleset import Rule, RuleSet, describe
-from evolution.rules.series import LEVELS, Cuts, Sensor, levels
-from evolution.rules.settings import SeriesSettings
+from pmbgnp.evolution.rules.mining import Miner
+from pmbgnp.evolution.rules.ruleset import Rule, RuleSet, describe
+from pmbgnp.evolution.rules.series import LEVELS, Cuts, Sensor, levels
+from pmbgnp.evolution.rules.settings import SeriesSettings
 
 _FEWEST_ROWS = 10
 

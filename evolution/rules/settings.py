@@ -4,9 +4,8 @@ from collections.abc import Mapping
 from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
-
-from evolution.algorithms.base import Count, Share
-from evolution.settings import Layer, changed, normal_keys
+from pmbgnp.evolution.algorithms.base import Count, Share
+from pmbgnp.evolution.runs.settings import Layer, changed, normal_keys
 
 Amount = Annotated[float, Meta(ge=0, le=1e9)]
 Nodes = Annotated[int, Meta(ge=2, le=250)]

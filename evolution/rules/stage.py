@@ -3,14 +3,13 @@
 from typing import Any
 
 import numpy as np
-
-from evolution.algorithms.base import Algorithm
-from evolution.algorithms.gnp import Gnp, GnpSettings
-from evolution.algorithms.pmbgnp import Pmbgnp, PmbgnpSettings
-from evolution.graphs import Floats, Graphs, Ints, Signature, Variable
-from evolution.rules.bitsets import ALWAYS, Bits, Items, chi_squared, count, read_chains
-from evolution.rules.settings import RuleSettings
-from evolution.tasks.base import Scores
+from pmbgnp.evolution.algorithms.base import Algorithm
+from pmbgnp.evolution.algorithms.gnp import Gnp, GnpSettings
+from pmbgnp.evolution.algorithms.pmbgnp import Pmbgnp, PmbgnpSettings
+from pmbgnp.evolution.programs.graphs import Floats, Graphs, Ints, Signature, Variable
+from pmbgnp.evolution.rules.bitsets import ALWAYS, Bits, Items, chi_squared, count, read_chains
+from pmbgnp.evolution.rules.settings import RuleSettings
+from pmbgnp.evolution.tasks.base import Scores
 
 _ELITE_SHARE = 0.25  # Table 2.3
 _KEPT_SHARE = 0.3  # of the nodes, which get the items most used so far

@@ -6,13 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 from msgspec import structs
-
-from controllers.gnp_controller.runtime.documents import InputError
-from evolution.graphs import Ints
-from evolution.rules.conditions import Column, Table, best_cut, families_of, items_of
-from evolution.rules.mining import Mined, Miner
-from evolution.rules.ruleset import RuleSet, describe
-from evolution.rules.settings import RuleSettings
+from pmbgnp.common.errors import InputError
+from pmbgnp.evolution.programs.graphs import Ints
+from pmbgnp.evolution.rules.conditions import Column, Table, best_cut, families_of, items_of
+from pmbgnp.evolution.rules.mining import Mined, Miner
+from pmbgnp.evolution.rules.ruleset import RuleSet, describe
+from pmbgnp.evolution.rules.settings import RuleSettings
 
 MAX_CLASSES = 100
 _SHORT_LIST = 20  # rules; a list this short is mined again with sharper cuts

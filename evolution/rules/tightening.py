@@ -1,10 +1,9 @@
 """Making a mined rule fit the rows as well as one small change at a time can."""
 
 import numpy as np
-
-from evolution.graphs import Floats, Ints
-from evolution.rules.bitsets import ALWAYS, Bits, chi_squared, ones
-from sim.jit import kernel
+from pmbgnp.common.jit import kernel
+from pmbgnp.evolution.programs.graphs import Floats, Ints
+from pmbgnp.evolution.rules.bitsets import ALWAYS, Bits, chi_squared, ones
 
 
 @kernel

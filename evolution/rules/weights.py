@@ -4,10 +4,9 @@ import math
 
 import numpy as np
 from numba import uint64
-
-from evolution.graphs import Floats, Ints
-from evolution.rules.bitsets import ALWAYS, Bits, Items, count, ones, pack
-from sim.jit import kernel
+from pmbgnp.common.jit import kernel
+from pmbgnp.evolution.programs.graphs import Floats, Ints
+from pmbgnp.evolution.rules.bitsets import ALWAYS, Bits, Items, count, ones, pack
 
 _SWEEPS = 10
 _TOLERANCE = (1e-4, 1e-3)  # sweeps end at a gain of 2, kept within these shares of the loss

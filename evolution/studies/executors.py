@@ -10,9 +10,9 @@ from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor, as_compl
 from concurrent.futures.process import BrokenProcessPool
 from typing import Any
 
-from controllers.gnp_controller.runtime.documents import InputError
-from evolution.studies.jobs import Job, OtherReleaseError, Result, failure, perform, release
-from sim.extras import need
+from pmbgnp.common.errors import InputError
+from pmbgnp.common.extras import need
+from pmbgnp.evolution.studies.jobs import Job, OtherReleaseError, Result, failure, perform, release
 
 Finished = Iterator[tuple[Job, tuple[Result, str]]]
 Executor = Callable[[Sequence[Job]], Finished]  # yields each job as soon as it is done
@@ -106,7 +106,7 @@ def _perform_wrapped(parcel: _Parcel) -> tuple[Result, str]:
 
 def _check_workers(client: Any) -> None:
     def its_release() -> str:  # nested, so that it travels whole to a worker without the package
-        from evolution.studies import jobs
+        from pmbgnp.evolution.studies import jobs
 
         return jobs.release()
 

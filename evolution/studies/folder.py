@@ -7,14 +7,14 @@ from typing import Any, TypeVar
 
 import msgspec
 from msgspec.structs import replace
-
-from controllers.gnp_controller.runtime.documents import InputError, blame, check_version, read_json
-from controllers.gnp_controller.runtime.files import write_atomically
-from evolution.run import locked
-from evolution.studies import jobs, plan
-from evolution.studies.executors import Executor
-from evolution.studies.jobs import Job, Result
-from evolution.studies.plan import Plan, Study
+from pmbgnp.common.documents import check_version, read_json
+from pmbgnp.common.errors import InputError, errors_from
+from pmbgnp.common.files import write_atomically
+from pmbgnp.evolution.runs.folder import locked
+from pmbgnp.evolution.studies import jobs, plan
+from pmbgnp.evolution.studies.executors import Executor
+from pmbgnp.evolution.studies.jobs import Job, Result
+from pmbgnp.evolution.studies.plan import Plan, Study
 
 STUDY, RUNS, REPORT, TABLE = "study.json", "runs", "report.html", "runs.csv"
 SUMMARY, TABLES, FIGURES = "summary.csv", "tables", "figures"
@@ -30,7 +30,7 @@ def policy_name(key: str, seed: int) -> str:
 
 
 def _read(path: Path, kind: type[Stored], newest: int) -> Stored:
-    with blame(path):
+    with errors_from(path):
         document: Any = read_json(path)
         check_version(document, newest)
         try:

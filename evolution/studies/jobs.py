@@ -9,13 +9,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from msgspec import Struct
-
-from controllers.gnp_controller.runtime.documents import one_line
-from controllers.gnp_controller.runtime.files import write_atomically
-from evolution.search import Search
-from evolution.settings import Layer, resolve
-from evolution.user_code import Consent
-from sim.fingerprints import code_fingerprint
+from pmbgnp.common.errors import one_line
+from pmbgnp.common.files import write_atomically
+from pmbgnp.common.fingerprints import code_fingerprint
+from pmbgnp.evolution.runs.search import Search
+from pmbgnp.evolution.runs.settings import Layer, resolve
+from pmbgnp.evolution.tasks.user_code import Consent
 
 FORMAT_VERSION = 1
 CURVE_POINTS = 100  # evenly spaced over the budget
@@ -83,7 +82,7 @@ def _run(search: Search) -> tuple[Result, str]:
     result = Result(
         fitness=facts["fitness"],
         standard_error=facts["standard_error"],
-        measures=search.examine(program),
+        measures=search.further_measures(program),
         success=bool(search.solved_at) if judged else None,
         required_evaluations=(search.solved_at or budget) if judged else None,
         evaluations=search.evaluations,

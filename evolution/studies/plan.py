@@ -10,17 +10,23 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from msgspec import Struct
-
-from controllers.gnp_controller.runtime import documents
-from controllers.gnp_controller.runtime.documents import InputError, blame, choice, items, whole
-from evolution import user_code
-from evolution.registry import ALGORITHMS, task_entry, task_name
-from evolution.search import Search
-from evolution.settings import Layer, RunSettings, Settings, normal_keys, read_layer, resolve
-from evolution.studies.jobs import release
-from evolution.tasks import gym
-from evolution.tasks.base import Task
-from sim.fingerprints import fingerprint
+from pmbgnp.common import documents
+from pmbgnp.common.documents import choice, items, whole
+from pmbgnp.common.errors import InputError, errors_from, one_line
+from pmbgnp.common.fingerprints import fingerprint
+from pmbgnp.evolution.runs.registry import ALGORITHMS, task_entry, task_name
+from pmbgnp.evolution.runs.search import Search
+from pmbgnp.evolution.runs.settings import (
+    Layer,
+    RunSettings,
+    Settings,
+    normal_keys,
+    read_layer,
+    resolve,
+)
+from pmbgnp.evolution.studies.jobs import release
+from pmbgnp.evolution.tasks import gym, user_code
+from pmbgnp.evolution.tasks.base import Task
 
 FORMAT_VERSION = 1
 MAX_CELLS, MAX_RUNS = 2_000, 200_000
@@ -87,7 +93,7 @@ def read_plan(reference: str, changes: Sequence[Layer] = ()) -> Plan:
     if path.suffix.lower() != ".toml" and not path.is_file():
         path = built_in_studies()[choice(reference, "study", built_in_studies())]
     layers = [read_layer(path), *changes]
-    with blame(path.stem if path.parent == _BUILT_IN else path):
+    with errors_from(path.stem if path.parent == _BUILT_IN else path):
         own = {key: value for layer in layers for key, value in layer.values.items()}
         for key in "algorithms", "tasks":
             if key not in own:
@@ -143,7 +149,7 @@ def _entries(given: Any, what: str) -> list[_Entry]:
 
 
 def _labelled(label: str, values: dict[str, Any]) -> str:
-    return documents.one_line(", ".join([label, *(f"{k} = {v}" for k, v in values.items())]))
+    return one_line(", ".join([label, *(f"{k} = {v}" for k, v in values.items())]))
 
 
 class _Planner:
@@ -173,7 +179,7 @@ class _Planner:
             values = {key: value for key, value in values.items() if key not in replaced}
             source = f"{variant} on {problem}"
             settings = resolve([Layer(source, values, file.folder), *changes])
-            with blame(source):
+            with errors_from(source):
                 self._try_out(settings)
             yield Cell(
                 problem, variant, (task.label, algorithm.label), swept, *self._pack(settings)

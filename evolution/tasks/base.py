@@ -7,10 +7,9 @@ from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
-
-from controllers.gnp_controller.runtime.documents import choice
-from evolution.graphs import Floats, Graphs, Ints, Mask, Signature, constant_graphs
-from sim.paths import Episodes, Paths
+from pmbgnp.common.documents import choice
+from pmbgnp.evolution.programs.graphs import Floats, Graphs, Ints, Mask, Signature, constant_graphs
+from pmbgnp.sim.paths import Episodes, Paths
 
 Seeds = NDArray[np.uint64]
 NO_VISITS = np.zeros((0, 0, 0), np.int64)
@@ -66,10 +65,10 @@ class Task(ABC):
         """The training score of every program on every seed. Visits matter only if `counting`."""
 
     @abstractmethod
-    def assess(self, graph: Graphs, rng: np.random.Generator) -> Estimate:
+    def estimate_fitness(self, graph: Graphs, rng: np.random.Generator) -> Estimate:
         """Measure one program on enough fresh trials to report the result."""
 
-    def examine(self, graph: Graphs, rng: np.random.Generator) -> dict[str, float]:
+    def further_measures(self, graph: Graphs, rng: np.random.Generator) -> dict[str, float]:
         """Further measures of one program, such as its score in places that it never saw."""
         return {}
 

@@ -4,11 +4,17 @@ from typing import Annotated, Any, ClassVar, Literal
 
 import numpy as np
 from msgspec import Meta, Struct, structs
-
-from evolution.graphs import Floats
-from evolution.policy_files import tree_document
-from evolution.tasks.base import Context, Estimate, ExpressionTask, Scores, Seeds, TaskSettings
-from sim.expressions import Trees, formulas, koza_wall
+from pmbgnp.evolution.programs.graphs import Floats
+from pmbgnp.evolution.programs.policy_files import tree_document
+from pmbgnp.evolution.tasks.base import (
+    Context,
+    Estimate,
+    ExpressionTask,
+    Scores,
+    Seeds,
+    TaskSettings,
+)
+from pmbgnp.sim.expressions import Trees, formulas, koza_wall
 
 
 class BenchmarkSettings(Struct, TaskSettings, frozen=True, kw_only=True):
@@ -42,7 +48,7 @@ class Benchmark(ExpressionTask):
         fitness = np.repeat(values[:, None], len(seeds), axis=1)
         return Scores(fitness, steps=steps, solved=fitness == self.ceiling)
 
-    def assess(self, graph: Trees, rng: np.random.Generator) -> Estimate:
+    def estimate_fitness(self, graph: Trees, rng: np.random.Generator) -> Estimate:
         return Estimate.of(self._values(graph)[0])
 
     def export(self, graph: Trees, origin: dict[str, Any]) -> str:

@@ -5,14 +5,13 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-
-from controllers.gnp_controller.runtime.documents import InputError, blame
-from evolution.definitions import MAX_VARIABLES, Choice, Number, Task
-from evolution.graphs import Floats, Variable
-from evolution.tasks.base import Context
-from evolution.tasks.own import SteppedSettings
-from evolution.tasks.stepped import SteppedTask
-from sim.extras import need
+from pmbgnp.common.errors import InputError, errors_from
+from pmbgnp.common.extras import need
+from pmbgnp.evolution.programs.graphs import Floats, Variable
+from pmbgnp.evolution.tasks.base import Context
+from pmbgnp.evolution.tasks.definitions import MAX_VARIABLES, Choice, Number, Task
+from pmbgnp.evolution.tasks.own import SteppedSettings
+from pmbgnp.evolution.tasks.stepped import SteppedTask
 
 PREFIX = "gym:"
 DEFAULT_STEPS = 1_000  # where an environment has no time limit
@@ -46,7 +45,7 @@ def gym_task(settings: SteppedSettings, context: Context) -> SteppedTask:
     def make() -> Any:
         return gym.make(name.removeprefix(PREFIX), disable_env_checker=True)
 
-    with blame(name):
+    with errors_from(name):
         try:
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore", DeprecationWarning)  # the error repeats it

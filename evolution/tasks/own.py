@@ -4,11 +4,10 @@ from collections.abc import Callable
 from typing import ClassVar, Self
 
 from msgspec import Struct, structs
-
-from controllers.gnp_controller.runtime.documents import InputError
-from evolution.definitions import Task
-from evolution.tasks.base import Context, TaskSettings
-from evolution.tasks.stepped import SteppedTask
+from pmbgnp.common.errors import InputError
+from pmbgnp.evolution.tasks.base import Context, TaskSettings
+from pmbgnp.evolution.tasks.definitions import Task
+from pmbgnp.evolution.tasks.stepped import SteppedTask
 
 
 class SteppedSettings(Struct, TaskSettings, frozen=True, kw_only=True):

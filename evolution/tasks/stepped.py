@@ -10,13 +10,13 @@ import numba
 import numpy as np
 from numba.extending import is_jitted
 from numpy.typing import NDArray
-
-from controllers.gnp_controller.runtime.documents import InputError
-from evolution import definitions, interpreter
-from evolution.graphs import Graphs
-from evolution.policy_files import graph_document
-from evolution.tasks.base import Estimate, GraphTask, Scores, Seeds, fresh_seeds
-from sim.paths import PASSAGES_A_STEP, Episodes, Paths
+from pmbgnp.common.errors import InputError
+from pmbgnp.evolution.programs import interpreter
+from pmbgnp.evolution.programs.graphs import Graphs
+from pmbgnp.evolution.programs.policy_files import graph_document
+from pmbgnp.evolution.tasks import definitions
+from pmbgnp.evolution.tasks.base import Estimate, GraphTask, Scores, Seeds, fresh_seeds
+from pmbgnp.sim.paths import PASSAGES_A_STEP, Episodes, Paths
 
 # An assessment plays batches until its error is this share of its mean, or it has cost too much.
 _BATCH, _PRECISION, _MOST_TRIALS, _MOST_STEPS = 200, 0.01, 20_000, 300_000
@@ -92,7 +92,7 @@ class SteppedTask(GraphTask):
     def episodes(self, seeds: Seeds) -> Episodes:
         return _Episodes(self._definition, seeds, self._compiled)
 
-    def assess(self, graph: Graphs, rng: np.random.Generator) -> Estimate:
+    def estimate_fitness(self, graph: Graphs, rng: np.random.Generator) -> Estimate:
         returns, steps = np.zeros(0), 0
         while True:
             scores = self.score(graph, fresh_seeds(_BATCH, rng))

@@ -5,10 +5,9 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 
 import numpy as np
 from msgspec import Meta, Struct, structs
-
-from evolution.graphs import Graphs, Signature, Variable
-from evolution.policy_files import graph_document
-from evolution.tasks.base import (
+from pmbgnp.evolution.programs.graphs import Graphs, Signature, Variable
+from pmbgnp.evolution.programs.policy_files import graph_document
+from pmbgnp.evolution.tasks.base import (
     Context,
     Estimate,
     GraphTask,
@@ -17,12 +16,12 @@ from evolution.tasks.base import (
     TaskSettings,
     fresh_seeds,
 )
-from sim.paths import PASSAGES_A_STEP, Episodes, Paths
-from sim.tileworld import board as boards
-from sim.tileworld.kernel import Programs
-from sim.tileworld.rules import ACTIONS, SENSOR_COUNT, SENSORS
-from sim.tileworld.scatter import scattered
-from sim.tileworld.simulator import TileSimulator, scores
+from pmbgnp.sim.paths import PASSAGES_A_STEP, Episodes, Paths
+from pmbgnp.sim.tileworld import board as boards
+from pmbgnp.sim.tileworld.kernel import Programs
+from pmbgnp.sim.tileworld.rules import ACTIONS, SENSOR_COUNT, SENSORS
+from pmbgnp.sim.tileworld.scatter import scattered
+from pmbgnp.sim.tileworld.simulator import TileSimulator, scores
 
 SIGNATURE = Signature(
     inputs=tuple(Variable.one_of(name, answers) for name, answers in SENSORS.items()),
@@ -105,10 +104,10 @@ class Tileworld(GraphTask):
         result, dropped = self._play(graph, fresh_seeds(trials, rng), scatter)
         return Estimate.of(result.fitness), float(dropped)
 
-    def assess(self, graph: Graphs, rng: np.random.Generator) -> Estimate:
+    def estimate_fitness(self, graph: Graphs, rng: np.random.Generator) -> Estimate:
         return self._measure(graph, self.settings.scatter, rng)[0]
 
-    def examine(self, graph: Graphs, rng: np.random.Generator) -> dict[str, float]:
+    def further_measures(self, graph: Graphs, rng: np.random.Generator) -> dict[str, float]:
         return {
             "tiles_dropped": self._measure(graph, self.settings.scatter, rng)[1],
             "random_tiles": self._measure(graph, "tiles", rng)[0].fitness,

@@ -3,21 +3,20 @@
 from typing import Any
 
 import numpy as np
-
-from controllers.gnp_controller.runtime import graph as runtime
-from controllers.gnp_controller.runtime.documents import InputError, blame
-from controllers.gnp_controller.runtime.policy import Policy
-from evolution.graphs import Floats, Graphs, Ints, Signature, Variable, graph_type
-from evolution.layout import MAX_NODES
-from evolution.tasks.base import Context, Estimate, GraphTask, Scores, Seeds, fresh_seeds
-from evolution.tasks.wall_settings import WallSettings
-from sim.jit import kernel
-from sim.maze import HELD_OUT_MAZES, Maze, load_maze
-from sim.own_reward import Reward, compile_reward
-from sim.paths import PASSAGES_A_STEP, Episodes, Paths
-from sim.presets import PRESETS, Conditions
-from sim.records import NODE
-from sim.simulator import Programs, Simulator
+from pmbgnp.common.errors import InputError, errors_from
+from pmbgnp.common.jit import kernel
+from pmbgnp.controllers.gnp_controller.runtime import graph as runtime
+from pmbgnp.controllers.gnp_controller.runtime.policy import Policy
+from pmbgnp.evolution.programs.graphs import Floats, Graphs, Ints, Signature, Variable, graph_type
+from pmbgnp.evolution.programs.layout import MAX_NODES
+from pmbgnp.evolution.tasks.base import Context, Estimate, GraphTask, Scores, Seeds, fresh_seeds
+from pmbgnp.evolution.tasks.wall_settings import WallSettings
+from pmbgnp.sim.mazes.maze import HELD_OUT_MAZES, Maze, load_maze
+from pmbgnp.sim.paths import PASSAGES_A_STEP, Episodes, Paths
+from pmbgnp.sim.robot.conditions import PRESETS, Conditions
+from pmbgnp.sim.robot.own_reward import Reward, compile_reward
+from pmbgnp.sim.robot.records import NODE
+from pmbgnp.sim.robot.simulator import Programs, Simulator
 
 ASSESSMENT_TRIALS = 500  # per maze
 SUCCESS = 0.7  # a stand-in, since the thesis does not say what counts as one
@@ -57,12 +56,12 @@ class WallFollowing(GraphTask):
             allows_instant_nodes=settings.preset != "thesis",
         )
         if given:
-            with blame(settings.from_policy):
+            with errors_from(settings.from_policy):
                 self.given_graph = _graph_of(given)
         self.ceiling = None if settings.reward else 1.0
         self.path_room = settings.steps * PASSAGES_A_STEP
         self._threads = context.threads
-        with blame(f"the reward {settings.reward}"):
+        with errors_from(f"the reward {settings.reward}"):
             self.reward = compile_reward(context.code) if settings.reward else Reward()
         self.has_success, self.code_samples = not settings.reward, self.reward.samples
         self._simulator = Simulator(
@@ -95,10 +94,10 @@ class WallFollowing(GraphTask):
     def episodes(self, seeds: Seeds) -> Episodes:
         return self._simulator.episodes(seeds, self.settings.contact_cost)
 
-    def assess(self, graph: Graphs, rng: np.random.Generator) -> Estimate:
+    def estimate_fitness(self, graph: Graphs, rng: np.random.Generator) -> Estimate:
         return self._measure(graph, self.mazes, self.settings.assessed(), rng)[0]
 
-    def examine(self, graph: Graphs, rng: np.random.Generator) -> dict[str, float]:
+    def further_measures(self, graph: Graphs, rng: np.random.Generator) -> dict[str, float]:
         mazes = self.unseen_mazes()
         if not mazes:
             return {}

@@ -6,12 +6,16 @@ from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, Self
 
 from msgspec import Meta, structs
-
-from controllers.gnp_controller.runtime.policy import Policy, load_policy
-from controllers.gnp_controller.runtime.robot import DEFAULT_ROBOT, Robot, is_robot_file, load_robot
-from evolution.tasks.base import TaskSettings
-from sim.maze import THESIS_MAZE, TRAINING_MAZES, is_maze_file
-from sim.presets import PRESETS, Conditions, Share
+from pmbgnp.controllers.gnp_controller.runtime.policy import Policy, load_policy
+from pmbgnp.controllers.gnp_controller.runtime.robot import (
+    DEFAULT_ROBOT,
+    Robot,
+    is_robot_file,
+    load_robot,
+)
+from pmbgnp.evolution.tasks.base import TaskSettings
+from pmbgnp.sim.mazes.maze import THESIS_MAZE, TRAINING_MAZES, is_maze_file
+from pmbgnp.sim.robot.conditions import PRESETS, Conditions, Share
 
 Cost = Annotated[float, Meta(ge=0, le=10_000)]
 

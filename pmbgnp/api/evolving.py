@@ -9,13 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from controllers.gnp_controller.runtime.documents import whole
-from evolution import definitions
-from evolution.graphs import Floats
-from evolution.run import Run, resume_run, start_run
-from evolution.search import Search
-from evolution.settings import resolve
 from pmbgnp.api.policy import File, Policy, arguments, load
+from pmbgnp.common.documents import whole
+from pmbgnp.evolution.programs.graphs import Floats
+from pmbgnp.evolution.runs.folder import Run, resume_run, start_run
+from pmbgnp.evolution.runs.search import Search
+from pmbgnp.evolution.runs.settings import resolve
+from pmbgnp.evolution.tasks import definitions
 
 
 @dataclass(frozen=True)
@@ -109,7 +109,7 @@ def _checked(threads: int | None) -> int | None:
 
 
 def _complete(run: Run, callback: Callback | None, threads: int | None) -> Result:
-    from pmbgnp.report import write_run_report
+    from pmbgnp.reports.run_report import write_run_report
 
     summary = run.complete(_watcher(run.search, callback))
     write_run_report(run.folder, run.search, summary, threads)

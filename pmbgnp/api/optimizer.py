@@ -7,16 +7,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from controllers.gnp_controller.runtime.documents import InputError
-from evolution.definitions import Choice, Number, signature_of
-from evolution.interpreter import Controller
-from evolution.policy_files import graph_document
-from evolution.registry import ALGORITHMS
-from evolution.settings import resolve
-from evolution.tasks.base import Scores
-from evolution.user_code import IN_PYTHON
-from evolution.walks import reachable
 from pmbgnp.api.policy import Policy, arguments
+from pmbgnp.common.errors import InputError
+from pmbgnp.evolution.programs.interpreter import Controller
+from pmbgnp.evolution.programs.policy_files import graph_document
+from pmbgnp.evolution.programs.walks import reachable
+from pmbgnp.evolution.runs.registry import ALGORITHMS
+from pmbgnp.evolution.runs.settings import resolve
+from pmbgnp.evolution.tasks.base import Scores
+from pmbgnp.evolution.tasks.definitions import Choice, Number, signature_of
+from pmbgnp.evolution.tasks.user_code import IN_PYTHON
 
 _NAME = IN_PYTHON + "ask-and-tell"
 

@@ -6,15 +6,17 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from controllers.gnp_controller.runtime import policy as runtime
-from controllers.gnp_controller.runtime.documents import InputError, blame, check_version, read_json
-from controllers.gnp_controller.runtime.files import json_text, write_atomically
-from controllers.gnp_controller.runtime.graph import Controller as WallController
-from evolution import definitions, interpreter, policy_files, user_code
-from evolution.settings import Layer
-from evolution.stored import open_policy
-from pmbgnp import listing, outline
 from pmbgnp.bundle import policy_path
+from pmbgnp.common.documents import check_version, read_json
+from pmbgnp.common.errors import InputError, errors_from
+from pmbgnp.common.files import json_text, write_atomically
+from pmbgnp.controllers.gnp_controller.runtime import policy as runtime
+from pmbgnp.controllers.gnp_controller.runtime.graph import Controller as WallController
+from pmbgnp.evolution.programs import interpreter, policy_files
+from pmbgnp.evolution.runs.settings import Layer
+from pmbgnp.evolution.runs.stored import open_policy
+from pmbgnp.evolution.tasks import definitions, user_code
+from pmbgnp.reports import listing, outline
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -27,7 +29,7 @@ class Policy:
 
     def __init__(self, document: Any, source: str = "the policy") -> None:
         self._document, self._source, self._wall, self._graph = document, source, None, None
-        with blame(source):
+        with errors_from(source):
             check_version(document, runtime.FORMAT_VERSION)
             self.task: str = runtime.task_of(document)
             if self.task == runtime.TASK:
@@ -79,7 +81,7 @@ class Policy:
         return outline.graph_outline(self._signature, self._graph, self._ids)
 
     def __str__(self) -> str:
-        from pmbgnp import task_report
+        from pmbgnp.reports import task_report
 
         is_tree = "tree" in self._document
         return task_report.listing(self._tree) if is_tree else listing.as_text(self._outline())
@@ -94,7 +96,7 @@ class Policy:
 def load(path: File) -> Policy:
     """From a policy file, a run's folder, or "example". It runs no code that the file names."""
     file = policy_path(Path(path))
-    with blame(file):
+    with errors_from(file):
         document = read_json(file)
     return Policy(document, str(file))
 

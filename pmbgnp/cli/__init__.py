@@ -8,8 +8,8 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from controllers.gnp_controller.runtime.documents import InputError, one_line
 from pmbgnp.cli import catalogue, khepera, mazes, policies, rules, runs, studies, traffic, webots
+from pmbgnp.common.errors import InputError, one_line
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
 maze_app = typer.Typer(help="Work with mazes.", rich_markup_mode=None)

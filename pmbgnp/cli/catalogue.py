@@ -5,9 +5,9 @@ from typing import Annotated, Any
 
 from typer import Argument
 
-from controllers.gnp_controller.runtime.documents import choice
-from controllers.gnp_controller.runtime.robot import load_robot, robot_names
 from pmbgnp.cli import options
+from pmbgnp.common.documents import choice
+from pmbgnp.controllers.gnp_controller.runtime.robot import load_robot, robot_names
 
 
 def list_names(
@@ -39,9 +39,9 @@ def _entry(name: str, description: str, settings: Any) -> dict[str, Any]:
 
 
 def _algorithms() -> list[dict[str, Any]]:
-    from evolution import presets
-    from evolution.registry import ALGORITHMS, TASKS, algorithms_for
-    from evolution.settings import Layer, resolve
+    from pmbgnp.evolution import presets
+    from pmbgnp.evolution.runs.registry import ALGORITHMS, TASKS, algorithms_for
+    from pmbgnp.evolution.runs.settings import Layer, resolve
 
     return [
         _entry(name, kind.description, resolve([Layer("list", {"algorithm": name})]).algorithm)
@@ -52,7 +52,7 @@ def _algorithms() -> list[dict[str, Any]]:
 
 
 def _tasks() -> list[dict[str, Any]]:
-    from evolution.registry import TASKS
+    from pmbgnp.evolution.runs.registry import TASKS
 
     return [
         _entry(name, kind.description, kind.settings.defaults()) for name, kind in TASKS.items()
@@ -60,7 +60,7 @@ def _tasks() -> list[dict[str, Any]]:
 
 
 def _mazes() -> list[dict[str, Any]]:
-    from sim.maze import HELD_OUT_MAZES, SHIPPED_MAZES, load_maze
+    from pmbgnp.sim.mazes.maze import HELD_OUT_MAZES, SHIPPED_MAZES, load_maze
 
     return [
         {
@@ -77,8 +77,8 @@ def _robots() -> list[dict[str, Any]]:
 
 
 def _studies() -> list[dict[str, Any]]:
-    from evolution.settings import read_layer
-    from evolution.studies.plan import built_in_studies
+    from pmbgnp.evolution.runs.settings import read_layer
+    from pmbgnp.evolution.studies.plan import built_in_studies
 
     return [
         {"name": name, "description": read_layer(path).values["title"]}

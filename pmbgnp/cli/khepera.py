@@ -8,16 +8,17 @@ from typing import Annotated
 
 from typer import Exit, Option
 
-from controllers.gnp_controller.runtime.documents import InputError, choice
-from controllers.gnp_controller.runtime.files import new_file, unused_path, write_atomically
-from controllers.gnp_controller.runtime.robot import DEFAULT_ROBOT, load_robot
-from controllers.khepera_serial import fitting
-from controllers.khepera_serial.khepera import connected
-from controllers.khepera_serial.link import BAUD_RATES
-from controllers.khepera_serial.session import DEFAULT_DURATION, run_policy
-from controllers.khepera_serial.signals import StopRequest
 from pmbgnp.bundle import EXAMPLE_POLICY
 from pmbgnp.cli import options
+from pmbgnp.common.documents import choice
+from pmbgnp.common.errors import InputError
+from pmbgnp.common.files import refuse_existing, unused_path, write_atomically
+from pmbgnp.controllers.gnp_controller.runtime.robot import DEFAULT_ROBOT, load_robot
+from pmbgnp.controllers.khepera_serial import fitting
+from pmbgnp.controllers.khepera_serial.khepera import connected
+from pmbgnp.controllers.khepera_serial.link import BAUD_RATES
+from pmbgnp.controllers.khepera_serial.session import DEFAULT_DURATION, run_policy
+from pmbgnp.controllers.khepera_serial.signals import StopRequest
 
 Port = Annotated[str, Option(metavar="P", help="A device such as COM3, or a pyserial URL.")]
 Baud = Annotated[
@@ -80,7 +81,7 @@ def calibrate(
     """Measure each sensor against your wall. The robot backs away from it, turning on the spot."""
     out = out or unused_path(Path("calibration.json"))
     choice(out.suffix, "file type for --out", [".json"])
-    new_file(out)
+    refuse_existing(out)
     if not yes and not sys.stdin.isatty():
         raise InputError("calibrating moves the robot: set its front against a wall and add --yes")
     nominal = load_robot(robot) if robot else None
@@ -195,8 +196,8 @@ def virtual(
 ) -> None:
     """Start a simulated robot to rehearse with, and print its port. Ctrl-C ends it."""
     from pmbgnp.khepera.serving import on_socket, on_terminal
-    from sim.maze import load_maze
-    from sim.virtual_khepera import placed
+    from pmbgnp.sim.mazes.maze import load_maze
+    from pmbgnp.sim.robot.virtual_khepera import placed
 
     choice(str(baud), "baud rate", [str(rate) for rate in sorted(BAUD_RATES)])
     profile = load_robot(robot or DEFAULT_ROBOT)

@@ -5,11 +5,12 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from controllers.gnp_controller.runtime.documents import InputError, choice
-from controllers.gnp_controller.runtime.files import unused_path, write_atomically
-from controllers.gnp_controller.runtime.robot import DEFAULT_ROBOT, load_robot
 from pmbgnp.cli import options
 from pmbgnp.cli.webots import Protos
+from pmbgnp.common.documents import choice
+from pmbgnp.common.errors import InputError
+from pmbgnp.common.files import unused_path, write_atomically
+from pmbgnp.controllers.gnp_controller.runtime.robot import DEFAULT_ROBOT, load_robot
 
 _HELP = "A shipped maze's name, a .json maze or a .wbt world."
 
@@ -25,9 +26,9 @@ def show(
     """Check a maze and draw it, with the robot to scale."""
     from pmbgnp.figures.canvas import IMAGE_FORMATS, render
     from pmbgnp.figures.mazes import maze_figure
-    from sim.maze import load_maze
-    from sim.presets import PRESETS
-    from sim.simulator import Simulator
+    from pmbgnp.sim.mazes.maze import load_maze
+    from pmbgnp.sim.robot.conditions import PRESETS
+    from pmbgnp.sim.robot.simulator import Simulator
 
     profile = load_robot(robot or DEFAULT_ROBOT)
     maze = load_maze(reference, profile.maze_scale)

@@ -5,8 +5,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from controllers.gnp_controller.runtime.policy import Policy, load_policy
 from pmbgnp.bundle import policy_path
+from pmbgnp.controllers.gnp_controller.runtime.policy import Policy, load_policy
 
 PolicyFile = Annotated[
     Path, Argument(metavar="POLICY", help="A policy file, a run's folder, or 'example'.")

@@ -6,10 +6,11 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from controllers.gnp_controller.runtime.documents import blame, choice, read_json
-from controllers.gnp_controller.runtime.files import unused_path, write_atomically
 from pmbgnp.bundle import policy_path
 from pmbgnp.cli import options
+from pmbgnp.common.documents import choice, read_json
+from pmbgnp.common.errors import errors_from
+from pmbgnp.common.files import unused_path, write_atomically
 
 Preset = Annotated[
     str | None,
@@ -38,8 +39,8 @@ def evaluate(
 ) -> None:
     """Measure a policy; a wall follower by default in the mazes that are kept out of training."""
     stored = _read(path)
-    from evolution.settings import flag_layers
     from pmbgnp import evaluation
+    from pmbgnp.evolution.runs.settings import flag_layers
 
     flags = {"mazes": mazes, "worlds": worlds, "task": task, "robot": robot, "preset": preset}
     changes = flag_layers(flags | {"device": device}, assignments)
@@ -88,10 +89,11 @@ def show(
 ) -> None:
     """Print a policy as if/then text, and draw its graph, paths and an animation."""
     stored = _read(path)
-    from evolution.settings import flag_layers
-    from pmbgnp import evaluation, task_report, wall_report
-    from pmbgnp.listing import as_text
-    from pmbgnp.outline import policy_outline
+    from pmbgnp import evaluation
+    from pmbgnp.evolution.runs.settings import flag_layers
+    from pmbgnp.reports import task_report, wall_report
+    from pmbgnp.reports.listing import as_text
+    from pmbgnp.reports.outline import policy_outline
 
     out = out or unused_path(Path("policy.html"))
     suffix = choice(out.suffix, "file type for --out", _SHOW_FORMATS)
@@ -109,5 +111,5 @@ def show(
 
 def _read(path: Path) -> tuple[Any, str]:
     path = policy_path(path)
-    with blame(path):
+    with errors_from(path):
         return read_json(path), str(path)

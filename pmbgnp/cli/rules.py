@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-from controllers.gnp_controller.runtime.documents import blame, one_line
 from pmbgnp.cli import options
 from pmbgnp.cli import table_options as shared
 from pmbgnp.cli.table_output import emit, model_and_report, write_all_or_none
+from pmbgnp.common.errors import errors_from, one_line
 
 if TYPE_CHECKING:
-    from evolution.rules.settings import RuleSettings
+    from pmbgnp.evolution.rules.settings import RuleSettings
     from pmbgnp.rules.validation import Labelled, Validation
 
 _SHOWN = 12  # rules
@@ -45,7 +45,7 @@ def mine(
     given = dict(locals())
     import msgspec
 
-    from evolution.rules import tables
+    from pmbgnp.evolution.rules import tables
     from pmbgnp.rules.models import TableModel
     from pmbgnp.rules.report import table_report
 
@@ -113,7 +113,7 @@ def predict(
     from pmbgnp.rules.models import TableModel, load, table_for
 
     vote = load(model_file, TableModel).vote
-    with blame(file):
+    with errors_from(file):
         sheet = shared.open_sheet(file, given)
         table = table_for(vote, sheet)
     names = [str(rule) if explain else f"#{at}" for at, rule in enumerate(vote.rules, 1)]
@@ -129,12 +129,12 @@ def predict(
 def _examine(
     given: dict[str, Any], validating: bool
 ) -> tuple["Labelled", "RuleSettings", "Validation | None"]:
-    from evolution.rules.settings import RuleSettings
-    from pmbgnp.progress import counting
+    from pmbgnp.cli.progress import counting
+    from pmbgnp.evolution.rules.settings import RuleSettings
     from pmbgnp.rules.validation import cross_validate, labelled
 
     settings = shared.settings_of(RuleSettings, given["assignments"])
-    with blame(given["file"]):
+    with errors_from(given["file"]):
         sheet = shared.open_sheet(given["file"], given)
         data = labelled(sheet, given["target"], given["ignore"] or (), given["keep"] or ())
     if not validating:

@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from controllers.gnp_controller.runtime.documents import blame, choice
 from pmbgnp.bundle import policy_path
 from pmbgnp.cli import options
+from pmbgnp.common.documents import choice
+from pmbgnp.common.errors import errors_from
 
 if TYPE_CHECKING:
-    from evolution.run import Run
+    from pmbgnp.evolution.runs.folder import Run
 
 
 def evolve(
@@ -49,10 +50,10 @@ def evolve(
     ] = None,
 ) -> None:
     """Evolve a policy, and leave it with a report in a folder."""
-    from controllers.gnp_controller.runtime.files import unused_path
-    from evolution.run import start_run
-    from evolution.search import Search
-    from evolution.settings import flag_layers, read_layer, resolve
+    from pmbgnp.common.files import unused_path
+    from pmbgnp.evolution.runs.folder import start_run
+    from pmbgnp.evolution.runs.search import Search
+    from pmbgnp.evolution.runs.settings import flag_layers, read_layer, resolve
 
     flags = {
         "task": task,
@@ -72,7 +73,7 @@ def evolve(
     if settings.run.task != "wall-following":
         name = re.sub(r"[^\w.]+", "-", f"{settings.run.task}-{name}")
     folder = out or unused_path(Path("runs", name))
-    with blame(config) if config else nullcontext():
+    with errors_from(config) if config else nullcontext():
         search = Search(settings, threads)  # reads every input, so bad input leaves no folder
     with start_run(search, folder) as run:
         _complete(run, threads)
@@ -93,8 +94,8 @@ def resume(
     threads: options.Threads = None,
 ) -> None:
     """Carry on with a run that was stopped, or extend one."""
-    from evolution.run import resume_run
-    from evolution.settings import flag_layers
+    from pmbgnp.evolution.runs.folder import resume_run
+    from pmbgnp.evolution.runs.settings import flag_layers
 
     named = []
     for layer in flag_layers({"task": task}, assignments):
@@ -106,9 +107,9 @@ def resume(
 
 
 def _complete(run: "Run", threads: int | None) -> None:
-    from evolution.run import POLICY, REPORT
-    from pmbgnp.progress import watch
-    from pmbgnp.report import write_run_report
+    from pmbgnp.cli.progress import watch
+    from pmbgnp.evolution.runs.folder import POLICY, REPORT
+    from pmbgnp.reports.run_report import write_run_report
 
     advice = f"to carry on: pmbgnp resume {run.folder}"
     try:

@@ -27,12 +27,12 @@ def run(
     ] = None,
 ) -> None:
     """Do the runs of a study that its folder lacks, and write the report."""
-    from evolution.settings import flag_layers
-    from evolution.studies import executors
-    from evolution.studies.folder import run_study
-    from evolution.studies.plan import read_plan
-    from pmbgnp.progress import Meter
-    from sim.simulator import available_cores
+    from pmbgnp.cli.progress import Meter
+    from pmbgnp.common.cores import available_cores
+    from pmbgnp.evolution.runs.settings import flag_layers
+    from pmbgnp.evolution.studies import executors
+    from pmbgnp.evolution.studies.folder import run_study
+    from pmbgnp.evolution.studies.plan import read_plan
 
     flags = {"runs": runs, "evaluations": evaluations, "device": device}
     plan = read_plan(study, flag_layers(flags, assignments))
@@ -58,7 +58,7 @@ def run(
 
 def report(folder: Annotated[Path, Argument(metavar="DIR", help="A study's folder.")]) -> None:
     """Write a study's page, tables and figures, from the runs finished so far."""
-    from evolution.studies.folder import REPORT
+    from pmbgnp.evolution.studies.folder import REPORT
     from pmbgnp.studies.report import write_study_report
 
     for table in write_study_report(folder):

@@ -7,9 +7,9 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-from controllers.gnp_controller.runtime.documents import InputError
-from controllers.gnp_controller.runtime.files import new_file, unused_path, write_atomically
-from pmbgnp.spreadsheets import csv_text
+from pmbgnp.common.errors import InputError
+from pmbgnp.common.files import refuse_existing, unused_path, write_atomically
+from pmbgnp.reports.spreadsheets import csv_text
 
 
 def emit(
@@ -25,7 +25,7 @@ def emit(
         predictions = [dict(zip(header, row, strict=True)) for row in rows]
         text = json.dumps(document | {"predictions": predictions}) + "\n"
     if out:  # a spreadsheet needs the mark to read accents
-        write_atomically(new_file(out), text if text.isascii() else "\ufeff" + text)
+        write_atomically(refuse_existing(out), text if text.isascii() else "\ufeff" + text)
     if not out or document is not None:
         sys.stdout.write(text)
 
@@ -34,16 +34,16 @@ def model_and_report(out: Path | None, default_name: str) -> tuple[Path, Path]:
     """Their paths, for a folder or a .json file. Neither exists yet."""
     out = out or unused_path(Path("runs", default_name))
     if out.suffix.lower() == ".json":
-        return new_file(out), new_file(out.with_suffix(".html"))
+        return refuse_existing(out), refuse_existing(out.with_suffix(".html"))
     if out.is_file():
         raise InputError(f"{out}: is a file, not a folder")
-    return new_file(out / "model.json"), new_file(out / "report.html")
+    return refuse_existing(out / "model.json"), refuse_existing(out / "report.html")
 
 
 def write_all_or_none(files: dict[Path, str]) -> None:
     """Write new files. A failure leaves none of them, so that the command can be tried again."""
     with ExitStack() as undo:
         for path, text in files.items():
-            undo.callback(new_file(path).unlink, missing_ok=True)
+            undo.callback(refuse_existing(path).unlink, missing_ok=True)
             write_atomically(path, text)
         undo.pop_all()

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from controllers.gnp_controller.runtime.documents import InputError, blame
 from pmbgnp.cli import options
 from pmbgnp.cli import table_options as shared
 from pmbgnp.cli.table_output import emit, model_and_report, write_all_or_none
+from pmbgnp.common.errors import InputError, errors_from
 
 if TYPE_CHECKING:
     from pmbgnp.rules.models import SeriesModel
@@ -25,8 +25,8 @@ def simulate(
     """Simulate the thesis's 7x7 grid: Low, Mid or High for each direction of 112 sections."""
     import numpy as np
 
-    from evolution.rules.series import LEVELS
-    from sim.traffic import grid
+    from pmbgnp.evolution.rules.series import LEVELS
+    from pmbgnp.sim.traffic import grid
 
     counts = grid.simulate(rows, seed)
     cells = counts.round(2) if cars else np.array(LEVELS, object)[np.digitize(counts, grid.CUTS)]
@@ -61,16 +61,16 @@ def mine(
     given = dict(locals())
     import msgspec
 
-    from evolution.rules import series, series_mining
-    from evolution.rules.settings import SeriesSettings
-    from pmbgnp.progress import counting
+    from pmbgnp.cli.progress import counting
+    from pmbgnp.evolution.rules import series, series_mining
+    from pmbgnp.evolution.rules.settings import SeriesSettings
     from pmbgnp.rules.models import SeriesModel
     from pmbgnp.rules.report import series_report
     from pmbgnp.rules.sensors import sensor_table
 
     model_path, report_path = model_and_report(out, "traffic")
     settings, levels = shared.settings_of(SeriesSettings, assignments, steps=steps), _cuts(cuts)
-    with blame(file):
+    with errors_from(file):
         sheet = shared.open_sheet(file, given)
         table, others = sensor_table(sheet, ignore or ())
         rows = len(sheet.lines)
@@ -107,12 +107,12 @@ def predict(
     given = dict(locals())
     import msgspec
 
-    from evolution.rules.series import Forecast, forecasts
+    from pmbgnp.evolution.rules.series import Forecast, forecasts
     from pmbgnp.rules.models import SeriesModel, columns_named, load
     from pmbgnp.rules.sensors import sensor_column, time_columns
 
     model = load(model_file, SeriesModel)
-    with blame(file):
+    with errors_from(file):
         sheet = shared.open_sheet(file, given)
         there = columns_named(sheet, (sensor.name for sensor in model.sensors))
         time_columns(sheet, [name for name in sheet.names if name not in there.values()])

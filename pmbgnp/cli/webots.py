@@ -32,8 +32,8 @@ def export(
     protos: Protos = None,
 ) -> None:
     """Write a Webots project that needs nothing but Webots and Python."""
+    from pmbgnp.sim.mazes.maze import load_maze
     from pmbgnp.webots.project import stock_robot, write_project
-    from sim.maze import load_maze
 
     policy = options.policy_at(path)
     stock = stock_robot(policy, robot)
@@ -56,14 +56,14 @@ def run(
     as_json: options.Json = False,
 ) -> None:
     """Replay a policy in Webots, and in the built-in simulator from the same starts."""
-    from controllers.gnp_controller.runtime.files import unused_path, write_atomically
+    from pmbgnp.common.files import unused_path, write_atomically
     from pmbgnp.figures.canvas import render
     from pmbgnp.figures.mazes import Tour, paths_figure
+    from pmbgnp.sim.mazes.maze import load_maze
+    from pmbgnp.sim.robot.conditions import PRESETS
     from pmbgnp.webots.comparison import Launch, replay
     from pmbgnp.webots.process import find_webots
     from pmbgnp.webots.project import stock_robot
-    from sim.maze import load_maze
-    from sim.presets import PRESETS
 
     policy, place = options.policy_at(path), load_maze(maze)
     stock = stock_robot(policy, robot)
@@ -96,7 +96,7 @@ def run(
 
 def check(timeout: Timeout = None, out: Folder = None, protos: Protos = None) -> None:
     """Say which Webots was found, and compare its sensor readings with the built-in ones."""
-    from controllers.gnp_controller.runtime.files import unused_path
+    from pmbgnp.common.files import unused_path
     from pmbgnp.webots.comparison import SENSOR_TOLERANCE, Launch, sensor_readings
     from pmbgnp.webots.process import WebotsError, find_webots, webots_version
 

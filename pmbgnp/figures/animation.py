@@ -10,11 +10,11 @@ from matplotlib.figure import Figure
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
 
-from controllers.gnp_controller.runtime.reward import WALL_SEEN
-from controllers.gnp_controller.runtime.robot import Robot
+from pmbgnp.controllers.gnp_controller.runtime.reward import WALL_SEEN
+from pmbgnp.controllers.gnp_controller.runtime.robot import Robot
 from pmbgnp.figures.canvas import CONTACT, FAINT, INK, blank_picture, gif, render
 from pmbgnp.figures.mazes import draw_maze, step_colours, view
-from sim.maze import Maze
+from pmbgnp.sim.mazes.maze import Maze
 
 _PIXELS, _CAPTION = 480, 26
 _PICTURES = 170

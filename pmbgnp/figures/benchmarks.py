@@ -7,10 +7,10 @@ import numpy as np
 from matplotlib.figure import Figure
 from PIL import ImageDraw, ImageFont
 
-from evolution.graphs import Floats
+from pmbgnp.evolution.programs.graphs import Floats
 from pmbgnp.figures.canvas import FLOOR, INK, REWARDED, UNREWARDED, WALL, blank_picture, gif
-from sim.expressions import koza_wall
-from sim.tileworld import board as boards
+from pmbgnp.sim.expressions import koza_wall
+from pmbgnp.sim.tileworld import board as boards
 
 MAX_WORLDS_SHOWN = 10
 _WIDTH, _CAPTION, _GAP, _PICTURES = 1100, 22, 12, 200

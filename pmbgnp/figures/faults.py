@@ -2,7 +2,7 @@
 
 from matplotlib.figure import Figure
 
-from controllers.gnp_controller.runtime.graph import SENSOR_NAMES
+from pmbgnp.controllers.gnp_controller.runtime.graph import SENSOR_NAMES
 from pmbgnp.faults import FAULTS
 from pmbgnp.figures.canvas import INK, REWARDED
 

@@ -12,9 +12,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import FancyBboxPatch
 
-from controllers.gnp_controller.runtime.graph import STEP_TIME
+from pmbgnp.controllers.gnp_controller.runtime.graph import STEP_TIME
 from pmbgnp.figures.canvas import INK, NotebookFigure
-from pmbgnp.outline import Box, Outline
+from pmbgnp.reports.outline import Box, Outline
 
 MAX_DRAWN_NODES = 200
 # Lengths are in inches.

@@ -13,9 +13,9 @@ from matplotlib.patches import Circle
 from numpy.typing import NDArray
 from shapely.plotting import patch_from_polygon
 
-from controllers.gnp_controller.runtime.robot import Robot
+from pmbgnp.controllers.gnp_controller.runtime.robot import Robot
 from pmbgnp.figures.canvas import CONTACT, FLOOR, INK, REWARDED, UNREWARDED, WALL
-from sim.maze import Maze
+from pmbgnp.sim.mazes.maze import Maze
 
 PANEL_INCHES = 2.6
 _MARGIN = 0.25  # metres round the paths in a close-up

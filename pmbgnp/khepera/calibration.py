@@ -13,15 +13,15 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from controllers.gnp_controller.runtime.documents import InputError
-from controllers.gnp_controller.runtime.graph import MAX_READING
-from controllers.gnp_controller.runtime.reward import WALL_TOO_NEAR
-from controllers.gnp_controller.runtime.robot import Robot, Sensor
-from controllers.khepera_serial import fitting
-from controllers.khepera_serial.khepera import Khepera
-from controllers.khepera_serial.link import RobotError
-from controllers.khepera_serial.signals import StopRequest
-from sim.presets import Conditions
+from pmbgnp.common.errors import InputError
+from pmbgnp.controllers.gnp_controller.runtime.graph import MAX_READING
+from pmbgnp.controllers.gnp_controller.runtime.reward import WALL_TOO_NEAR
+from pmbgnp.controllers.gnp_controller.runtime.robot import Robot, Sensor
+from pmbgnp.controllers.khepera_serial import fitting
+from pmbgnp.controllers.khepera_serial.khepera import Khepera
+from pmbgnp.controllers.khepera_serial.link import RobotError
+from pmbgnp.controllers.khepera_serial.signals import StopRequest
+from pmbgnp.sim.robot.conditions import Conditions
 
 GAPS = (0.002, 0.005, 0.009, 0.013, 0.017, 0.021, 0.026, 0.032, 0.04, 0.052, 0.07)  # for a I or II
 _BACKING_SPEED, _TURNING_SPEED = 2, 5

@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from controllers.gnp_controller.runtime.files import write_new_files
-from controllers.gnp_controller.runtime.policy import Policy
-from controllers.gnp_controller.runtime.robot import Robot
-from controllers.khepera_serial import fitting
 from pmbgnp.bundle import RUNTIME, sources
+from pmbgnp.common.files import write_new_files
+from pmbgnp.controllers.gnp_controller.runtime.policy import Policy
+from pmbgnp.controllers.gnp_controller.runtime.robot import Robot
+from pmbgnp.controllers.khepera_serial import fitting
 
 _SCRIPT = '''"""Drives a Khepera with policy.json: python run.py --port PORT"""
 

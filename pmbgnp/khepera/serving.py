@@ -9,8 +9,8 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
-from controllers.gnp_controller.runtime.documents import InputError
-from controllers.khepera_serial.link import BITS_PER_BYTE
+from pmbgnp.common.errors import InputError
+from pmbgnp.controllers.khepera_serial.link import BITS_PER_BYTE
 
 Answer = Callable[[str, float], str]  # a command and its time of arrival, to the reply
 Serve = Callable[[Callable[[], bool]], None]  # serves until its argument returns True

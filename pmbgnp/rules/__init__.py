@@ -1,6 +1,6 @@
 """Rule mining for people: their tables, scikit-learn, model files and reports."""
 
-from sim.extras import check_installed
+from pmbgnp.common.extras import check_installed
 
 check_installed("pandas", "rules")
 check_installed("sklearn", "rules")

@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from controllers.gnp_controller.runtime.documents import InputError
-from evolution.graphs import Ints
+from pmbgnp.common.errors import InputError
+from pmbgnp.evolution.programs.graphs import Ints
 
 MAX_COLUMNS = 5_000
 _ADVICE = "if a title comes first, give the header's line with --header-row; or give --separator"

@@ -11,11 +11,11 @@ from sklearn.utils import check_array, check_consistent_length, check_random_sta
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from evolution.graphs import Floats
-from evolution.rules import tables
-from evolution.rules.conditions import Column, Table
-from evolution.rules.ruleset import Rule
-from evolution.rules.settings import RuleSettings, resolve
+from pmbgnp.evolution.programs.graphs import Floats
+from pmbgnp.evolution.rules import tables
+from pmbgnp.evolution.rules.conditions import Column, Table
+from pmbgnp.evolution.rules.ruleset import Rule
+from pmbgnp.evolution.rules.settings import RuleSettings, resolve
 
 _NUMERIC = {"floating", "integer", "mixed-integer-float", "decimal", "empty"}
 

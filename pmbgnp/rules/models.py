@@ -8,16 +8,12 @@ from typing import Any, TypeVar
 import msgspec
 from msgspec import Struct
 
-from controllers.gnp_controller.runtime.documents import (
-    InputError,
-    blame,
-    check_version,
-    read_json,
-)
-from controllers.gnp_controller.runtime.files import json_text
-from evolution.rules.conditions import Column, Table
-from evolution.rules.ruleset import RuleSet
-from evolution.rules.series import Score, Sensor
+from pmbgnp.common.documents import check_version, read_json
+from pmbgnp.common.errors import InputError, errors_from
+from pmbgnp.common.files import json_text
+from pmbgnp.evolution.rules.conditions import Column, Table
+from pmbgnp.evolution.rules.ruleset import RuleSet
+from pmbgnp.evolution.rules.series import Score, Sensor
 from pmbgnp.rules.reading import Sheet, listed
 
 FORMAT_VERSION = 1
@@ -65,7 +61,7 @@ Kind = TypeVar("Kind", TableModel, SeriesModel)
 
 def load(path: Path, kind: type[Kind]) -> Kind:
     path = path / MODEL if path.is_dir() else path
-    with blame(path):
+    with errors_from(path):
         document = read_json(path, _MAX_BYTES)
         check_version(document, FORMAT_VERSION)
         try:

@@ -9,9 +9,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from controllers.gnp_controller.runtime.documents import InputError, one_line
-from evolution.graphs import Floats
-from evolution.rules.conditions import Column
+from pmbgnp.common.errors import InputError, one_line
+from pmbgnp.evolution.programs.graphs import Floats
+from pmbgnp.evolution.rules.conditions import Column
 from pmbgnp.rules.cells import Cells, Dialect, split
 
 _MISSING = ("", "?", "na", "n/a", "#n/a", "nan", "null", "<na>")

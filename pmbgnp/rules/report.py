@@ -6,10 +6,10 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 
-from evolution.graphs import Ints
-from evolution.rules.series import LEVELS, scores
+from pmbgnp.evolution.programs.graphs import Ints
+from pmbgnp.evolution.rules.series import LEVELS, scores
 from pmbgnp.figures.canvas import REWARDED, render
-from pmbgnp.pages import page
+from pmbgnp.reports.pages import page
 from pmbgnp.rules.models import SeriesModel, TableModel
 from pmbgnp.rules.validation import Labelled, Validation
 

@@ -7,9 +7,9 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from controllers.gnp_controller.runtime.documents import InputError
-from evolution.rules.conditions import Column
-from evolution.rules.series import LEVELS
+from pmbgnp.common.errors import InputError
+from pmbgnp.evolution.rules.conditions import Column
+from pmbgnp.evolution.rules.series import LEVELS
 from pmbgnp.rules.reading import Sheet
 
 _TIME_NAME = re.compile(r"(?i)(date|time|datetime|date.time|timestamp|t|step|index|row)(\W.*)?")

@@ -8,11 +8,11 @@ from typing import NamedTuple
 import numpy as np
 from sklearn.model_selection import StratifiedKFold
 
-from controllers.gnp_controller.runtime.documents import InputError
-from evolution.graphs import Ints
-from evolution.rules import tables
-from evolution.rules.conditions import Table
-from evolution.rules.settings import RuleSettings
+from pmbgnp.common.errors import InputError
+from pmbgnp.evolution.programs.graphs import Ints
+from pmbgnp.evolution.rules import tables
+from pmbgnp.evolution.rules.conditions import Table
+from pmbgnp.evolution.rules.settings import RuleSettings
 from pmbgnp.rules.reading import Sheet, listed
 
 

@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, PercentFormatter
 
-from evolution.studies.jobs import CURVE_POINTS
+from pmbgnp.evolution.studies.jobs import CURVE_POINTS
 from pmbgnp.studies.statistics import Sample, mean_interval
 
 MAX_LINES = 20  # in one figure: the best

@@ -7,11 +7,11 @@ from typing import Any
 
 import filelock
 
-from controllers.gnp_controller.runtime.files import write_atomically
-from evolution.studies import folder as names
+from pmbgnp.common.files import write_atomically
+from pmbgnp.evolution.studies import folder as names
 from pmbgnp.figures.canvas import render
-from pmbgnp.pages import page
-from pmbgnp.spreadsheets import records_text
+from pmbgnp.reports.pages import page
+from pmbgnp.reports.spreadsheets import records_text
 from pmbgnp.studies import figures, tables
 from pmbgnp.studies.statistics import Sample, read_problems
 

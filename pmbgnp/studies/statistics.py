@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 from scipy import stats
 
-from evolution.graphs import Floats
-from evolution.studies.folder import read_result
-from evolution.studies.jobs import Result
-from evolution.studies.plan import Cell, Study
+from pmbgnp.evolution.programs.graphs import Floats
+from pmbgnp.evolution.studies.folder import read_result
+from pmbgnp.evolution.studies.jobs import Result
+from pmbgnp.evolution.studies.plan import Cell, Study
 
 
 @dataclass

@@ -7,16 +7,16 @@ import numpy as np
 from msgspec import structs
 from numpy.typing import NDArray
 
-from controllers.gnp_controller.runtime.policy import Policy, load_policy
-from controllers.gnp_controller.runtime.robot import Robot, load_robot
-from evolution.tasks.base import fresh_seeds
 from pmbgnp.bundle import EXAMPLE_POLICY
+from pmbgnp.controllers.gnp_controller.runtime.policy import Policy, load_policy
+from pmbgnp.controllers.gnp_controller.runtime.robot import Robot, load_robot
+from pmbgnp.evolution.tasks.base import fresh_seeds
+from pmbgnp.sim.mazes.maze import THESIS_MAZE, Maze, load_maze
+from pmbgnp.sim.robot.conditions import PRESETS
+from pmbgnp.sim.robot.records import FRAME
+from pmbgnp.sim.robot.simulator import Programs, Simulator
 from pmbgnp.webots.process import run_world
 from pmbgnp.webots.project import write_project
-from sim.maze import THESIS_MAZE, Maze, load_maze
-from sim.presets import PRESETS
-from sim.records import FRAME
-from sim.simulator import Programs, Simulator
 
 SENSOR_TOLERANCE = 30  # counts, or 1.5 mm
 _POSES = 12

@@ -3,18 +3,18 @@
 import warnings
 from pathlib import Path
 
-from controllers.gnp_controller.runtime.documents import InputError, blame
-from controllers.gnp_controller.runtime.files import json_text, write_new_files
-from controllers.gnp_controller.runtime.robot import load_robot
 from pmbgnp.bundle import CONTROLLER, WEBOTS_CONTROLLER, sources
-from sim.maze import FORMAT_VERSION, load_maze, maze_path, parse_maze, read_document
-from sim.wbt.writer import world_text
+from pmbgnp.common.errors import InputError, errors_from
+from pmbgnp.common.files import json_text, write_new_files
+from pmbgnp.controllers.gnp_controller.runtime.robot import load_robot
+from pmbgnp.sim.mazes.maze import FORMAT_VERSION, load_maze, maze_path, parse_maze, read_document
+from pmbgnp.sim.mazes.wbt.writer import world_text
 
 
 def as_json(reference: str) -> str:
     """A world is converted even if it cannot be run as it is, so that the result can be mended."""
     path = maze_path(reference)
-    with blame(reference):
+    with errors_from(reference):
         document = read_document(path)
         try:
             parse_maze(document, source=reference)
@@ -35,7 +35,7 @@ def write_world(reference: str, out: Path, protos: Path | None) -> Path | None:
     maze, robot = load_maze(reference), load_robot("webots-khepera1")
     start = maze.start
     if start is None:
-        from pmbgnp.webots.project import start_beside_wall  # needs the simulator
+        from pmbgnp.webots.project import start_beside_wall
 
         start = start_beside_wall(maze, robot)
     world = out.resolve()

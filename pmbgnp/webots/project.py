@@ -11,16 +11,17 @@ from pathlib import Path
 import numpy as np
 from msgspec import structs
 
-from controllers.gnp_controller.runtime import webots as controller
-from controllers.gnp_controller.runtime.documents import InputError, choice
-from controllers.gnp_controller.runtime.files import write_new_files
-from controllers.gnp_controller.runtime.policy import Policy
-from controllers.gnp_controller.runtime.robot import Robot, load_robot
 from pmbgnp.bundle import CONTROLLER, WEBOTS_CONTROLLER, sources
-from sim.maze import Maze
-from sim.presets import PRESETS
-from sim.simulator import Simulator
-from sim.wbt.writer import STOCK_ROBOTS, world_text
+from pmbgnp.common.documents import choice
+from pmbgnp.common.errors import InputError
+from pmbgnp.common.files import write_new_files
+from pmbgnp.controllers.gnp_controller.runtime import webots as controller
+from pmbgnp.controllers.gnp_controller.runtime.policy import Policy
+from pmbgnp.controllers.gnp_controller.runtime.robot import Robot, load_robot
+from pmbgnp.sim.mazes.maze import Maze
+from pmbgnp.sim.mazes.wbt.writer import STOCK_ROBOTS, world_text
+from pmbgnp.sim.robot.conditions import PRESETS
+from pmbgnp.sim.robot.simulator import Simulator
 
 Pose = tuple[float, float, float]
 

@@ -2,9 +2,8 @@
 
 import numpy as np
 from numpy.typing import NDArray
-
-from sim.expressions import Trees
-from sim.jit import kernel
+from pmbgnp.common.jit import kernel
+from pmbgnp.sim.expressions import Trees
 
 MAX_SYMBOLS = {"+": 2, "*": 2, "0.5": 0}  # each with its number of children
 _GATES = {"and": 2, "or": 2, "not": 1, "if": 3}

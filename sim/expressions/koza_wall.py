@@ -8,9 +8,8 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-
-from sim.expressions import Trees
-from sim.jit import inlined, kernel
+from pmbgnp.common.jit import inlined, kernel
+from pmbgnp.sim.expressions import Trees
 
 SYMBOLS = {"iflte": 4, "progn2": 2} | dict.fromkeys(
     [*(f"s{index:02}" for index in range(12)), "ss", "msd", "edg", "mf", "mb", "tr", "tl"], 0

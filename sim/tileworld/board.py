@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-
-from controllers.gnp_controller.runtime.documents import InputError, blame, read_text
+from pmbgnp.common.documents import read_text
+from pmbgnp.common.errors import InputError, errors_from
 
 FLOOR, OBSTACLE, TILE, HOLE, AGENT = range(5)  # in the order of Table 5.1
 ROW_BITS = 6
@@ -39,7 +39,7 @@ def is_world_file(reference: str) -> bool:
 def load_board(reference: str) -> Boards:
     """A shipped world by its number, or a text grid by its path."""
     if is_world_file(reference):
-        with blame(reference):
+        with errors_from(reference):
             return parse_board(read_text(Path(reference)))
     if reference not in SHIPPED_WORLDS:
         raise InputError(f"there is no world {reference}; choose from 1 to 10, or name a text file")

@@ -4,12 +4,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-
-from controllers.gnp_controller.runtime.graph import STEP_TIME
-from sim.jit import inlined, kernel
-from sim.paths import Paths, add_passage, add_reward
-from sim.tileworld.board import MAX_AGENTS, Boards
-from sim.tileworld.rules import SENSOR_COUNT, act, copy_board, remaining_distance, sense
+from pmbgnp.common.jit import inlined, kernel
+from pmbgnp.controllers.gnp_controller.runtime.graph import STEP_TIME
+from pmbgnp.sim.paths import Paths, add_passage, add_reward
+from pmbgnp.sim.tileworld.board import MAX_AGENTS, Boards
+from pmbgnp.sim.tileworld.rules import SENSOR_COUNT, act, copy_board, remaining_distance, sense
 
 # The three terms of Eq. 5.11, and the steps really simulated.
 OUTCOME = np.dtype([(name, "i4") for name in ("dropped", "spare_steps", "closer", "steps")])

@@ -3,9 +3,8 @@
 from typing import Any
 
 import numpy as np
-
-from sim.jit import inlined
-from sim.tileworld.board import AGENT, FLOOR, HOLE, ROW_BITS, STRIDE, TILE
+from pmbgnp.common.jit import inlined
+from pmbgnp.sim.tileworld.board import AGENT, FLOOR, HOLE, ROW_BITS, STRIDE, TILE
 
 CONTENTS = ("floor", "obstacle", "tile", "hole", "agent")
 DIRECTIONS = ("forward", "backward", "left", "right", "none")

@@ -4,11 +4,10 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-
-from sim.jit import inlined, kernel
-from sim.noise import draw, stream_key
-from sim.tileworld.board import BOARD, FLOOR, HOLE, STRIDE, TILE, Boards
-from sim.tileworld.rules import copy_board
+from pmbgnp.common.jit import inlined, kernel
+from pmbgnp.sim.noise import draw, stream_key
+from pmbgnp.sim.tileworld.board import BOARD, FLOOR, HOLE, STRIDE, TILE, Boards
+from pmbgnp.sim.tileworld.rules import copy_board
 
 
 def scattered(worlds: Boards, seeds: NDArray[np.uint64], holes: bool) -> Boards:

@@ -6,12 +6,11 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-
-from sim.paths import NO_PATHS, Paths
-from sim.simulator import available_cores
-from sim.tileworld.board import BOARD, MAX_AGENTS, Boards
-from sim.tileworld.kernel import OUTCOME, Programs, Records, move, play
-from sim.tileworld.rules import SENSOR_COUNT
+from pmbgnp.common.cores import available_cores
+from pmbgnp.sim.paths import NO_PATHS, Paths
+from pmbgnp.sim.tileworld.board import BOARD, MAX_AGENTS, Boards
+from pmbgnp.sim.tileworld.kernel import OUTCOME, Programs, Records, move, play
+from pmbgnp.sim.tileworld.rules import SENSOR_COUNT
 
 _PLAYS_A_CALL = 1500
 _NO_FRAMES = np.zeros(0, BOARD)

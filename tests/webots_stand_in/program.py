@@ -17,9 +17,8 @@ from itertools import pairwise
 from pathlib import Path
 
 import shapely
-
-from sim.wbt.reader import read_world
-from sim.wbt.syntax import parse_world
+from pmbgnp.sim.mazes.wbt.reader import read_world
+from pmbgnp.sim.mazes.wbt.syntax import parse_world
 
 FLAGS = [
     "--batch",

@@ -6,24 +6,12 @@ import difflib
 import io
 import json
 import reprlib
-from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, Collection, Iterator
+from typing import Any, Collection
+
+from .errors import InputError, one_line
 
 MAX_FILE_BYTES = 16_000_000
-
-
-class InputError(ValueError):
-    """A mistake in something the user supplied."""
-
-
-@contextmanager
-def blame(place: object) -> Iterator[None]:
-    """Put `place` in front of any InputError raised inside."""
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{place}: {error}") from None
 
 
 def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
@@ -120,8 +108,3 @@ def text(value: Any, what: str) -> str:
     if not isinstance(value, str) or len(value) > 1000:
         raise InputError(f"{what} must be text in quotes, of at most 1000 characters")
     return one_line(value)
-
-
-def one_line(value: object) -> str:
-    """With a space for each line break or control code."""
-    return "".join(letter if letter.isprintable() else " " for letter in str(value))

@@ -7,7 +7,7 @@ import os
 from pathlib import Path
 from typing import Any
 
-from .documents import InputError
+from .errors import InputError
 
 
 def write_atomically(path: Path, content: bytes | str) -> None:
@@ -25,23 +25,11 @@ def write_atomically(path: Path, content: bytes | str) -> None:
         partial.unlink(missing_ok=True)
 
 
-def new_file(path: Path) -> Path:
+def refuse_existing(path: Path) -> Path:
     """`path`, which is refused if it exists."""
     if path.exists():
         raise InputError(f"{path}: exists and would be overwritten; choose another place")
     return path
-
-
-def write_new_files(folder: Path, files: dict[Path, str]) -> None:
-    """Write them all, or none if any would replace a file that holds something else."""
-    if folder.exists() and not folder.is_dir():
-        raise InputError(f"{folder}: is a file, not a folder")
-    for name, content in files.items():
-        path = folder / name
-        if path.exists() and path.read_bytes() != content.encode():
-            new_file(path)
-    for name, content in files.items():
-        write_atomically(folder / name, content)
 
 
 def json_text(document: dict[str, Any], rows: str) -> str:

@@ -7,18 +7,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Callable, NamedTuple, Sequence
 
-from .documents import (
-    InputError,
-    blame,
-    check_version,
-    choice,
-    fields,
-    items,
-    number,
-    read_json,
-    text,
-    whole,
-)
+from .documents import check_version, choice, fields, items, number, read_json, text, whole
+from .errors import InputError, errors_from
 from .files import json_text
 from .graph import MAX_READING, MAX_SPEED, SENSOR_COUNT, WHEELS, Node
 from .robot import DEFAULT_ROBOT, Robot, load_robot, parse_robot
@@ -95,7 +85,7 @@ def reading_order(links: Sequence[Sequence[int]], start: int) -> list[int]:
 
 
 def load_policy(path: Path) -> Policy:
-    with blame(path):
+    with errors_from(path):
         return parse_policy(read_json(path))
 
 
@@ -110,7 +100,7 @@ def parse_policy(document: Any) -> Policy:
         Node((links[0], links[-1]), time, **function)
         for function, time, links in zip(graph.functions, graph.times, graph.links)
     )
-    with blame("robot"):
+    with errors_from("robot"):
         robot = parse_robot(table.get("robot", DEFAULT_ROBOT))
     return Policy(nodes, graph.start, graph.ids, robot, origin_of(table))
 
@@ -145,14 +135,14 @@ def parse_graph(
     entries = items(table["nodes"], "nodes", 1, MAX_NODES)
     positions: dict[int, int] = {}
     for position, entry in enumerate(entries):
-        with blame(f"entry {position + 1} of nodes"):
+        with errors_from(f"entry {position + 1} of nodes"):
             if not isinstance(entry, dict) or "id" not in entry:
                 raise InputError("expected an object with an 'id'")
             if positions.setdefault(whole(entry["id"], "id", 0, _MAX_ID), position) != position:
                 raise InputError(f"the id {entry['id']} is used twice")
     functions, times, links = [], [], []
     for node_id, entry in zip(positions, entries):
-        with blame(f"node {node_id}"):
+        with errors_from(f"node {node_id}"):
             function, branches = parse_function(choice(entry.get("type"), "type", _KINDS), entry)
             targets = items(entry["next"], "next", branches, branches)
             functions.append(function)

@@ -8,18 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from .curves import Curve
-from .documents import (
-    InputError,
-    blame,
-    check_version,
-    choice,
-    fields,
-    items,
-    number,
-    read_json,
-    text,
-    whole,
-)
+from .documents import check_version, choice, fields, items, number, read_json, text, whole
+from .errors import InputError, errors_from
 from .files import json_text
 from .graph import MAX_READING, MAX_SPEED, SENSOR_COUNT
 
@@ -77,7 +67,7 @@ def load_robot(reference: str) -> Robot:
     """A shipped profile by name, or a profile file."""
     if not is_robot_file(reference):
         return _shipped(reference)
-    with blame(reference):
+    with errors_from(reference):
         return parse_robot(read_json(Path(reference)))
 
 
@@ -109,7 +99,7 @@ def parse_robot(document: Any) -> Robot:
         acceleration = number(acceleration, "acceleration", 0.01, 10**6)
     sensors = []
     for index, entry in enumerate(items(table["sensors"], "sensors", SENSOR_COUNT, SENSOR_COUNT)):
-        with blame(f"sensor {index}"):
+        with errors_from(f"sensor {index}"):
             sensors.append(_parse_sensor(entry, index, table, radius))
     robot = Robot(
         name=text(table["name"], "name"),

@@ -10,7 +10,8 @@ from typing import Any, NamedTuple, NoReturn, Sequence
 
 from . import documents
 from .curves import convert
-from .documents import InputError, blame, items, number
+from .documents import items, number
+from .errors import InputError, errors_from
 from .files import write_atomically
 from .graph import Controller
 from .policy import Policy, load_policy
@@ -159,7 +160,7 @@ def _replay(api: Any, arguments: Sequence[str], home: Path) -> Replay:
 
 
 def _load_plan(path: Path) -> Plan:
-    with blame(path):
+    with errors_from(path):
         document = documents.read_json(path)
         documents.check_version(document, FORMAT_VERSION)
         table = documents.fields(document, (), ("version", *Plan._fields))

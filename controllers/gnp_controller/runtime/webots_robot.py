@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from typing import Any, Sequence
 
-from .documents import InputError
+from .errors import InputError
 from .graph import SENSOR_COUNT, WHEELS
 from .robot import load_robot
 from .wheels import Wheels

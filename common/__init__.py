@@ -1,0 +1,1 @@
+"""What every layer above the controllers uses: errors, files, hashes and compiling."""

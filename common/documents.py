@@ -1,0 +1,32 @@
+"""Reading and checking users' text and JSON files.
+
+The stand-alone runtime holds what it needs itself, and everything else takes that from here.
+"""
+
+from pmbgnp.controllers.gnp_controller.runtime.documents import (
+    check_version,
+    choice,
+    fields,
+    items,
+    lower_keys,
+    number,
+    read_bytes,
+    read_json,
+    read_text,
+    text,
+    whole,
+)
+
+__all__ = [
+    "check_version",
+    "choice",
+    "fields",
+    "items",
+    "lower_keys",
+    "number",
+    "read_bytes",
+    "read_json",
+    "read_text",
+    "text",
+    "whole",
+]

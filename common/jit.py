@@ -1,0 +1,94 @@
+"""The ways in which this package compiles a function."""
+
+import hashlib
+import io
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numba
+from numba.core.caching import IndexDataCacheFile
+from numba.extending import register_jitable
+from pmbgnp.common.fingerprints import code_fingerprint
+from pmbgnp.controllers.gnp_controller.runtime import graph, reward, wheels
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}  # the wrapper only slows compiling
+
+
+def inlined(function: Function) -> Function:
+    """Let kernels call a plain function that allocates nothing.
+
+    Reference counts (`_nrt`) and checks for division by zero would keep loops from using SIMD.
+    Of fastmath there is only the fused multiply-add, so SIMD and scalar code still round alike.
+    """
+    register_jitable(forceinline=True, _nrt=False, fastmath={"contract"}, **_OPTIONS)(function)
+    return function
+
+
+def helper(function: Function) -> Function:
+    """Let kernels call a plain function that may allocate."""
+    register_jitable(**_OPTIONS)(function)
+    return function
+
+
+def kernel(function: Function) -> Function:
+    """Compile and cache a function that frees the GIL."""
+    return cached(numba.njit, function, nogil=True, **_OPTIONS)  # type: ignore[no-any-return]
+
+
+def cached(compiler: Any, function: Callable[..., Any], **options: Any) -> Any:
+    """Numba keeps the code beside the source or, if that is read-only, in the user's cache."""
+    # Numba notices edits only to the file that holds a function, not to those that it calls.
+    function.__qualname__ += f"_{code_fingerprint(function.__module__.split('.')[1])}"
+    try:
+        compiled = compiler(cache=True, **options)(function)
+    except RuntimeError:  # neither place is writable
+        return compiler(**options)(function)
+    if store := getattr(compiled, "_cache", None):  # what runs as plain Python has none
+        stamp = store._impl.locator.get_source_stamp()
+        store._cache_file = _CheckedFiles(store.cache_path, store._impl.filename_base, stamp)
+    return compiled
+
+
+class _CheckedFiles(IndexDataCacheFile):  # type: ignore[misc]
+    """Numba's cache files, each ending in a checksum, so that a damaged one counts as missing.
+
+    Catching errors would not do: garbled machine code can load, and then crash or miscalculate.
+    """
+
+    def save(self, key: Any, data: Any) -> None:
+        with suppress(OSError):  # on a full disk, the next run compiles again
+            super().save(key, (key, data))
+
+    def load(self, key: Any) -> Any:
+        # A new index gives out old file names, so a file may hold another signature's code.
+        saved_key, data = super().load(key) or (None, None)
+        return data if saved_key == key else None
+
+    def _load_index(self) -> Any:
+        return super()._load_index() if _is_whole(self._index_path) else {}
+
+    def _load_data(self, name: str) -> Any:
+        return super()._load_data(name) if _is_whole(self._data_path(name)) else None
+
+    @contextmanager
+    def _open_for_write(self, path: str) -> Iterator[io.BytesIO]:
+        yield (content := io.BytesIO())
+        with super()._open_for_write(path) as file:  # pickle ignores what follows its data
+            file.write(content.getvalue() + hashlib.sha256(content.getvalue()).digest())
+
+
+def _is_whole(path: str) -> bool:
+    try:
+        content = Path(path).read_bytes()
+    except OSError:
+        return False
+    return hashlib.sha256(content[:-32]).digest() == content[-32:]
+
+
+inlined(graph.run_node)
+inlined(reward.reward)
+inlined(wheels.ramp)

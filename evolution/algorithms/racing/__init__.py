@@ -1,0 +1,1 @@
+"""Racing PMBGNP, with the operators that only it uses."""

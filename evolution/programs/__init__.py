@@ -1,0 +1,1 @@
+"""The graphs and trees that algorithms search, as arrays."""

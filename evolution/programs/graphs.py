@@ -1,0 +1,89 @@
+"""Populations of decision graphs (thesis 2.2.3), as one structured array.
+
+A graph has a `start` node and, per node, a `function`, a `value` (threshold or action level), a
+`time` and `links`. Functions number a task's inputs first, then its actions. Every node has room
+for as many links as the widest judgment, and only those of its own branches count.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice, product
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from pmbgnp.controllers.gnp_controller.runtime.graph import STEP_TIME
+
+Graphs = NDArray[Any]
+Floats = NDArray[np.float64]
+Ints = NDArray[np.integer[Any]]
+Mask = NDArray[np.bool_]
+
+_MOST_CONSTANTS = 32
+
+
+@dataclass(frozen=True)
+class Variable:
+    """An input that judgments test, or an action that processing nodes set."""
+
+    name: str
+    low: float
+    high: float
+    levels: tuple[float, ...]  # the values of nodes; or, where values evolve, their first values
+    grid: tuple[float, ...]  # rising values to evolve over, so spaced that each gap matters alike
+    choices: tuple[str, ...] = ()  # if it is one of these by number, and not a quantity
+
+    @classmethod
+    def one_of(cls, name: str, choices: Sequence[str]) -> "Variable":
+        """As an input, it gives judgments a branch for each choice."""
+        numbers = tuple(map(float, range(len(choices))))
+        return cls(name, 0, numbers[-1], numbers, (), tuple(choices))
+
+
+@dataclass(frozen=True)
+class Signature:
+    inputs: tuple[Variable, ...]
+    actions: tuple[Variable, ...]
+    allows_instant_nodes: bool  # or is it a rule of the task that every node takes time?
+
+    @cached_property
+    def branch_counts(self) -> Ints:
+        """By function."""
+        return np.array([len(each.choices) or 2 for each in self.inputs] + [1] * len(self.actions))
+
+    @property
+    def width(self) -> int:
+        return max(2, int(self.branch_counts.max()))
+
+    def branches(self, functions: Ints) -> Mask:
+        """Which links are real branches, on a new last axis."""
+        return np.arange(self.width) < self.branch_counts[functions][..., None]
+
+
+def graph_type(nodes: int, width: int = 2) -> np.dtype[np.void]:
+    return np.dtype(
+        [
+            ("value", "f8", (nodes,)),
+            ("function", "i2", (nodes,)),
+            ("time", "i2", (nodes,)),
+            ("links", "i2", (nodes, width)),
+            ("start", "i2"),
+        ],
+        align=True,
+    )
+
+
+def repeated(graph: Graphs, count: int) -> Graphs:
+    """Copied as bytes, which is many times quicker than field by field."""
+    return np.tile(graph.view(np.uint8), count).view(graph.dtype)
+
+
+def constant_graphs(signature: Signature) -> Graphs:
+    """Give graphs that hold the outputs at their levels, the first levels first."""
+    choices = list(islice(product(*(each.levels for each in signature.actions)), _MOST_CONSTANTS))
+    nodes = np.arange(len(signature.actions))
+    graphs = np.zeros(len(choices), graph_type(len(nodes), signature.width))
+    graphs["function"], graphs["value"] = len(signature.inputs) + nodes, choices
+    graphs["time"][:, -1], graphs["links"] = STEP_TIME, np.roll(nodes, -1)[:, None]
+    return graphs

@@ -1,0 +1,173 @@
+"""The nodes that all graphs of a GNP population share. Only links, and perhaps values, evolve."""
+
+from functools import cached_property
+from itertools import product
+from typing import Annotated, NamedTuple
+
+import numpy as np
+from msgspec import Meta, Struct
+from pmbgnp.common.documents import number
+from pmbgnp.common.errors import InputError
+from pmbgnp.evolution.programs.graphs import (
+    Floats,
+    Graphs,
+    Ints,
+    Mask,
+    Signature,
+    Variable,
+    graph_type,
+    repeated,
+)
+from pmbgnp.evolution.programs.walks import cut_timeless_cycles, skip_last_node
+
+MAX_NODES = 250  # of each kind, and of a given graph
+NodeCount = Annotated[int, Meta(ge=1, le=MAX_NODES)]
+Delay = Annotated[int, Meta(ge=1, le=100)]
+
+
+class LayoutSettings(Struct, frozen=True, kw_only=True):
+    judgment_nodes: NodeCount = 40
+    processing_nodes: NodeCount = 20
+    node_for_each: bool = False  # more of them, if need be, so that no input or output lacks one
+    judgment_time: Delay = 1
+    processing_time: Delay = 5
+    instant_nodes: bool = False  # judgments and half the actions take no time, if the task allows
+    thresholds: tuple[float, ...] = ()  # empty: the task's own
+    action_levels: tuple[float, ...] = ()
+
+
+class Nodes(NamedTuple):
+    functions: Ints
+    kinds: Ints  # equal for nodes that can differ only in an evolved value
+    times: Ints
+    branches: Mask
+
+
+class Layout:
+    """Nodes take the task's functions in turn, and copies of a function take its levels in turn.
+
+    The nodes of a `given` graph, which must start at node 0, come in front of them. With
+    `start_node`, one more comes last: it never runs, and its one link is where the graph starts.
+    """
+
+    def __init__(
+        self,
+        signature: Signature,
+        settings: LayoutSettings,
+        given: Graphs | None,
+        start_node: bool = False,
+    ) -> None:
+        self.signature, self._has_start_node = signature, start_node
+        self._given = np.zeros(0, graph_type(0, signature.width)) if given is None else given
+        variables = signature.inputs + signature.actions
+        counts = [settings.judgment_nodes, settings.processing_nodes]
+        if settings.node_for_each:
+            counts = [max(counts[0], len(signature.inputs)), max(counts[1], len(signature.actions))]
+        judgments = _deal(signature.inputs, counts[0], settings.thresholds, "thresholds")
+        actions = _deal(signature.actions, counts[1], settings.action_levels, "action_levels")
+        dealt = judgments + actions
+        times = np.repeat(
+            [settings.judgment_time, settings.processing_time], [len(judgments), len(actions)]
+        )
+        if settings.instant_nodes and signature.allows_instant_nodes:
+            times[: len(judgments)] = times[len(times) - len(actions) // 2 :] = 0
+        if start_node:
+            dealt, times = [*dealt, actions[0]], np.append(times, 0)
+        functions = np.append(self._given["function"], [variables.index(each) for each, _ in dealt])
+        self.size = len(functions)
+        self.values = np.append(self._given["value"], [level for _, level in dealt])
+        self.variables = [variables[function] for function in functions]
+        pairs = list(zip(self.variables, self.values, strict=True))
+        kinds = [(variable.name, None if variable.grid else value) for variable, value in pairs]
+        self.nodes = Nodes(
+            functions,
+            np.array(list(map(kinds.index, kinds))),
+            np.append(self._given["time"], times),
+            signature.branches(functions),
+        )
+        self._blank = np.zeros(1, graph_type(self.size, signature.width))
+        self._blank["function"], self._blank["time"] = functions, self.nodes.times
+        self._blank["value"] = self.values
+        grids = self._grids = [variable.grid or [value] for variable, value in pairs]
+        for at, value in enumerate(self._given["value"].ravel()):  # which must stay as it is
+            grids[at] = grids[at] if value in grids[at] else sorted([*grids[at], value])
+        self._grid = np.concatenate(grids)
+        self._grid_sizes = np.array(list(map(len, grids)))
+        self._grid_starts = np.cumsum(self._grid_sizes) - self._grid_sizes
+
+    @cached_property
+    def positions(self) -> Floats:
+        """Of each node's first value on its grid, from 0 to 1."""
+        return np.array(list(map(_position, map(np.array, self._grids), self.values)))
+
+    def graphs(self, links: Ints, values: Floats | None = None) -> Graphs:
+        """Without a start node, a graph starts at node 0 (thesis 2.2.3)."""
+        graphs = repeated(self._blank, len(links))
+        graphs["links"] = links
+        if self._has_start_node:
+            graphs["start"] = links[:, -1, 0]
+        if values is not None:
+            graphs["value"] = values
+        return graphs
+
+    def grid_values(self, positions: Floats) -> Floats:
+        """The values that positions, from 0 to 1, pick from the nodes' grids."""
+        steps = (positions * (self._grid_sizes - 1) + (self._grid_starts + 0.5)).astype(int)
+        return np.asarray(self._grid.take(steps))
+
+    def random_links(self, count: int, rng: np.random.Generator) -> Ints:
+        """Uniform over the other nodes, since no node links to itself (Eq. 2.3)."""
+        links = rng.integers(
+            self.size - 1, size=(count, *self.nodes.branches.shape), dtype=np.int16
+        )
+        return links + (links >= np.arange(self.size)[:, None])
+
+    def given_links(self, rng: np.random.Generator) -> Ints:
+        """The links of the given graph, as a population of one, or of none."""
+        links = self.random_links(len(self._given), rng)
+        links[:, : self._given["links"].shape[1]] = self._given["links"]
+        if self._has_start_node:
+            links[:, -1] = 0
+        return self.without_timeless_cycles(links, rng)
+
+    def without_timeless_cycles(self, links: Ints, rng: np.random.Generator) -> Ints:
+        """A link that closes a cycle of nodes that take no time is led to one that takes some.
+
+        Links to the start node go on to where it leads.
+        """
+        times, branches, first = self.nodes.times, self.nodes.branches, 0
+        if self._has_start_node:
+            first = self.size - 1
+            skip_last_node(links)
+        if not times.all():
+            spare = rng.choice(np.flatnonzero(times), len(links) + 1)
+            cut_timeless_cycles(links, times, branches, spare, first)
+        return links
+
+
+def _deal(
+    variables: tuple[Variable, ...], count: int, levels: tuple[float, ...], key: str
+) -> list[tuple[Variable, float]]:
+    choices = levels_of(variables, levels, key)
+    nodes = []
+    for index in range(count):
+        copy, which = divmod(index, len(variables))
+        nodes.append((variables[which], choices[which][copy % len(choices[which])]))
+    return nodes
+
+
+def levels_of(
+    variables: tuple[Variable, ...], levels: tuple[float, ...], key: str
+) -> list[tuple[float, ...]]:
+    """Each variable's levels: its own, or for a quantity those of the setting `key`, if any."""
+    quantities = [variable for variable in variables if not variable.choices]
+    if levels and not quantities:
+        raise InputError(f"{key} means nothing for this task, which has only named choices")
+    for variable, level in product(quantities, levels):
+        number(level, f"each of {key}, for {variable.name},", variable.low, variable.high)
+    return [each.levels if each.choices or not levels else levels for each in variables]
+
+
+def _position(grid: Floats, value: float) -> float:
+    gaps = np.abs(grid - value)
+    return float(np.linspace(0, 1, len(grid))[gaps == gaps.min()].mean())

@@ -1,0 +1,42 @@
+"""Dropping the nodes that earn nothing, so that the exported policy is short enough to read."""
+
+from collections.abc import Callable
+
+import numpy as np
+from pmbgnp.evolution.programs.graphs import Graphs, Signature
+from pmbgnp.evolution.programs.walks import cut_timeless_cycles, reachable, redirect
+from pmbgnp.evolution.tasks.base import Scores
+
+_TOLERANCE = 0.004  # what all cuts together may cost, in deviations of one trial's score
+
+
+def prune(graph: Graphs, signature: Signature, score: Callable[[Graphs], Scores]) -> Graphs:
+    """Bypass each node in turn, the least used first, and keep what costs nothing.
+
+    `score` must use the same trials each time. It is called at most once more than there are nodes.
+    """
+    scores = score(graph)
+    best, allowance = scores.fitness.mean(), _TOLERANCE * scores.fitness.std()
+    nodes = np.flatnonzero(reachable(graph, signature))
+    for node in nodes[np.argsort(scores.visits[0, nodes].sum(axis=1), kind="stable")]:
+        shorter = _without(graph, node, scores.visits[0, node].argmax(), signature)
+        if shorter is not None:
+            attempt = score(shorter)
+            if attempt.fitness.mean() >= best - allowance:
+                graph, scores, best = shorter, attempt, max(best, attempt.fitness.mean())
+    return graph
+
+
+def _without(graph: Graphs, node: int, branch: np.intp, signature: Signature) -> Graphs | None:
+    """The graph with links to `node` led on along its `branch`, if that is smaller and legal."""
+    shorter = graph.copy()
+    onward = int(graph["links"][0, node, branch])
+    redirect(shorter["links"][0], node, onward)
+    start = onward if graph["start"] == node else int(graph["start"][0])
+    shorter["start"] = start
+    links, times = shorter["links"].copy(), shorter["time"][0].astype(int)
+    branches = signature.branches(graph["function"][0])
+    if cut_timeless_cycles(links, times, branches, np.flatnonzero(times), start):
+        return None
+    sizes = reachable(np.concatenate([shorter, graph]), signature).sum(axis=1)
+    return shorter if sizes[0] < sizes[1] else None

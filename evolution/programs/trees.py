@@ -1,0 +1,126 @@
+"""The trees that `gp`, `pipe`, `edp` and `xedp` search, and what they mean for a task.
+
+For an expression task a tree is the program. For a graph task it is a decision tree: its functions
+are judgments that take no time, and its terminals are actions that lead back to the root.
+"""
+
+from itertools import product
+from typing import Annotated
+
+import numpy as np
+from msgspec import Meta, Struct
+from pmbgnp.common.errors import InputError
+from pmbgnp.common.jit import kernel
+from pmbgnp.controllers.gnp_controller.runtime.graph import STEP_TIME
+from pmbgnp.evolution.models.trees import Shape
+from pmbgnp.evolution.programs.graphs import Floats, Graphs, Ints, Signature, graph_type, repeated
+from pmbgnp.evolution.programs.layout import levels_of
+from pmbgnp.evolution.programs.policy_files import MAX_TREE_PLACES
+from pmbgnp.evolution.tasks.base import ExpressionTask, GraphTask
+from pmbgnp.sim.expressions import Trees
+
+MAX_ACTIONS = 1_000
+
+Action = tuple[tuple[int, float], ...]  # outputs, each by its number and with its value
+
+
+class ActionSettings(Struct, frozen=True, kw_only=True):
+    thresholds: tuple[float, ...] = ()  # empty: the task's own
+    action_levels: tuple[float, ...] = ()
+
+
+class TreeShapeSettings(ActionSettings, frozen=True, kw_only=True):
+    tree_depth: Annotated[int, Meta(ge=1, le=13)] = 6  # D_M, in edges, if the task allows it
+    terminal_share: Annotated[float, Meta(ge=0, le=0.9)] = 0.0  # above the last level; 0 is FULL
+    whole_actions: bool = False  # a terminal sets every output, and not just one
+
+
+def actions_of(signature: Signature, levels: tuple[float, ...], whole: bool) -> list[Action]:
+    choices = levels_of(signature.actions, levels, "action_levels")
+    parts = [[(output, level) for level in each] for output, each in enumerate(choices)]
+    if whole and np.prod(list(map(len, parts)), dtype=float) > MAX_ACTIONS:
+        raise InputError(f"the outputs combine to over {MAX_ACTIONS} actions; set action_levels")
+    return list(product(*parts)) if whole else [(part,) for each in parts for part in each]
+
+
+def action_graph(signature: Signature, actions: list[Action], room: int) -> tuple[Graphs, Ints]:
+    """A graph with `room` blank nodes, then the actions, and each action's first node.
+
+    An action ends the step and leads to node 0.
+    """
+    parts = len(actions[0])
+    outputs, values = np.array(actions).reshape(-1, 2).T
+    graph = np.zeros(1, graph_type(room + len(values), signature.width))
+    nodes = np.arange(room, room + len(values))
+    last = (nodes - room) % parts == parts - 1
+    graph["function"][0, room:] = len(signature.inputs) + outputs
+    graph["value"][0, room:], graph["time"][0, room:] = values, STEP_TIME * last
+    graph["links"][0, room:] = np.where(last, 0, nodes + 1)[:, None]
+    return graph, nodes[::parts]
+
+
+class TreeSpace:
+    def __init__(self, task: GraphTask | ExpressionTask, settings: TreeShapeSettings) -> None:
+        depth = settings.tree_depth
+        if not isinstance(task, ExpressionTask):
+            signature = task.signature
+            levels = levels_of(signature.inputs, settings.thresholds, "thresholds")
+            tests = [
+                (index, level)
+                for index, variable in enumerate(signature.inputs)
+                for level in ((0.0,) if variable.choices else levels[index])
+            ]
+            actions = actions_of(signature, settings.action_levels, settings.whole_actions)
+            arities = [signature.branch_counts[index] for index, _ in tests] + [0] * len(actions)
+        else:
+            arities = list(task.symbols.values())
+            depth = min(depth, task.deepest)
+        width, functions = int(max(arities)), int(np.count_nonzero(arities))
+        inner = sum(width**level for level in range(depth))
+        if width * inner >= MAX_TREE_PLACES:
+            raise InputError(f"trees would have over {MAX_TREE_PLACES} places; lower tree_depth")
+        self.prior = _prior(inner, width, functions, len(arities), settings.terminal_share)
+        self.shape = Shape(np.array([*arities, 0]), functions, width, self.prior.cumsum(axis=-1))
+        self._template = None
+        if not isinstance(task, ExpressionTask):
+            self._template, self._entries = action_graph(signature, actions, inner)
+            self._tests = np.array(tests)
+
+    def programs(self, trees: Trees) -> Graphs:
+        if self._template is None:
+            return trees
+        graphs = repeated(self._template, len(trees))
+        fields = graphs["function"], graphs["value"], graphs["links"]
+        _decode(trees, self._tests, self._entries, self.shape.width, *fields)
+        return graphs
+
+
+def _prior(inner: int, width: int, functions: int, symbols: int, terminal_share: float) -> Floats:
+    """The root is a function, and the last level holds terminals."""
+    shares = np.concatenate(
+        [[0], np.full(inner - 1, terminal_share), np.ones((width - 1) * inner + 1)]
+    )
+    shares = shares[:, None, None]
+    is_function = np.arange(symbols) < functions
+    return np.asarray(
+        np.where(is_function, (1 - shares) / functions, shares / (symbols - functions))
+    )
+
+
+@kernel
+def _decode(
+    trees: Trees, tests: Floats, entries: Ints, width: int, functions: Ints, values: Floats,
+    links: Ints,
+) -> None:  # fmt: skip
+    """Node p of a graph is the judgment at place p of its tree. All share the action nodes."""
+    for index, tree in enumerate(trees):
+        for place in range((len(tree) - 1) // width):
+            symbol = tree[place]
+            if 0 <= symbol < len(tests):
+                functions[index, place], values[index, place] = tests[symbol, 0], tests[symbol, 1]
+                for branch in range(width):
+                    child = width * place + 1 + branch
+                    action = tree[child] - len(tests)
+                    links[index, place, branch] = entries[action] if action >= 0 else child
+                    if tree[child] < 0:
+                        links[index, place, branch] = 0

@@ -1,0 +1,1 @@
+"""Settings, a search within a budget, and the folder that it leaves."""

@@ -1,0 +1,146 @@
+"""Algorithms and tasks by name, and which fit which."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from pmbgnp.common.documents import choice
+from pmbgnp.common.errors import InputError
+from pmbgnp.evolution.algorithms.actor_critic import ActorCriticSettings, PmbgnpAc
+from pmbgnp.evolution.algorithms.base import Algorithm
+from pmbgnp.evolution.algorithms.boltzmann import BoltzmannPmbgnp, BoltzmannSettings
+from pmbgnp.evolution.algorithms.continuous import ContinuousSettings
+from pmbgnp.evolution.algorithms.edp import Edp, EdpSettings
+from pmbgnp.evolution.algorithms.gnp import Gnp, GnpSettings
+from pmbgnp.evolution.algorithms.good_bad import GoodBadPmbgnp, GoodBadSettings
+from pmbgnp.evolution.algorithms.gp import Gp, GpSettings
+from pmbgnp.evolution.algorithms.hpmbgnp import HybridPmbgnp, HybridSettings
+from pmbgnp.evolution.algorithms.pbilc import Pbilc
+from pmbgnp.evolution.algorithms.pipe import Pipe, PipeSettings
+from pmbgnp.evolution.algorithms.pmbgnp import Pmbgnp, PmbgnpSettings
+from pmbgnp.evolution.algorithms.racing.algorithm import RacingPmbgnp, RacingSettings
+from pmbgnp.evolution.algorithms.rpmbgnp import ReinforcedSettings, Rpmbgnp
+from pmbgnp.evolution.algorithms.sarsa import Sarsa, SarsaSettings
+from pmbgnp.evolution.algorithms.xedp import Xedp, XedpSettings
+from pmbgnp.evolution.tasks import expressions, gym, own
+from pmbgnp.evolution.tasks.base import Context, Task
+from pmbgnp.evolution.tasks.tileworld import Tileworld, TileworldSettings
+from pmbgnp.evolution.tasks.wall_following import WallFollowing
+from pmbgnp.evolution.tasks.wall_settings import WallSettings
+
+# What an algorithm may need of a task. Every task can score trees.
+FEATURES = {
+    "graphs": "decision graphs",
+    "paths": "a reward at each step",
+    "episodes": "trials that it can drive step by step",
+    "values": "thresholds or speeds to evolve",
+}
+
+
+class AlgorithmEntry(NamedTuple):
+    description: str
+    settings: type[Any]
+    build: Callable[..., Algorithm[Any, Any]]  # from settings, a task and a generator
+    needs: tuple[str, ...] = ("graphs",)
+
+
+class TaskEntry(NamedTuple):
+    description: str
+    settings: type[Any]  # with TaskSettings mixed in
+    build: Callable[[Any, Context], Task]
+    offers: tuple[str, ...] = ()
+    algorithm: str = "xedp"  # the default
+    evaluations: int = 300_000  # likewise
+
+
+_PATHS, _VALUES = ("graphs", "paths"), ("graphs", "paths", "values")
+
+ALGORITHMS = {
+    "racing-pmbgnp": AlgorithmEntry(
+        "PMBGNP with racing and evolved values (the default)", RacingSettings, RacingPmbgnp
+    ),
+    "gnp": AlgorithmEntry("Standard GNP: crossover and mutation", GnpSettings, Gnp),
+    "pmbgnp": AlgorithmEntry("A model of links, from counts (ch. 2)", PmbgnpSettings, Pmbgnp),
+    "hpmbgnp": AlgorithmEntry(
+        "Several models, crossed and mutated (ch. 3)", HybridSettings, HybridPmbgnp
+    ),
+    "good-bad-pmbgnp": AlgorithmEntry(
+        "Also counts the useful parts of bad graphs (ch. 4)", GoodBadSettings, GoodBadPmbgnp, _PATHS
+    ),
+    "boltzmann-pmbgnp": AlgorithmEntry(
+        "A Boltzmann distribution over counts (ch. 5)", BoltzmannSettings, BoltzmannPmbgnp
+    ),
+    "rpmbgnp": AlgorithmEntry(
+        "A Boltzmann distribution over Q values (ch. 5)", ReinforcedSettings, Rpmbgnp, _PATHS
+    ),
+    "pmbgnp-ac": AlgorithmEntry(
+        "rpmbgnp, with values by actor-critic (ch. 6)", ActorCriticSettings, PmbgnpAc, _VALUES
+    ),
+    "pbilc": AlgorithmEntry(
+        "rpmbgnp, with values by PBILc (ch. 6)", ContinuousSettings, Pbilc, _VALUES
+    ),
+    "gp": AlgorithmEntry("Genetic programming on trees", GpSettings, Gp, ()),
+    "pipe": AlgorithmEntry("Trees from a model without dependencies", PipeSettings, Pipe, ()),
+    "edp": AlgorithmEntry("Trees from a model of parent and child", EdpSettings, Edp, ()),
+    "xedp": AlgorithmEntry("edp, with subtrees from a recursive model", XedpSettings, Xedp, ()),
+    "sarsa": AlgorithmEntry("Tabular Sarsa", SarsaSettings, Sarsa, ("episodes",)),
+}
+
+TASKS = {
+    "wall-following": TaskEntry(
+        "A Khepera follows walls, fast and straight (the default)",
+        WallSettings,
+        WallFollowing,
+        tuple(FEATURES),
+        "racing-pmbgnp",
+        3_000_000,
+    ),
+    "tileworld": TaskEntry(
+        "Three agents push tiles into holes",
+        TileworldSettings,
+        Tileworld,
+        (*_PATHS, "episodes"),
+        "racing-pmbgnp",
+    ),
+    "max": TaskEntry(
+        "The largest value from +, * and 0.5", expressions.MaxSettings, expressions.Max
+    ),
+    "multiplexer": TaskEntry(
+        "The Boolean multiplexer of 6 or 11 bits",
+        expressions.MultiplexerSettings,
+        expressions.Multiplexer,
+    ),
+    "koza-wall": TaskEntry(
+        "Koza's wall follower, with sonars", expressions.BenchmarkSettings, expressions.KozaWall
+    ),
+}
+
+
+def task_name(text: str) -> str:
+    """Those with a colon are Gymnasium's or the user's, and keep their letter case."""
+    kind, colon, name = text.strip().partition(":")
+    if colon and f"{kind.lower()}:" == gym.PREFIX:
+        return gym.PREFIX + name.strip()
+    return text.strip() if colon else choice(text, "task", TASKS)
+
+
+def task_entry(name: str) -> TaskEntry:
+    if name in TASKS:
+        return TASKS[name]
+    common = tuple(FEATURES), "racing-pmbgnp", 10_000
+    if name.startswith(gym.PREFIX):
+        return TaskEntry(name, own.SteppedSettings, gym.gym_task, *common)
+    return TaskEntry(name, own.OwnSettings, own.own_task, *common)
+
+
+def algorithms_for(task: str) -> list[str]:
+    offers = set(task_entry(task).offers)
+    return [name for name, entry in ALGORITHMS.items() if offers.issuperset(entry.needs)]
+
+
+def check_fit(algorithm: str, task: str) -> None:
+    for need in ALGORITHMS[algorithm].needs:
+        if need not in task_entry(task).offers:
+            raise InputError(
+                f"{algorithm} needs a task with {FEATURES[need]}, which {task} lacks; "
+                f"use {', '.join(algorithms_for(task))}"
+            )

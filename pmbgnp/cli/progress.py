@@ -1,0 +1,77 @@
+"""Progress on standard error: a bar in a terminal, an occasional line in a log."""
+
+import itertools
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Self
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeRemainingColumn
+
+if TYPE_CHECKING:
+    from pmbgnp.evolution.runs.search import Search
+
+_SECONDS_BETWEEN_LINES = 5
+
+
+class Meter:
+    def __init__(self, verb: str) -> None:
+        console = Console(stderr=True)
+        self._bar = Progress(
+            *(verb, BarColumn(), TaskProgressColumn(), "{task.description}"),
+            *(TimeRemainingColumn(), "left"),
+            console=console,
+            transient=True,
+            refresh_per_second=4,
+            speed_estimate_period=86_400,  # a study's runs may end an hour apart
+            disable=not console.is_interactive,
+        )
+        self._next_line = time.monotonic() + 2
+
+    def __enter__(self) -> Self:
+        self._bar.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._bar.__exit__(None, None, None)
+
+    def start(self, total: int, done: int = 0) -> None:
+        self._bar.add_task("", total=total, completed=done)
+
+    def update(self, done: int, note: str) -> None:
+        (task,) = self._bar.tasks
+        self._bar.update(task.id, completed=done, description=note)
+        if self._bar.disable and time.monotonic() > self._next_line and task.time_remaining:
+            self._next_line = time.monotonic() + _SECONDS_BETWEEN_LINES
+            self._bar.console.out(
+                f"{task.percentage:3.0f}%  {note}  {task.time_remaining:.0f} s left"
+            )
+
+
+@contextmanager
+def counting(verb: str, total: int) -> Iterator[Callable[[], None]]:
+    """Yields the function to call after each part of the work."""
+    parts = itertools.count(1)
+
+    def advance() -> None:
+        done = next(parts)
+        meter.update(done, f"{done} of {total}")
+
+    with Meter(verb) as meter:
+        meter.start(total)
+        yield advance
+
+
+@contextmanager
+def watch(search: "Search") -> Iterator[Callable[["Search"], None]]:
+    """Yields the function to call after each round."""
+
+    def on_round(search: "Search") -> None:
+        recent = [row[2] for row in search.history[-10:]]
+        note = f"training fitness {sum(recent) / len(recent):.4g}" if recent else ""
+        meter.update(search.evaluations, note)
+
+    with Meter("Evolving") as meter:
+        meter.start(search.settings.run.evaluations, search.evaluations)
+        yield on_round

@@ -1,0 +1,1 @@
+"""Policies and runs as text and as pages."""

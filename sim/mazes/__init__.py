@@ -1,0 +1,1 @@
+"""Mazes, and the files that they are read from."""

@@ -1,0 +1,1 @@
+"""The simulator of a wheeled robot among walls."""

@@ -1,0 +1,153 @@
+"""The contract that every algorithm in the registry keeps."""
+
+import functools
+import io
+import json
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from pmbgnp.controllers.gnp_controller.runtime.policy import parse_policy
+from pmbgnp.evolution import presets
+from pmbgnp.evolution.programs.walks import reachable
+from pmbgnp.evolution.runs.registry import ALGORITHMS, TASKS, algorithms_for
+from pmbgnp.evolution.runs.stored import open_policy
+from pmbgnp.evolution.tasks.base import Scores
+from pmbgnp.sim.robot.simulator import Programs, Simulator
+
+from tests.helpers import finish, new_search, seeds
+
+each_algorithm = pytest.mark.parametrize("algorithm", ALGORITHMS)
+VARIANTS = [
+    *({"algorithm": name} for name in ALGORITHMS),
+    *({"algorithm": a, "constants": c} for a in ALGORITHMS for c in presets.names_for(a)[-1:]),
+    {"algorithm": "racing-pmbgnp", "heat_generations": 1, "round_trials": 1},
+    *({"algorithm": "good-bad-pmbgnp", "method": method} for method in (1, 2, 3)),
+    *({"algorithm": "xedp", "type": kind} for kind in "ABCD"),
+]
+each_variant = pytest.mark.parametrize(
+    "variant", VARIANTS, ids=lambda v: "-".join(map(str, v.values()))
+)
+SMALL_TASK = {"preset": "standard", "mazes": ["room"], "steps": 100}
+SMALL_BUDGET = 100_000
+
+
+def small(algorithm, size):
+    known = ALGORITHMS[algorithm].settings.__struct_fields__
+    values = {"population_size": size, "elites": 2, "episodes": size, "trials": 2}
+    return {key: value for key, value in values.items() if key in known}
+
+
+def test_every_algorithm_of_the_contract_is_there():
+    assert set(ALGORITHMS) == {
+        *("racing-pmbgnp", "gnp", "pmbgnp", "hpmbgnp", "good-bad-pmbgnp", "boltzmann-pmbgnp"),
+        *("rpmbgnp", "pmbgnp-ac", "pbilc", "gp", "pipe", "edp", "xedp", "sarsa"),
+    }
+
+
+@functools.cache
+def luck():
+    """What the same budget buys in random graphs, with the default nodes of `gnp`."""
+    search = new_search(algorithm="gnp", **SMALL_TASK)
+    layout, rng = search.algorithm.layout, np.random.default_rng(0)
+    links = layout.without_timeless_cycles(layout.random_links(SMALL_BUDGET // 6, rng), rng)
+    graphs = layout.graphs(links)
+    return search.estimate_fitness(
+        graphs[[search.task.score(graphs, seeds(6)).fitness.mean(1).argmax()]]
+    )[0]
+
+
+@each_algorithm
+def test_it_clearly_beats_random_sampling_and_its_export_drives_as_it_did(algorithm):
+    search = new_search(algorithm=algorithm, evaluations=SMALL_BUDGET, **SMALL_TASK)
+    graph, task = finish(search), search.task
+    assert search.estimate_fitness(graph).fitness > luck() + 0.1
+    policy = parse_policy(json.loads(task.export(graph, {})))
+    assert len(policy.nodes) == reachable(graph, task.signature).sum()
+    run = Simulator(task.robot, task.mazes, task.settings).run(Programs.of(policy), seeds(50))
+    assert np.allclose(run.outcomes["reward"] / 100, task.score(graph, seeds(50)).fitness)
+
+
+@pytest.mark.parametrize("algorithm", algorithms_for("multiplexer"))
+def test_a_tree_algorithm_clearly_beats_random_trees(algorithm):
+    search = new_search(task="multiplexer", algorithm=algorithm, evaluations=20_000)
+    trees = search.algorithm._sample(search.algorithm.space.prior, 20_000)
+    assert (
+        search.estimate_fitness(finish(search))[0]
+        >= search.task.score(trees, seeds(1)).fitness.max() + 4
+    )
+
+
+@each_variant
+@settings(max_examples=5)
+@given(seed=st.integers(0, 2**32), level=st.sampled_from([0, -1, 1e9]))
+def test_programs_stay_legal_and_states_finite_whatever_the_scores(variant, seed, level):
+    values = {"seed": seed, "mazes": ["room"], "steps": 20} | small(variant["algorithm"], 12)
+    if "judgment_nodes" in ALGORITHMS[variant["algorithm"]].settings.__struct_fields__:
+        values |= {"judgment_nodes": 1 + seed % 12, "processing_nodes": 1 + seed % 7}
+    search, rng = new_search(**variant, **values), np.random.default_rng(seed)
+    for _ in range(12):
+        graphs, trial_seeds, *_ = search.algorithm.ask()
+        parse_policy(json.loads(search.task.export(graphs[-1:], {})))
+        fitness = level * rng.integers(2, size=(len(graphs), len(trial_seeds))).astype(float)
+        search.algorithm.tell(Scores(fitness, rng.integers(3, size=graphs["links"].shape)))
+        state = vars(search.algorithm.state)
+        assert all(np.isfinite(value).all() for name, value in state.items() if name != "leaders")
+        if "model" in state:
+            assert state["model"].min() >= 0 and np.allclose(state["model"].sum(axis=-1), 1)
+        if hasattr(search.algorithm, "layout"):
+            assert (graphs["links"] != np.arange(graphs["links"].shape[1])[:, None]).all()
+
+
+@each_variant
+def test_a_search_restored_on_the_way_ends_like_an_unbroken_one(variant):
+    values = variant | {"evaluations": 600, "mazes": ["room"], "steps": 30}
+    values |= small(variant["algorithm"], 30)
+    unbroken, broken = new_search(**values), new_search(**values)
+    for _ in range(3):
+        assert broken.advance()
+        file = io.BytesIO()
+        np.savez(file, allow_pickle=False, **broken.save())
+        broken = new_search(**values)
+        broken.restore(np.load(io.BytesIO(file.getvalue())))
+    assert finish(broken) == finish(unbroken)
+    assert (broken.history, broken.steps) == (unbroken.history, unbroken.steps)
+    other = new_search(**values, seed=1)
+    finish(other)
+    assert other.history != unbroken.history
+
+
+@each_algorithm
+@pytest.mark.parametrize("budget", [1, 150, 9000])
+def test_every_trial_is_paid_for_within_the_budget(algorithm, budget):
+    search = new_search(algorithm=algorithm, evaluations=budget, steps=10, mazes=["room"])
+    assert len(finish(search)) == 1
+    assert search.evaluations <= budget
+    replays = "paths" in ALGORITHMS[algorithm].needs
+    assert 10 * search.evaluations <= search.steps <= (10 + 10 * replays) * search.evaluations
+
+
+@pytest.mark.parametrize(
+    ("task", "algorithm"),
+    [(task, name) for task in TASKS if task != "wall-following" for name in algorithms_for(task)],
+)
+def test_it_runs_on_every_task_that_it_fits_and_its_export_scores_the_same(task, algorithm):
+    search = new_search(task=task, algorithm=algorithm, evaluations=600, **small(algorithm, 60))
+    program = finish(search)
+    stored = open_policy(json.loads(search.task.export(program, {})), "test")
+    fitness = stored.task.estimate_fitness(stored.program, np.random.default_rng(0)).fitness
+    assert (
+        fitness == search.estimate_fitness(program).fitness == max(row[2] for row in search.history)
+    )
+
+
+@pytest.mark.parametrize("name", presets.NAMES)
+def test_printed_constants_fit_both_tasks_and_bring_the_thesis_trial(name):
+    for task in "wall-following", "tileworld":
+        for algorithm in algorithms_for(task):
+            if name in presets.names_for(algorithm) and (task, algorithm) != ("tileworld", "sarsa"):
+                search = new_search(task=task, algorithm=algorithm, preset=name)
+                assert search.settings.task.preset == "thesis"
+                assert search.settings.run.evaluations == 300_000
+                assert not getattr(search.settings.algorithm, "model_floor", 0)

@@ -1,0 +1,131 @@
+import numpy as np
+import pytest
+from pmbgnp.evolution.programs.pruning import prune
+from pmbgnp.evolution.programs.walks import reachable
+from pmbgnp.evolution.runs import search as search_module
+from pmbgnp.evolution.runs.registry import ALGORITHMS
+from pmbgnp.evolution.runs.settings import Layer, resolve
+
+from pmbgnp.bundle import EXAMPLE_POLICY
+from tests.helpers import finish, follower, judgment, new_search, processing, save, seeds, steady
+
+
+def test_table_3_3_has_the_nodes_of_tables_3_1_and_3_2():
+    graphs, trial_seeds, *_ = new_search(algorithm="gnp", preset="table-3.3").algorithm.ask()
+    nodes = sorted(zip(graphs["function"][0], graphs["value"][0], strict=True))
+    judgments = [(sensor, 1000) for sensor in range(8)] * 5
+    actions = [(wheel, speed) for wheel in (8, 9) for speed in (-10, -5, 0, 5, 10)] * 2
+    assert nodes == sorted(judgments + actions)
+    assert (len(graphs), len(trial_seeds)) == (300, 1)
+
+
+@pytest.mark.parametrize(
+    ("task", "algorithm", "size"),
+    [
+        ("tileworld", "rpmbgnp", 12_980),
+        ("wall-following", "rpmbgnp", 5_900),
+        ("tileworld", "pipe", 3_748),
+        ("wall-following", "pipe", 1_144),
+        ("tileworld", "edp", 29_920 + 8 * 8),  # the root's row is kept for every context
+        ("wall-following", "edp", 9_088 + 8 * 8),
+    ],
+)
+def test_table_5_3_gives_models_of_the_printed_sizes(task, algorithm, size):
+    algorithm = new_search(task=task, algorithm=algorithm, preset="table-5.3").algorithm
+    rows = algorithm.layout.nodes.branches if hasattr(algorithm, "layout") else ...
+    assert (algorithm.state.model[rows] > 0).sum() == size
+
+
+def test_sum_o_rises_to_the_limit_of_equation_3_26():
+    search = new_search(
+        algorithm="pmbgnp", preset="table-3.3", evaluations=6000, steps=20, population_size=20
+    )
+    finish(search)
+    sums = [row[search.columns.index("sum_o")] for row in search.history]
+    assert (sums[0], sums[-1]) == (0, 5800)
+
+
+def test_a_search_stops_at_the_optimum_and_knows_which_evaluation_found_it():
+    search = new_search(task="max")
+    assert search.estimate_fitness(finish(search)).fitness == 65536
+    assert search.history[-2][1] < search.solved_at <= search.evaluations <= 13_200
+
+
+def test_the_best_of_each_heat_meet_in_the_last():
+    search = new_search(heats=3, heat_generations=2, population_size=50, elite_share=0.2, steps=30)
+    winners = []
+    while search.generations < 6:
+        search.advance()
+        if search.latest and search.generations in (2, 4):
+            assert search.algorithm.state.generation == 0
+            winners.append(search.algorithm.candidates()[3 * len(winners)])
+    state, racing = search.algorithm.state, search.algorithm.ask().graphs
+    assert (state.generation, state.elites) == (2, 16)
+    assert len(racing) == 16 and list(racing[[10, 13]]) == winners
+    assert search.advance() and search.latest and len(search.algorithm.ask().graphs) == 50
+
+
+def test_the_first_offspring_of_a_given_policy_are_mostly_small_changes_to_it(tmp_path):
+    search = new_search(from_policy=str(save(tmp_path / "p.json", follower())))
+    graphs, size = search.algorithm.ask().graphs, len(follower()["nodes"])
+    changed = (graphs["links"] != graphs["links"][0])[:, :size].sum(axis=(1, 2))
+    assert np.mean((changed > 0) & (changed < size)) > 0.5 and graphs["links"].min() >= 0
+
+
+def test_history_is_thinned_and_does_not_grow(monkeypatch):
+    monkeypatch.setattr(search_module, "MAX_HISTORY_ROWS", 8)
+    search = new_search(algorithm="gnp", population_size=10, elites=1, trials=1, evaluations=450)
+    finish(search)
+    assert [row[0] for row in search.history] == [8, 16, 24, 32, 40]
+
+
+def test_pruning_drops_what_earns_nothing_and_keeps_the_rest(tmp_path):
+    document = follower()
+    document["nodes"] += [judgment(8, 6, 1024, 9, 3, time=0), processing(9, "left", 3, 0, time=0)]
+    document["nodes"][0]["next"][0] = 10
+    document["nodes"] += [processing(10, "right", -4, 1, time=0)]  # always set again before a move
+    document["start"] = 8
+    task = new_search(from_policy=str(save(tmp_path / "p.json", document))).task
+    graph = prune(task.given_graph, task.signature, lambda graphs: task.score(graphs, seeds(300)))
+    assert reachable(graph, task.signature).sum() <= len(follower()["nodes"])
+    before, after = (
+        task.score(each, seeds(300)).fitness.mean() for each in (task.given_graph, graph)
+    )
+    assert after >= 0.999 * before > 0.2
+
+
+@pytest.mark.parametrize("algorithm", ["racing-pmbgnp", "gnp", "pbilc"])
+def test_a_given_policy_is_scored_as_it_is(tmp_path, algorithm):
+    document = follower()
+    document["nodes"][0]["threshold"] = 150.123456
+    search = new_search(algorithm=algorithm, from_policy=str(save(tmp_path / "p.json", document)))
+    given, first = search.task.given_graph, search.algorithm.ask().graphs[:1]
+    assert {150.123456, 2.5} <= set(given["value"][0])
+    assert (first["value"][0, :8] == given["value"][0]).all()
+
+
+@pytest.mark.parametrize("evaluations", [1, 1500, 6000])
+def test_the_result_is_never_worse_than_the_given_policy(evaluations):
+    search = new_search(from_policy=str(EXAMPLE_POLICY), evaluations=evaluations, mazes=["room"])
+    graph = finish(search)
+    assert (
+        search.estimate_fitness(graph).fitness
+        > search.estimate_fitness(search.task.given_graph).fitness - 0.002
+    )
+    assert ("is kept" in search.remark(graph, search.facts(graph))) == (graph is search._given)
+
+
+def test_a_poor_given_policy_is_improved_on(tmp_path):
+    given = str(save(tmp_path / "p.json", steady(10, 9)))
+    search = new_search(from_policy=given, evaluations=40_000, mazes=["room"])
+    graph = finish(search)
+    assert search.estimate_fitness(graph).fitness > 0.3 and not search.remark(
+        graph, search.facts(graph)
+    )
+
+
+@pytest.mark.parametrize("algorithm", ALGORITHMS)
+def test_a_sweep_over_noise_changes_no_setting_of_the_algorithm(algorithm):
+    layers = ({"algorithm": algorithm, "preset": "thesis", "sensor_noise": n} for n in (0, 1))
+    quiet, noisy = (resolve([Layer("test", values)]).algorithm for values in layers)
+    assert quiet == noisy

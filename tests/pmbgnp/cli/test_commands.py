@@ -1,0 +1,153 @@
+import json
+import os
+import re
+import subprocess
+import sys
+from html.parser import HTMLParser
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import Image
+from pmbgnp.controllers.gnp_controller.runtime.graph import SENSOR_NAMES, Controller
+from pmbgnp.controllers.gnp_controller.runtime.policy import parse_policy
+
+from pmbgnp.reports.listing import as_text
+from pmbgnp.reports.outline import policy_outline
+from tests.helpers import SQUARE, follower, processing, random_policy, run_process, save, steady
+
+
+@pytest.fixture
+def policy(tmp_path):
+    return save(tmp_path / "p.json", follower())
+
+
+def test_evaluate_prints_one_json_document(cli, policy):
+    arguments = "evaluate", policy, "--maze", "room", "--maze", "Office", "--trials", 200, "--json"
+    result = json.loads(cli(*arguments).out)
+    assert result["steps"] == 2 * 200 * 500 and result["seconds"] > 0
+    assert result["fitness"] == pytest.approx(np.mean([row["fitness"] for row in result["mazes"]]))
+    assert json.loads(cli(*arguments, "--threads", 1).out)["fitness"] == result["fitness"]
+    for other in ("--seed", 1), ("--robot", "khepera2"), ("--preset", "training"):
+        assert json.loads(cli(*arguments, *other).out)["fitness"] != result["fitness"]
+
+
+@pytest.mark.parametrize(("speed", "share"), [(0, 0), (10, 1)])
+def test_contact_share(cli, speed, share):
+    save(Path("p.json"), steady(speed, speed))
+    assert json.loads(cli("evaluate", "p.json", "--json").out)["contact_share"] == share
+
+
+@pytest.mark.parametrize(
+    ("kind", "name"),
+    [("algorithms", "gnp"), ("tasks", "wall-following"), ("mazes", "room"), ("robots", "khepera2")],
+)
+def test_list(cli, kind, name):
+    assert name in [entry["name"] for entry in json.loads(cli("list", kind, "--json").out)]
+    assert name in cli("list", kind).out
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ("evolve", "--colour"),
+        ("evolve", "chess"),
+        ("evolve", "--set", "seed"),
+        ("evolve", "--evaluations", "many"),
+        ("evaluate", "missing.json"),
+        ("evaluate", "p.json", "--trials", 0),
+        ("evaluate", "p.json", "--maze", "a\nb.json"),
+        ("show", "p.json", "--out", "p.json"),
+        ("list", "colours"),
+    ],
+)
+def test_a_wrong_command_gets_one_line(refusal, policy, arguments):
+    assert refusal(*arguments).startswith("error: ")
+
+
+def test_pictures(cli, policy):
+    for name in "a.gif", "a.png":
+        assert "if front right >= 150" in cli("show", policy, "--maze", "room", "--out", name).out
+    assert cli("maze", "show", "spiral").status == 0
+    with Image.open("a.gif") as gif:
+        assert gif.n_frames > 100
+    for name in "a.png", "spiral.png":
+        with Image.open(name) as image:
+            assert np.asarray(image).std() > 10
+
+
+def test_the_largest_policy_can_be_shown(cli):
+    nodes = [processing(id, "left", 1, (id + 1) % 10_000) for id in range(10_000)]
+    save(Path("p.json"), {"start": 0, "nodes": nodes})
+    assert cli("show", "p.json", "--maze", "room").status == 0
+    assert "9999:" in Path("policy.html").read_text("utf-8")
+
+
+class Page(HTMLParser):
+    def __init__(self, path):
+        super().__init__()
+        self.tags, self.addresses, self.text = set(), [], ""
+        self.feed(path.read_text("utf-8"))
+
+    def handle_starttag(self, tag, attrs):
+        self.tags.add(tag)
+        self.addresses += [value for name, value in attrs if name in ("src", "href")]
+
+    def handle_data(self, data):
+        self.text += data
+
+
+def test_the_report_is_self_contained_and_names_stay_text(cli):
+    name = "<script>alert(1)</script> $\\nope{$ 迷路"
+    save(Path("lab.json"), {"arena": SQUARE, "name": name})
+    assert cli("evolve", "--maze", "lab.json", "--evaluations", 1, "--out", "a&lt;").status == 0
+    page = Page(Path("a&lt;/report.html"))
+    assert name in page.text and "a&lt;" in page.text and "script" not in page.tags
+    assert sum(address.startswith("data:image/") for address in page.addresses) == 4
+    assert all(address.startswith("data:") for address in page.addresses)
+
+
+@given(st.integers(0, 2**32))
+def test_the_text_of_a_policy_does_what_its_graph_does(seed):
+    rng = np.random.default_rng(seed)
+    document = random_policy(rng)
+    for node in document["nodes"]:  # only processing nodes end a step, as the text can show
+        node["time"] = 5 * (node["type"] == "processing" and node["time"] > 0)
+        if node["time"] == 0:
+            node["next"] = [max(link, node["id"] + 1) for link in node["next"]]
+    document["nodes"].append(processing(12, "left", 1, 0))
+    policy = parse_policy(document)
+    at, *rest = re.split(r"^(\d+):", as_text(policy_outline(policy)), flags=re.MULTILINE)[1:]
+    blocks = dict(zip([at, *rest[1::2]], rest[::2], strict=True))
+    controller, wheels = Controller(policy.nodes, policy.start), {"left": 0, "right": 0}
+    for readings in rng.integers(400, size=(50, 8)):
+        line = ""
+        while "next step" not in line:
+            for line in blocks[at].strip().splitlines():
+                test = re.search(r"if (.*) (>=|<) (\d+):", line)
+                if test and (readings[SENSOR_NAMES.index(test[1])] < int(test[3])) == (
+                    test[2] == "<"
+                ):
+                    break
+            wheels |= {
+                wheel: float(speed) for wheel, speed in re.findall(r"(\w+) wheel = (.*?),", line)
+            }
+            at = line.split()[-1]
+        assert controller.step(readings) == (wheels["left"], wheels["right"])
+
+
+def test_help_imports_no_numba():
+    result = run_process("--help", env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})
+    assert (
+        "evolve" in result.stdout and "typer" in result.stderr and "numba.core" not in result.stderr
+    )
+
+
+def test_a_users_modules_with_the_names_of_our_folders_work_beside_it(tmp_path):
+    for name in "sim.py", "evolution.py", "common.py", "controllers/pid.py":
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text("mine = True")
+    code = "import pmbgnp, sim, evolution, controllers.pid as pid; pmbgnp.evolve; print(pid.mine)"
+    assert subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path).strip() == b"True"

@@ -1,0 +1,46 @@
+"""Paths stay inside the panels in which they are drawn."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from pmbgnp.controllers.gnp_controller.runtime.policy import load_policy
+from pmbgnp.controllers.gnp_controller.runtime.robot import load_robot, robot_names
+from pmbgnp.sim.mazes.maze import parse_maze
+from pmbgnp.sim.robot.simulator import Programs
+
+from pmbgnp.evaluation import wall_trials
+from pmbgnp.figures.mazes import Tour, paths_figure, view
+from tests.helpers import ROOT, seeds
+
+
+def frames_at(*points):
+    return np.rec.fromrecords(points, names="x,y")
+
+
+def hall(side):
+    return parse_maze({"arena": [[0, 0], [side, 0], [side, side], [0, side]]})
+
+
+@pytest.mark.parametrize("robot", robot_names())
+def test_every_path_of_every_robot_is_in_its_panel(robot):
+    policy = load_policy(ROOT / "controllers/gnp_controller/policy.json")
+    setup = wall_trials(replace(policy, robot=load_robot(robot)))
+    tours = [
+        Tour(maze, "", setup.simulator([maze], 1).trace(Programs.of(policy), seeds(3))[0])
+        for maze in setup.mazes
+    ]
+    for tour, axes in zip(tours, paths_figure(tours).axes, strict=True):
+        for name, (low, high) in ("x", axes.get_xlim()), ("y", axes.get_ylim()):
+            assert low < tour.trials[name].min() and tour.trials[name].max() < high
+
+
+def test_the_view_closes_in_only_on_paths_that_keep_to_a_part_of_a_large_maze():
+    assert view(hall(20), frames_at((1, 1), (2, 1))) == pytest.approx((0.75, 0.25, 1.5))
+    assert view(hall(20), frames_at((1, 1), (15, 1))) == view(hall(20))
+    assert view(hall(2), frames_at((1, 1), (1.1, 1))) == view(hall(2))
+
+
+def test_the_view_follows_a_robot_that_has_left_its_maze():
+    left, _, side = view(hall(1), frames_at((0.5, 0.5), (2, 0.5)))
+    assert left < 0 and left + side > 2

@@ -1,0 +1,34 @@
+"""Runs wherever Webots is installed."""
+
+import json
+import os
+
+import pytest
+from pmbgnp.sim.mazes.maze import SHIPPED_MAZES
+
+from pmbgnp.webots.process import WebotsError, find_webots
+from tests.helpers import ROOT
+
+
+@pytest.fixture(autouse=True)
+def installed():
+    try:
+        find_webots()
+    except WebotsError:
+        if os.environ.get("PMBGNP_REQUIRE_WEBOTS"):
+            raise
+        pytest.skip("Webots is not installed")
+
+
+def test_sensors_read_as_the_profile_says(cli):
+    result = cli("webots", "check")
+    assert result.status == 0, result.out + result.err
+
+
+@pytest.mark.parametrize("name", SHIPPED_MAZES)
+def test_the_shipped_policy_follows_the_walls_of_a_shipped_world(cli, name):
+    world = ROOT / "worlds" / f"{name}.wbt"
+    result = cli("webots", "run", "example", "--maze", world, "--headless", "--trials=10", "--json")
+    assert result.status == 0, result.err
+    scores = json.loads(result.out)
+    assert scores["webots"]["fitness"] > scores["simulator"]["fitness"] - 0.1

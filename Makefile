@@ -23,7 +23,7 @@ lint: $(READY)
 	rm -rf $(AS_INSTALLED)/pmbgnp && mkdir -p $(AS_INSTALLED)/pmbgnp
 	ln -s $(addprefix "$(CURDIR)"/,pmbgnp/* evolution sim common controllers) $(AS_INSTALLED)/pmbgnp
 	cd $(AS_INSTALLED) && ../../$(BIN)/mypy --config-file ../../pyproject.toml
-	cd $(AS_INSTALLED) && ../../$(BIN)/lint-imports --config ../../pyproject.toml
+	cd $(AS_INSTALLED) && ../../$(BIN)/lint-imports --no-logo ../../pyproject.toml
 
 worlds: $(READY)
 	for maze in $(basename $(notdir $(wildcard sim/mazes/shipped/*.json))); do \

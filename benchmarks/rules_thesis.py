@@ -80,7 +80,7 @@ def traffic_table(lanes=2):
     parts = [range(max(start, 8), start + quarter) for start in range(0, ROWS, quarter)]
     for table, name, held_out, conditions, first in problems(lanes, parts):
         for key, miner in miners(first):
-            sensor = series.Sensor(name, None, series_mining.matched(miner, conditions, 3))
+            sensor = series.SensorRules(name, None, series_mining.matched(miner, conditions, 3))
             counts[key] += series.confusion(sensor, table, held_out)
     print_row("% right at 1, 2 and 3 steps", *(f"s = {s}" for s in RELAXATIONS), header=True)
     for method in METHODS:

@@ -1,4 +1,4 @@
-"""Rules against "same as now", on the last quarter: python -m benchmarks.rules_traffic"""
+"""Rules against two baselines, on the last quarter: python -m benchmarks.rules_traffic"""
 
 from pathlib import Path
 
@@ -24,11 +24,12 @@ def report(title, table, cuts=None):
     sensors, _ = series_mining.fit(table, cuts, rows * 3 // 4, SeriesSettings(), seed=0)
     counts = sum(series.confusion(each, table, range(rows * 3 // 4, rows)) for each in sensors)
     scores = series.scores(counts)
-    print_row(title, *(f"{100 * s.accuracy:.1f} ({100 * s.same_as_now:.1f})" for s in scores))
+    shares = (100 * np.array([s.accuracy, s.same_as_now, s.median_of_five]) for s in scores)
+    print_row(title, *("{:.1f} ({:.1f}, {:.1f})".format(*each) for each in shares))
 
 
 def main():
-    print_row('% right ("same as now")', "1 step", "2 steps", "3 steps", header=True)
+    print_row('% right ("same as now", median)', "1 step", "2 steps", "3 steps", header=True)
     for seed in (0, 1):
         report(f"simulated, seed {seed}", simulated(seed))
     if not LOS_LOOP.exists():

@@ -2,6 +2,7 @@
 
 import operator
 from collections.abc import Mapping, Sequence
+from datetime import datetime, timedelta
 from typing import Annotated, Any, Literal, NamedTuple
 
 import numpy as np
@@ -19,12 +20,13 @@ _TESTS = {"<": operator.lt, ">=": operator.ge, "=": operator.eq, "!=": operator.
 class Column(NamedTuple):
     values: Floats  # NaN where missing
     categories: tuple[str, ...] | None = None  # if given, the values are places in it
+    is_date: bool = False  # then the values are days since 1970
 
     def take(self, rows: Ints | Mask | slice) -> "Column":
-        return Column(self.values[rows], self.categories)
+        return self._replace(values=self.values[rows])
 
 
-Table = Mapping[str, Column]
+Columns = Mapping[str, Column]
 
 
 class Condition(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -32,11 +34,14 @@ class Condition(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=T
     test: Literal["<", ">=", "=", "!=", "missing"]
     value: float | str | None = None
     delay: Annotated[int, Meta(ge=0, le=1000)] = 0  # rows before the one that is predicted
+    is_date: bool = False  # then the value is days since 1970
 
     def __post_init__(self) -> None:
         kinds = {"missing": type(None), "<": float, ">=": float}.get(self.test, float | str)
         if not isinstance(self.value, kinds):
             raise ValueError(f"the value does not suit the test '{self.test}'")
+        if self.is_date and not (isinstance(self.value, float) and -7e5 < self.value < 29e5):
+            raise ValueError("the value is not a date")
 
     @property
     def is_numeric(self) -> bool:
@@ -56,6 +61,9 @@ class Condition(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=T
         if self.test == "missing":
             return f"{self.column} is missing"
         value = self.value if isinstance(self.value, str) else f"{self.value:.15g}"
+        if self.is_date and isinstance(self.value, float):
+            moment = datetime(1970, 1, 1) + timedelta(seconds=round(self.value * 86_400))
+            value = str(moment).removesuffix(" 00:00:00")
         return f"{self.column} {self.test} {value}"
 
 
@@ -73,17 +81,20 @@ def families_of(
         values = sorted(column.categories[code] for code in common)
         return families + _equalities(name, values, values if np.count_nonzero(sizes) > 2 else [])
     distinct, places, labels = _ranked(column.values, labels)
-    if len(distinct) <= _CODES and not (distinct % 1).any():
+    if len(distinct) <= _CODES and not (distinct % 1).any() and not column.is_date:
         codes = distinct.tolist()
         families += _equalities(name, codes, codes[1:-1])
         below, above = codes[2:], codes[1:-1]  # the other cuts would repeat an equality
     else:
         slack = len(distinct) // 300  # buys rounder numbers
         below = above = [round_cut(distinct, gap, slack) for gap in _gaps_to_cut(places, labels)]
+    sides: dict[Any, list[float]] = {"<": below, ">=": above}
     return [
         *families,
-        [Condition(name, "<", cut) for cut in sorted({*below, *given_cuts})],
-        [Condition(name, ">=", cut) for cut in sorted({*above, *given_cuts})],
+        *(
+            [Condition(name, test, cut, 0, column.is_date) for cut in sorted({*cuts, *given_cuts})]
+            for test, cuts in sides.items()
+        ),
     ]
 
 
@@ -135,7 +146,7 @@ def round_cut(distinct: Floats, gap: int, slack: int = 0) -> float:
     return next((cut for cut in roundings if low < cut <= high), float(high))
 
 
-def bits_of(conditions: Sequence[Condition], table: Table, rows: Ints | range) -> Bits:
+def bits_of(conditions: Sequence[Condition], table: Columns, rows: Ints | range) -> Bits:
     """The item ALWAYS, then one for each condition."""
     bits = np.repeat(pack(np.ones((1, len(rows)), bool)), 1 + len(conditions), axis=0)
     for item, condition in enumerate(conditions, 1):
@@ -150,7 +161,7 @@ def bits_of(conditions: Sequence[Condition], table: Table, rows: Ints | range) -
 
 
 def items_of(
-    blocks: list[list[Family]], table: Table, rows: Ints | range
+    blocks: list[list[Family]], table: Columns, rows: Ints | range
 ) -> tuple[list[Condition], Items]:
     """From one block of families for each delay. Item i is condition i - 1."""
     families = [family for block in blocks for family in block]

@@ -6,7 +6,8 @@ import numpy as np
 from msgspec import Struct
 from pmbgnp.evolution.programs.graphs import Floats, Ints, Mask
 from pmbgnp.evolution.rules.bitsets import ALWAYS, Bits, chi_squared, count, unpack
-from pmbgnp.evolution.rules.conditions import Condition, Table, bits_of
+from pmbgnp.evolution.rules.conditions import Column, Columns, Condition, bits_of
+from pmbgnp.evolution.rules.known_values import STAND_INS, KnownValues
 from pmbgnp.evolution.rules.mining import Mined, Miner
 
 
@@ -25,11 +26,12 @@ class Rule(Struct, frozen=True, forbid_unknown_fields=True):
         return f"if {' and '.join(parts)} then {self.then}" + (f" at t={end}" if end else "")
 
 
-class RuleSet(Struct, frozen=True, forbid_unknown_fields=True):
+class RuleSet(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     classes: tuple[str, ...]
     bias: tuple[float, ...]
     logistic: bool  # are the scores log odds, or matching degrees (Eq. 2.11)?
     rules: tuple[Rule, ...]  # the most influential first
+    known: dict[str, KnownValues] = {}  # for the columns of a table whose values the rules test
 
     def __post_init__(self) -> None:
         if not 0 < len(set(self.classes)) == len(self.classes) == len(self.bias):
@@ -41,6 +43,8 @@ class RuleSet(Struct, frozen=True, forbid_unknown_fields=True):
         numeric = self.columns()
         if any(numeric[each.column] and isinstance(each.value, str) for each in self.conditions):
             raise ValueError("a column is tested both as numbers and as text")
+        if any(numeric.get(key) != (it.categories is None) for key, it in self.known.items()):
+            raise ValueError("the known values do not suit the rules")
 
     @property
     def conditions(self) -> list[Condition]:
@@ -52,8 +56,28 @@ class RuleSet(Struct, frozen=True, forbid_unknown_fields=True):
         numeric = {each.column for each in conditions if each.is_numeric}
         return {each.column: each.column in numeric for each in conditions}
 
-    def probabilities(self, table: Table, rows: range) -> Floats:
-        """(rows, classes)"""
+    def check_known(self, table: Columns) -> None:
+        """Refuse a table that has no known value in a column that the rules test."""
+        for name, known in self.known.items():
+            known.check(name, table[name], Condition(name, "missing") in self.conditions)
+
+    def probabilities(self, table: Columns, rows: range) -> Floats:
+        """Give (rows, classes). An unknown cell counts as each of its stand-ins in turn."""
+        shares = self._vote(table, rows)
+        recoded = {name: known.recoded(table[name]) for name, known in self.known.items()}
+        unsure = np.flatnonzero(np.any([unknown[rows] for _, unknown in recoded.values()], axis=0))
+        if len(unsure):
+            at, shares[unsure] = np.array(rows)[unsure], 0
+            filled = {name: table[name].take(at) for name in self.columns()}
+            for turn in range(STAND_INS):
+                for name, (column, unknown) in recoded.items():
+                    stand_in = self.known[name].stand_ins[turn]
+                    values = np.where(unknown[at], stand_in, column.values[at])
+                    filled[name] = Column(values, column.categories)
+                shares[unsure] += self._vote(filled, range(len(at))) / STAND_INS
+        return shares
+
+    def _vote(self, table: Columns, rows: range) -> Floats:
         scores = np.repeat(np.array(self.bias)[:, None], len(rows), axis=1)
         for rule, holds in self._tested(table, rows):
             scores[self.classes.index(rule.then)] += rule.weight * holds
@@ -62,7 +86,7 @@ class RuleSet(Struct, frozen=True, forbid_unknown_fields=True):
         shares: Floats = (scores / scores.sum(axis=0)).T
         return shares
 
-    def explain(self, table: Table, rows: range) -> Iterator[tuple[str, float, list[int]]]:
+    def explain(self, table: Columns, rows: range) -> Iterator[tuple[str, float, list[int]]]:
         """Each row's class, its probability, and the places of the rules that speak for it."""
         probabilities = self.probabilities(table, rows)
         predicted = probabilities.argmax(axis=1)
@@ -73,7 +97,7 @@ class RuleSet(Struct, frozen=True, forbid_unknown_fields=True):
         classes = [self.classes[label] for label in predicted]
         return zip(classes, probabilities.max(axis=1).tolist(), reasons, strict=True)
 
-    def _tested(self, table: Table, rows: range) -> Iterator[tuple[Rule, Mask]]:
+    def _tested(self, table: Columns, rows: range) -> Iterator[tuple[Rule, Mask]]:
         conditions = self.conditions
         bits = dict(zip(conditions, bits_of(conditions, table, rows)[1:], strict=True))
         for rule in self.rules:

@@ -7,14 +7,15 @@ import numpy as np
 from msgspec import Struct
 from pmbgnp.common.errors import InputError, one_line
 from pmbgnp.evolution.programs.graphs import Floats, Ints
-from pmbgnp.evolution.rules.conditions import Column, Table
+from pmbgnp.evolution.rules.conditions import Column, Columns
 from pmbgnp.evolution.rules.ruleset import RuleSet
 
 LEVELS = ("Low", "Mid", "High")
+MEDIAN_ROWS = 5  # of the baseline `median_of_five`
 Cuts = tuple[float, float]  # Mid begins at the first, and High at the second
 
 
-class Sensor(Struct, frozen=True, forbid_unknown_fields=True):
+class SensorRules(Struct, frozen=True, forbid_unknown_fields=True):
     name: str
     cuts: Cuts | None  # None if its column holds the levels themselves
     ahead: tuple[RuleSet, ...]  # for 1, 2, ... rows ahead
@@ -25,12 +26,13 @@ class Sensor(Struct, frozen=True, forbid_unknown_fields=True):
                 raise ValueError("rules must predict Low, Mid or High from earlier rows")
 
 
-class Score(Struct, frozen=True):
+class HeldOutScore(Struct, frozen=True):
     """Shares right, of the cells whose level is known both then and now."""
 
     steps: int
     accuracy: float
     same_as_now: float
+    median_of_five: float | None = None  # version 1 did not measure it
 
 
 class Forecast(NamedTuple):
@@ -42,7 +44,7 @@ class Forecast(NamedTuple):
     rules: str  # the leading ones
 
 
-def forecasts(sensor: Sensor, table: Table) -> Iterator[Forecast]:
+def forecasts(sensor: SensorRules, table: Columns) -> Iterator[Forecast]:
     """For the rows that would follow the table's last."""
     known = levels(table[sensor.name], sensor.cuts)
     now = "" if np.isnan(known[-1]) else LEVELS[int(known[-1])]
@@ -62,19 +64,29 @@ def levels(column: Column, cuts: Cuts | None) -> Floats:
     return np.where(np.isnan(column.values), np.nan, np.digitize(column.values, cuts))
 
 
-def confusion(sensor: Sensor, table: Table, times: range) -> Ints:
-    """Counts of [steps - 1, true level, predicted level, level now] at these times."""
+def confusion(sensor: SensorRules, table: Columns, times: range) -> Ints:
+    """Count the cells by [steps - 1, true level, predicted level, level now, median level]."""
     truth = levels(table[sensor.name], sensor.cuts)
-    counts = np.zeros((len(sensor.ahead), 3, 3, 3), np.int64)
+    counts = np.zeros((len(sensor.ahead), 3, 3, 3, 3), np.int64)
+    medians = _recent_medians(truth)
     for steps, rules in enumerate(sensor.ahead, 1):
         predicted = rules.probabilities(table, times).argmax(axis=1)
-        cells = np.array([truth[times], predicted, truth[np.array(times) - steps]])
+        now = np.array(times) - steps
+        cells = np.array([truth[times], predicted, truth[now], medians[now]])
         np.add.at(counts[steps - 1], tuple(cells[:, ~np.isnan(cells).any(axis=0)].astype(int)), 1)
     return counts
 
 
-def scores(counts: Any) -> tuple[Score, ...]:
-    right, same = np.einsum("sttn->s", counts), np.einsum("stpt->s", counts)
-    cells = np.maximum(counts.sum(axis=(1, 2, 3)), 1)
-    shares = zip((right / cells).tolist(), (same / cells).tolist(), strict=True)
-    return tuple(Score(steps, *pair) for steps, pair in enumerate(shares, 1))
+def _recent_medians(levels: Floats) -> Floats:
+    """Give each row the median of the known levels in it and just before; of two, the lower."""
+    padded = np.append(np.full(MEDIAN_ROWS - 1, np.nan), levels)
+    windows = np.sort(np.lib.stride_tricks.sliding_window_view(padded, MEDIAN_ROWS))
+    medians: Floats = windows[np.arange(len(levels)), ((windows >= 0).sum(axis=1) - 1) // 2]
+    return medians
+
+
+def scores(counts: Any) -> tuple[HeldOutScore, ...]:
+    """Turn the counts of `confusion` into a score for each number of steps."""
+    right = [np.einsum(f"{axes}->s", counts) for axes in ("sttnm", "stptm", "stpnt")]
+    shares = np.transpose(right / np.maximum(counts.sum(axis=(1, 2, 3, 4)), 1)).tolist()
+    return tuple(HeldOutScore(steps, *each) for steps, each in enumerate(shares, 1))

@@ -8,29 +8,29 @@ from pmbgnp.common.errors import InputError
 from pmbgnp.evolution.programs.graphs import Floats, Ints
 from pmbgnp.evolution.rules.bitsets import ALWAYS
 from pmbgnp.evolution.rules.conditions import (
+    Columns,
     Condition,
     Family,
-    Table,
     families_of,
     items_of,
     round_cut,
 )
 from pmbgnp.evolution.rules.mining import Miner
 from pmbgnp.evolution.rules.ruleset import Rule, RuleSet, describe
-from pmbgnp.evolution.rules.series import LEVELS, Cuts, Sensor, levels
+from pmbgnp.evolution.rules.series import LEVELS, Cuts, SensorRules, levels
 from pmbgnp.evolution.rules.settings import SeriesSettings
 
 _FEWEST_ROWS = 10
 
 
 def fit(
-    table: Table,
+    table: Columns,
     cuts: Cuts | None,
     rows: int,
     settings: SeriesSettings,
     seed: int,
     on_sensor: Callable[[], None] = lambda: None,
-) -> tuple[tuple[Sensor, ...], list[int]]:
+) -> tuple[tuple[SensorRules, ...], list[int]]:
     """From the first `rows` alone. Also gives the number of rules pooled in each generation."""
     needed = settings.steps + settings.history + _FEWEST_ROWS
     if rows < needed:
@@ -63,7 +63,7 @@ class SeriesMiner:
     """Learns from the given times. The rows before them serve only as their past."""
 
     def __init__(
-        self, table: Table, cuts: dict[str, Cuts | None], times: Ints, settings: SeriesSettings
+        self, table: Columns, cuts: dict[str, Cuts | None], times: Ints, settings: SeriesSettings
     ) -> None:
         self.table, self.cuts, self.settings = table, cuts, settings
         self.all_delays = range(1, settings.steps + settings.history)
@@ -74,13 +74,13 @@ class SeriesMiner:
         past -= past.mean(axis=1, keepdims=True)
         self._past = past / np.maximum(np.linalg.norm(past, axis=1, keepdims=True), 1e-9)
 
-    def sensor(self, name: str, rng: np.random.Generator) -> tuple[Sensor, list[int]]:
+    def sensor(self, name: str, rng: np.random.Generator) -> tuple[SensorRules, list[int]]:
         """With the number of rules pooled in each generation."""
         settings, found, ahead = self.settings, [], []
         if settings.vote == "match":
             conditions, miner = self.miner(name, self.all_delays, rng)
             votes = matched(miner, conditions, settings.steps)
-            return Sensor(name, self.cuts[name], votes), miner.found
+            return SensorRules(name, self.cuts[name], votes), miner.found
         for steps in range(1, settings.steps + 1):
             delays = range(steps, steps + settings.history)
             conditions, miner = self.miner(name, delays, rng)
@@ -93,7 +93,7 @@ class SeriesMiner:
             vote = describe(miner.mine(), miner, conditions, LEVELS)
             ahead.append(_with_unseen_levels(vote, tests[0], miner.labels))
             found += miner.found
-        return Sensor(name, self.cuts[name], tuple(ahead)), found
+        return SensorRules(name, self.cuts[name], tuple(ahead)), found
 
     def miner(
         self, name: str, delays: range, rng: np.random.Generator

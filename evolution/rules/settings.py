@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal
 
+import numpy as np
 from msgspec import Meta, Struct
 from pmbgnp.evolution.algorithms.base import Count, Share
 from pmbgnp.evolution.runs.settings import Layer, changed, normal_keys
@@ -68,6 +69,8 @@ _THESIS: dict[str, Any] = {
 
 
 def resolve(kind: type[RuleSettings], given: Mapping[str, Any]) -> Any:
-    layer = Layer("settings", normal_keys(dict(given)))
+    """Give the settings of that kind, with the values given."""
+    plain = {key: it.item() if isinstance(it, np.generic) else it for key, it in given.items()}
+    layer = Layer("settings", normal_keys(plain))
     settings = changed(kind(), layer)
     return changed(kind(**_THESIS), layer) if settings.vote == "match" else settings

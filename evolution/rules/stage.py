@@ -60,8 +60,8 @@ class Stage:
         shifts = self.rng.integers(self.items.delays, size=len(kept) // 2)
         mutated = 1 + (kept[: len(shifts)] - 1 + shifts * (choices // self.items.delays)) % choices
         screened = self._best_alone()[: round(self.settings.screened_share * nodes)]
-        wishes = np.concatenate([kept, mutated, screened, 1 + self.rng.permutation(choices)])
-        return np.resize(_first_of_each(wishes, wishes), nodes)
+        candidates = np.concatenate([kept, mutated, screened, 1 + self.rng.permutation(choices)])
+        return np.resize(_first_of_each(candidates, candidates), nodes)
 
     def _best_alone(self) -> Ints:
         bits = self.items.bits[1:]

@@ -8,7 +8,8 @@ import numpy as np
 from msgspec import structs
 from pmbgnp.common.errors import InputError
 from pmbgnp.evolution.programs.graphs import Ints
-from pmbgnp.evolution.rules.conditions import Column, Table, best_cut, families_of, items_of
+from pmbgnp.evolution.rules.conditions import Column, Columns, best_cut, families_of, items_of
+from pmbgnp.evolution.rules.known_values import KnownValues
 from pmbgnp.evolution.rules.mining import Mined, Miner
 from pmbgnp.evolution.rules.ruleset import RuleSet, describe
 from pmbgnp.evolution.rules.settings import RuleSettings
@@ -18,24 +19,25 @@ _SHORT_LIST = 20  # rules; a list this short is mined again with sharper cuts
 _ID_NAME = re.compile(
     r"(?i:(^|[^a-z])(id|uuid|no|nr|number|code|key)\W*$|^id[^a-z])|[a-z]I[dD]$|^(?i:index|row)$"
 )
+_CALENDAR_NAME = re.compile(r"(?i)(^|[^a-z])(year|month|week|day|age)s?($|[^a-z])")
+_YEARS = (1700, 2100)
+
+CutsByColumn = dict[str, list[float]]
 
 
-Cuts = dict[str, list[float]]
-
-
-class Fit(NamedTuple):
+class TableFit(NamedTuple):
     rules: RuleSet
     found: list[int]  # rules pooled in each generation
 
 
 def fit(
-    table: Table, labels: Ints, classes: Sequence[str], settings: RuleSettings, seed: int
-) -> Fit:
+    table: Columns, labels: Ints, classes: Sequence[str], settings: RuleSettings, seed: int
+) -> TableFit:
     """`labels` are places in `classes`. The cuts are learned from these rows alone."""
     check_classes(classes)
     rng, found = np.random.default_rng(seed), []
 
-    def attempt(cuts: Cuts, settings: RuleSettings) -> tuple[Mined, RuleSet]:
+    def attempt(cuts: CutsByColumn, settings: RuleSettings) -> tuple[Mined, RuleSet]:
         families = [
             family
             for name, column in table.items()
@@ -53,12 +55,14 @@ def fit(
         if cuts:
             again, sharper = attempt(cuts, structs.replace(settings, vote="few"))
             rules = sharper if again.loss < mined.loss else rules
-    return Fit(rules, found)
+    tested = dict.fromkeys(each.column for each in rules.conditions if each.test != "missing")
+    known = {name: KnownValues.of(table[name], rng) for name in tested}
+    return TableFit(structs.replace(rules, known=known), found)
 
 
-def _sharper_cuts(rules: RuleSet, table: Table, labels: Ints) -> Cuts:
+def _sharper_cuts(rules: RuleSet, table: Columns, labels: Ints) -> CutsByColumn:
     """Each cut again, at any value, from the rows that meet the rest of its rule."""
-    cuts: Cuts = {}
+    cuts: CutsByColumn = {}
     for rule in rules.rules:
         truths = [condition.holds(table[condition.column]) for condition in rule.when]
         for place, condition in enumerate(rule.when):
@@ -78,14 +82,14 @@ def check_classes(classes: Sequence[str]) -> None:
         )
 
 
-def identifiers(table: Table) -> list[str]:
+def identifiers(table: Columns) -> list[str]:
     """The columns that name their rows and do not describe them. The class plays no part."""
     return [name for name in table if _is_identifier(name, table[name])]
 
 
 def _is_identifier(name: str, column: Column) -> bool:
     values = column.values[~np.isnan(column.values)]
-    if len(values) < 20 or (values != np.rint(values)).any():
+    if column.is_date or len(values) < 20 or (values != np.rint(values)).any():
         return False
     span = np.ptp(values) + 1
     if span < len(values) / 2:
@@ -93,7 +97,8 @@ def _is_identifier(name: str, column: Column) -> bool:
     distinct = len(np.unique(values)) / len(values)
     if _ID_NAME.search(name):
         return distinct > 0.5
-    if distinct < 0.9:
+    is_years = _YEARS[0] <= values.min() and values.max() <= _YEARS[1]
+    if distinct < 0.9 or (column.categories is None and (is_years or _CALENDAR_NAME.search(name))):
         return False
     is_counter = distinct == 1 and span < 3 * len(values)
     # Serial numbers are issued in order but filed loosely. A sorted measurement never falls.

@@ -35,6 +35,7 @@ def mine(
     keep: Keep = None,
     separator: shared.Separator = None,
     decimal: shared.Decimal = None,
+    dates: shared.Dates = None,
     encoding: shared.Encoding = "utf-8",
     header_row: shared.HeaderRow = None,
     missing: shared.Missing = None,
@@ -50,7 +51,7 @@ def mine(
     from pmbgnp.rules.report import table_report
 
     model_path, report_path = model_and_report(out, "rules")
-    data, settings, validation = _examine(given, validating=folds > 0)
+    data, settings, validation = _read_and_validate(given, validating=folds > 0)
     rules, found = tables.fit(data.table, data.labels, data.classes, settings, seed)
     model = TableModel(data.target, rules, settings=msgspec.to_builtins(settings) | {"seed": seed})
     page = table_report(file.name, model, data, validation, found)
@@ -79,6 +80,7 @@ def validate(
     keep: Keep = None,
     separator: shared.Separator = None,
     decimal: shared.Decimal = None,
+    dates: shared.Dates = None,
     encoding: shared.Encoding = "utf-8",
     header_row: shared.HeaderRow = None,
     missing: shared.Missing = None,
@@ -86,7 +88,7 @@ def validate(
     as_json: options.Json = False,
 ) -> None:
     """Measure by cross-validation how well rules predict a column."""
-    data, _, validation = _examine(dict(locals()), validating=True)
+    data, _, validation = _read_and_validate(dict(locals()), validating=True)
     if as_json:
         print(json.dumps(_summary(data, validation)))
     else:
@@ -102,6 +104,7 @@ def predict(
     ] = False,
     separator: shared.Separator = None,
     decimal: shared.Decimal = None,
+    dates: shared.Dates = None,
     encoding: shared.Encoding = "utf-8",
     header_row: shared.HeaderRow = None,
     missing: shared.Missing = None,
@@ -119,14 +122,14 @@ def predict(
     names = [str(rule) if explain else f"#{at}" for at, rule in enumerate(vote.rules, 1)]
     rows = (
         (row, label, round(chance, 4), " | ".join(names[place] for place in reasons))
-        for row, (label, chance, reasons) in enumerate(
-            vote.explain(table, range(len(sheet.lines))), 1
+        for row, (label, chance, reasons) in zip(
+            sheet.row_numbers.tolist(), vote.explain(table, range(len(sheet.lines))), strict=True
         )
     )
     emit(("row", "prediction", "probability", "rules"), rows, out, {} if as_json else None)
 
 
-def _examine(
+def _read_and_validate(
     given: dict[str, Any], validating: bool
 ) -> tuple["Labelled", "RuleSettings", "Validation | None"]:
     from pmbgnp.cli.progress import counting

@@ -8,7 +8,7 @@ from typer import Argument, Option
 if TYPE_CHECKING:
     from pmbgnp.rules.reading import Sheet
 
-TableFile = Annotated[Path, Argument(metavar="FILE", help="A CSV file.")]
+TableFile = Annotated[Path, Argument(metavar="FILE", help="A CSV or .xlsx file.")]
 ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A model file, or its folder.")]
 Folder = Annotated[
     Path | None,
@@ -19,10 +19,13 @@ Folder = Annotated[
 CsvFile = Annotated[Path | None, Option(metavar="FILE.csv", help="Default: standard output.")]
 Ignore = Annotated[list[str] | None, Option(metavar="COLUMN", help="Leave out. May be repeated.")]
 Separator = Annotated[
-    str | None, Option(metavar="C", help="A character, or 'tab'. Default: as in the header.")
+    str | None, Option(metavar="C", help="A character, or 'tab'. Default: found in the file.")
 ]
 Decimal = Annotated[
     str | None, Option(metavar=".|,", help="The decimal mark, where it is unclear.")
+]
+Dates = Annotated[
+    str | None, Option(metavar="ORDER", help="day-first or month-first, where it is unclear.")
 ]
 Encoding = Annotated[str, Option(metavar="NAME", help="Such as cp1252 or utf-16.")]
 HeaderRow = Annotated[
@@ -35,13 +38,17 @@ MatchCase = Annotated[bool, Option("--match-case", help="Keep 'a' and 'A' apart 
 
 
 def open_sheet(path: Path, given: dict[str, Any]) -> "Sheet":
-    """`given` are a command's arguments, of which the dialect's are used."""
-    from pmbgnp.rules.cells import Dialect
+    """Open a file or a shipped example, with the reading options among a command's arguments."""
+    from pmbgnp.rules.cells import ReadingOptions
     from pmbgnp.rules.reading import Sheet
 
     example = Path(__file__).parent.parent / "rules" / "examples" / f"{path}.csv"
-    chosen = {key: given[key] for key in Dialect.__annotations__ if given.get(key) is not None}
-    return Sheet(example if example.exists() and not path.exists() else path, Dialect(**chosen))
+    chosen = {
+        key: given[key] for key in ReadingOptions.__annotations__ if given.get(key) is not None
+    }
+    return Sheet(
+        example if example.exists() and not path.exists() else path, ReadingOptions(**chosen)
+    )
 
 
 def settings_of(kind: Any, assignments: list[str] | None, **flags: Any) -> Any:

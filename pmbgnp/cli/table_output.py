@@ -19,6 +19,8 @@ def emit(
     document: dict[str, Any] | None,
 ) -> None:
     """Predictions as CSV or, if there is a `document` to put them in, as JSON."""
+    if out and out.suffix.lower() in (".xlsx", ".xlsm", ".xls", ".ods"):
+        raise InputError(f"{out}: workbooks are not written; name a .csv file, which they open")
     if document is None:
         text = csv_text(header, rows)
     else:

@@ -52,6 +52,7 @@ def mine(
     ignore: shared.Ignore = None,
     separator: shared.Separator = None,
     decimal: shared.Decimal = None,
+    dates: shared.Dates = None,
     encoding: shared.Encoding = "utf-8",
     header_row: shared.HeaderRow = None,
     missing: shared.Missing = None,
@@ -66,20 +67,25 @@ def mine(
     from pmbgnp.evolution.rules.settings import SeriesSettings
     from pmbgnp.rules.models import SeriesModel
     from pmbgnp.rules.report import series_report
-    from pmbgnp.rules.sensors import sensor_table
+    from pmbgnp.rules.sensors import sensors_to_mine
 
     model_path, report_path = model_and_report(out, "traffic")
     settings, levels = shared.settings_of(SeriesSettings, assignments, steps=steps), _cuts(cuts)
     with errors_from(file):
         sheet = shared.open_sheet(file, given)
-        table, others = sensor_table(sheet, ignore or ())
+        table, timeline, others = sensors_to_mine(
+            sheet, ignore or (), settings.steps + settings.history
+        )
         rows = len(sheet.lines)
         fitted = rows - max(1, round(rows * test_share))
+        tested = range(sorted(timeline.places)[fitted], timeline.places.max() + 1)
         with counting("Mining", len(table)) as on_sensor:
-            sensors, found = series_mining.fit(table, levels, fitted, settings, seed, on_sensor)
-    counts = [series.confusion(sensor, table, range(fitted, rows)) for sensor in sensors]
+            sensors, found = series_mining.fit(
+                table, levels, tested.start, settings, seed, on_sensor
+            )
+    counts = [series.confusion(sensor, table, tested) for sensor in sensors]
     used = msgspec.to_builtins(settings) | {"seed": seed}
-    model = SeriesModel(series.scores(sum(counts)), sensors, settings=used)
+    model = SeriesModel(series.scores(sum(counts)), sensors, timeline.interval, settings=used)
     page = series_report(file.name, model, counts, found, (fitted, rows - fitted))
     write_all_or_none({model_path: model.text(), report_path: page})
     if as_json:
@@ -88,6 +94,8 @@ def mine(
         return
     if others:
         print(f"Not read as sensors: {', '.join(others)}")
+    if tested.stop > rows:
+        print("The times have gaps, in which readings count as missing.")
     print(f"{len(table)} sensors; mined from {fitted:,} rows, tested on the last {rows - fitted:,}")
     print(f"{_held_out(model)}\nModel: {model_path}\nReport: {report_path}")
 
@@ -96,8 +104,10 @@ def predict(
     model_file: shared.ModelFile,
     file: shared.TableFile,
     out: shared.CsvFile = None,
+    ignore: shared.Ignore = None,
     separator: shared.Separator = None,
     decimal: shared.Decimal = None,
+    dates: shared.Dates = None,
     encoding: shared.Encoding = "utf-8",
     header_row: shared.HeaderRow = None,
     missing: shared.Missing = None,
@@ -108,18 +118,12 @@ def predict(
     import msgspec
 
     from pmbgnp.evolution.rules.series import Forecast, forecasts
-    from pmbgnp.rules.models import SeriesModel, columns_named, load
-    from pmbgnp.rules.sensors import sensor_column, time_columns
+    from pmbgnp.rules.models import SeriesModel, load
+    from pmbgnp.rules.sensors import sensors_for
 
     model = load(model_file, SeriesModel)
     with errors_from(file):
-        sheet = shared.open_sheet(file, given)
-        there = columns_named(sheet, (sensor.name for sensor in model.sensors))
-        time_columns(sheet, [name for name in sheet.names if name not in there.values()])
-        table = {
-            sensor.name: sensor_column(sheet, there[sensor.name], sensor.cuts is not None)
-            for sensor in model.sensors
-        }
+        table = sensors_for(model, shared.open_sheet(file, given), ignore or ())
         rows = [row for sensor in model.sensors for row in forecasts(sensor, table)]
     document = {"held_out": msgspec.to_builtins(model.held_out)} if as_json else None
     emit(Forecast._fields, rows, out, document)
@@ -140,7 +144,10 @@ def _cuts(text: str | None) -> tuple[float, float] | None:
 
 def _held_out(model: "SeriesModel") -> str:
     lines = (
-        f"{score.steps:11} {score.accuracy:7.1%} {score.same_as_now:12.1%}"
+        f"{score.steps:11} {score.accuracy:7.1%} {score.same_as_now:12.1%} "
+        + ("not measured" if score.median_of_five is None else f"{score.median_of_five:.1%}").rjust(
+            17
+        )
         for score in model.held_out
     )
-    return "\n".join(["steps ahead   rules  same as now", *lines])
+    return "\n".join(["steps ahead   rules  same as now  median of last 5", *lines])

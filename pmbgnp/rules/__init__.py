@@ -2,5 +2,5 @@
 
 from pmbgnp.common.extras import check_installed
 
-check_installed("pandas", "rules")
-check_installed("sklearn", "rules")
+for package in "pandas", "sklearn", "clevercsv", "openpyxl":
+    check_installed(package, "rules")

@@ -1,27 +1,37 @@
-"""Splitting a user's file into cells of text, with one pandas call."""
+"""Splitting a user's CSV file or workbook into cells of text."""
 
 import csv
 import io
+import re
 import unicodedata
-from collections.abc import Sequence
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import clevercsv
 import numpy as np
+import openpyxl
 import pandas as pd
 
-from pmbgnp.common.errors import InputError
+from pmbgnp.common.errors import InputError, one_line
 from pmbgnp.evolution.programs.graphs import Ints
 
 MAX_COLUMNS = 5_000
+_SNIFFED = 100_000  # characters, of which the whole lines show the separator
 _ADVICE = "if a title comes first, give the header's line with --header-row; or give --separator"
+
+Rows = dict[int, list[str]]  # those that are not blank, by line
 
 
 @dataclass(frozen=True)
-class Dialect:
+class ReadingOptions:
+    """What the user says of a file."""
+
     separator: str | None = None
     decimal: str | None = None
+    dates: str | None = None  # day-first or month-first
     encoding: str = "utf-8"
     header_row: int | None = None  # its line, from 1; 0 if there is none
     missing: Sequence[str] = ()
@@ -39,63 +49,95 @@ class Cells(NamedTuple):
         return Cells([self.texts[code] for code in used.tolist()], codes)
 
 
-def split(path: Path, dialect: Dialect) -> tuple[list[Cells], Ints]:
-    """The columns from the header down, without blank rows, and each row's line."""
-    frame, first_line = _frame(path, dialect)
-    if frame.shape[1] > MAX_COLUMNS:
-        raise InputError(f"has {frame.shape[1]:,} columns, and the limit is {MAX_COLUMNS:,}")
-    columns, filled, short = [], np.zeros(len(frame), bool), frame.iloc[:, -1].isna().to_numpy()
-    for key in frame.columns:
-        codes, texts = pd.factorize(np.array([(cell or "").strip() for cell in frame[key]], object))
+def split(path: Path, options: ReadingOptions) -> tuple[list[Cells], Ints, str | None]:
+    """Give the columns from the header down, each row's line, and a CSV file's separator."""
+    start = max(options.header_row or 1, 1)
+    try:
+        if path.suffix.lower() in (".xlsx", ".xlsm"):
+            rows, separator = _workbook_rows(path, start, options.decimal or "."), None
+        else:
+            rows, separator = _csv_rows(path, start, options)
+    except OSError as error:
+        raise InputError(f"cannot be read: {error.strerror}") from None
+    if not rows:
+        raise InputError("is empty" + (f" from line {start} on" if start > 1 else ""))
+    columns = []
+    for cells in pd.DataFrame(list(rows.values()), dtype=object).fillna("").to_numpy().T:
+        codes, texts = pd.factorize(cells)
         columns.append(Cells(texts.tolist(), codes))
-        filled |= (texts != "")[codes]
-    lines = first_line + np.arange(len(filled))
-    if (short & filled).any():
-        raise InputError(f"line {lines[np.argmax(short & filled)]} has too few cells; {_ADVICE}")
-    if not filled.any():
-        raise InputError("is empty")
-    return columns if filled.all() else [each.take(filled) for each in columns], lines[filled]
+    return columns, np.array(list(rows)), separator
 
 
-def _frame(path: Path, dialect: Dialect) -> tuple[Any, int]:
-    separator = {"tab": "\t", "\\t": "\t"}.get(dialect.separator or "", dialect.separator)
+def _filled(rows: Iterable[Iterable[str]], first_line: int) -> Iterator[tuple[int, list[str]]]:
+    """Number the rows, strip their cells, and leave out the blank ones."""
+    for line, row in enumerate(rows, first_line):
+        cells = [unicodedata.normalize("NFC", cell.strip()) for cell in row]
+        if any(cells[MAX_COLUMNS:]):
+            raise InputError(f"line {line} is wider than the limit of {MAX_COLUMNS:,} columns")
+        if any(cells):
+            yield line, cells[:MAX_COLUMNS]
+
+
+def _csv_rows(path: Path, start: int, options: ReadingOptions) -> tuple[Rows, str]:
+    separator = {"tab": "\t", "\\t": "\t"}.get(options.separator or "", options.separator)
     if separator is not None and len(separator) != 1:
         raise InputError("--separator must be one character, or 'tab'")
-    text = _text(path, dialect.encoding)
-    start = max((dialect.header_row or 0) - 1, 0)
-    rest = "".join(text.split("\n", start)[start:])
-    if not rest.strip():
-        raise InputError("is empty" + (f" from line {start + 1} on" if start else ""))
-    start += rest.count("\n", 0, len(rest) - len(rest.lstrip()))
+    text = "".join(_text(path, options.encoding).split("\n", start - 1)[start - 1 :])
+    if declared := re.match(r'"?sep=(.)"?[,;\t ]*\n', text):  # Excel's own first line
+        separator, text, start = separator or declared[1], text[declared.end() :], start + 1
     try:
-        frame = pd.read_csv(
-            io.BytesIO(text.encode()),
-            sep=separator,  # if None, pandas takes it from the header
-            engine="python",
-            header=None,
-            skiprows=start,
-            skip_blank_lines=False,
-            skipinitialspace=True,
-            dtype=object,
-            keep_default_na=False,
-        )
-    except (ValueError, csv.Error) as error:
-        raise InputError(f"{str(error).strip()}; {_ADVICE}") from None
-    return frame, start + 1
+        sample = text[: text.rfind("\n", 0, _SNIFFED) + 1 or _SNIFFED]
+        found = None if separator else clevercsv.Sniffer().sniff(sample, list(",;\t|"))
+        separator = separator or (found and found.delimiter) or ","
+        lines = io.StringIO(text)
+        reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+        rows = dict(_filled(reader, start))
+    except (csv.Error, clevercsv.Error) as error:
+        raise InputError(f"has a stray or unclosed quote ({error}); {_ADVICE}") from None
+    width = len(next(iter(rows.values()), ()))
+    for line, row in rows.items():
+        if len(row) < width or any(row[width:]):
+            amount = "few" if len(row) < width else "many"
+            raise InputError(f"line {line} has too {amount} cells; {_ADVICE}")
+    return rows, separator
 
 
 def _text(path: Path, encoding: str) -> str:
     try:
         text = path.read_text(encoding)
         if "\0" not in text:
-            return unicodedata.normalize("NFC", text.removeprefix("\ufeff"))
-    except OSError as error:
-        raise InputError(f"cannot be read: {error.strerror}") from None
+            return text.removeprefix("\ufeff")
     except LookupError:
         raise InputError(f"unknown --encoding {encoding!r}") from None
     except UnicodeError:
         pass
     raise InputError(
-        f"is not text in {encoding}; save it as CSV in UTF-8, or give --encoding, "
+        f"is not text in {encoding}; save it as .xlsx or as CSV in UTF-8, or give --encoding, "
         "such as cp1252 or utf-16"
     )
+
+
+def _workbook_rows(path: Path, start: int, decimal: str) -> Rows:
+    """Read the first visible sheet."""
+    with path.open("rb") as file, warnings.catch_warnings(action="ignore"):  # of styles
+        try:
+            book = openpyxl.load_workbook(file, read_only=True, data_only=True)
+            sheet, *others = (each for each in book.worksheets if each.sheet_state == "visible")
+            sheet.reset_dimensions()  # some programs store wrong ones
+            cells = ([_cell_text(cell, decimal) for cell in row] for row in sheet.iter_rows(start))
+            rows = dict(_filled(cells, start))
+        except InputError:
+            raise
+        except Exception as error:  # of the archive, its XML or its contents
+            raise InputError(f"is not a readable workbook: {one_line(error)}") from None
+    if others:
+        warnings.warn(f"only the first sheet, {sheet.title!r}, is read", stacklevel=1)
+    return rows
+
+
+def _cell_text(cell: Any, decimal: str) -> str:
+    """Write a workbook's cell as a CSV file would hold it."""
+    if type(cell.value) not in (int, float):
+        return "" if cell.value is None else str(cell.value).removesuffix(" 00:00:00")
+    text = f"{100 * cell.value:.15g}%" if "%" in cell.number_format else str(cell.value)
+    return text.replace(".", decimal)

@@ -11,17 +11,21 @@ from sklearn.utils import check_array, check_consistent_length, check_random_sta
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from pmbgnp.evolution.programs.graphs import Floats
+from pmbgnp.common.errors import InputError
+from pmbgnp.evolution.programs.graphs import Floats, Ints
 from pmbgnp.evolution.rules import tables
-from pmbgnp.evolution.rules.conditions import Column, Table
+from pmbgnp.evolution.rules.conditions import Column, Columns
 from pmbgnp.evolution.rules.ruleset import Rule
 from pmbgnp.evolution.rules.settings import RuleSettings, resolve
+from pmbgnp.rules.dates import days_of
 
 _NUMERIC = {"floating", "integer", "mixed-integer-float", "decimal", "empty"}
+_DATES = {"datetime64", "datetime", "date"}
+_MOST_REPEATS = 10  # of the mean row, under `sample_weight`
 
 
 class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
-    """Class association rules, mined by PMBGNP. X may hold numbers, text and missing values.
+    """Class association rules, mined by PMBGNP. X may hold numbers, dates, text and missing values.
 
         model = RuleClassifier().fit(X, y)
         print(*model.rules_, sep="\\n")
@@ -57,7 +61,8 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.settings = settings
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Mine the rules. A row counts as often as its weight says."""
         given = {key: getattr(self, key) for key in ("vote", "algorithm", "max_conditions")}
         settings = resolve(RuleSettings, {**given, **(self.settings or {})})
         y = column_or_1d(y, warn=True)
@@ -65,12 +70,19 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             raise ValueError("y has missing values (NaN)")
         check_classification_targets(y)
         columns = self._columns(X, reset=True)
-        table = {name: _column(cells, _is_numeric(cells)) for name, cells in columns.items()}
+        kinds = {name: pd.api.types.infer_dtype(cells) for name, cells in columns.items()}
+        table = {
+            name: _column(name, columns[name], kind in _NUMERIC, kind in _DATES)
+            for name, kind in kinds.items()
+        }
         check_consistent_length(next(iter(columns.values())), y)
         self.identifiers_ = tables.identifiers(table) if self.drop_identifiers else []
         table = {name: table[name] for name in table if name not in self.identifiers_}
         labels, self.classes_ = pd.factorize(y, sort=True)
         seed = check_random_state(self.random_state).randint(2**31)
+        if sample_weight is not None:
+            rows = _repeated_rows(sample_weight, len(y), np.random.default_rng(seed))
+            table, labels = {name: table[name].take(rows) for name in table}, labels[rows]
         self._model = tables.fit(table, labels, list(map(str, self.classes_)), settings, seed).rules
         self.rules_ = list(self._model.rules)
         return self
@@ -94,11 +106,13 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         tags.input_tags.allow_nan = tags.input_tags.string = True
         return tags
 
-    def _table(self, X: Any) -> tuple[Table, range]:
+    def _table(self, X: Any) -> tuple[Columns, range]:
         check_is_fitted(self)
         columns = self._columns(X, reset=False)
         kinds = self._model.columns()
-        table = {name: _column(columns[name], numeric) for name, numeric in kinds.items()}
+        dated = {each.column for each in self._model.conditions if each.is_date}
+        table = {name: _column(name, columns[name], kinds[name], name in dated) for name in kinds}
+        self._model.check_known(table)
         return table, range(len(next(iter(columns.values()))))
 
     def _columns(self, X: Any, reset: bool) -> dict[str, Any]:
@@ -112,13 +126,26 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return {name: frame.iloc[:, at] for at, name in enumerate(names)}
 
 
-def _is_numeric(cells: Any) -> bool:
-    return pd.api.types.infer_dtype(cells) in _NUMERIC
+def _repeated_rows(sample_weight: Any, rows: int, rng: np.random.Generator) -> Ints:
+    """Repeat each row by its weight. Fractions are rounded up or down by chance."""
+    weights = check_array(sample_weight, ensure_2d=False, dtype=float, input_name="sample_weight")
+    if weights.shape != (rows,) or weights.min() < 0 or not weights.any():
+        raise ValueError("sample_weight needs a weight for each row: none negative, not all zero")
+    total = np.clip(weights.sum(), np.count_nonzero(weights), _MOST_REPEATS * rows)
+    edges = np.floor(np.cumsum(weights * (total / weights.sum())) + rng.random())
+    return np.repeat(np.arange(rows), np.diff(edges, prepend=0).astype(int))
 
 
-def _column(cells: Any, numeric: bool) -> Column:
+def _column(name: str, cells: Any, numeric: bool, dated: bool) -> Column:
+    if dated:
+        if pd.api.types.infer_dtype(cells.dropna()) not in {*_DATES, "empty"}:
+            raise InputError(f"{name} must hold dates, as it did in fit")
+        return Column(days_of(cells), is_date=True)
     if numeric:
-        values = cells.to_numpy(float, na_value=np.nan)
+        try:
+            values = cells.to_numpy(float, na_value=np.nan)
+        except ValueError as error:
+            raise InputError(f"{name} must hold numbers, as it did in fit: {error}") from None
         return Column(np.where(np.isfinite(values), values, np.nan))
     try:
         codes, values = pd.factorize(cells)

@@ -1,32 +1,33 @@
 """The model files, and the columns that a model needs of a sheet."""
 
 import json
+import warnings
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
 import msgspec
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from pmbgnp.common.documents import check_version, read_json
 from pmbgnp.common.errors import InputError, errors_from
 from pmbgnp.common.files import json_text
-from pmbgnp.evolution.rules.conditions import Column, Table
+from pmbgnp.evolution.rules.conditions import Columns
 from pmbgnp.evolution.rules.ruleset import RuleSet
-from pmbgnp.evolution.rules.series import Score, Sensor
+from pmbgnp.evolution.rules.series import HeldOutScore, SensorRules
 from pmbgnp.rules.reading import Sheet, listed
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # version 1 lacks only keys that have defaults
 MODEL = "model.json"
 _MAX_BYTES = 1_000_000_000  # a city has far more rules than a policy has nodes
 
 
-class Model(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, tag_field="kind"):
+class _StoredModel(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, tag_field="kind"):
     version: int = FORMAT_VERSION
     settings: dict[str, Any] = {}  # msgspec copies it
 
 
-class TableModel(Model, frozen=True, tag="rules"):
+class TableModel(_StoredModel, frozen=True, tag="rules"):
     target: str
     vote: RuleSet
 
@@ -38,9 +39,10 @@ class TableModel(Model, frozen=True, tag="rules"):
         return msgspec.json.format(msgspec.json.encode(self)).decode() + "\n"
 
 
-class SeriesModel(Model, frozen=True, tag="traffic"):
-    held_out: tuple[Score, ...]
-    sensors: tuple[Sensor, ...]
+class SeriesModel(_StoredModel, frozen=True, tag="traffic"):
+    held_out: tuple[HeldOutScore, ...]
+    sensors: tuple[SensorRules, ...]
+    interval: Annotated[float, Meta(gt=0)] | None = None  # seconds between rows, if known
 
     def __post_init__(self) -> None:
         if not self.sensors or not all(sensor.ahead for sensor in self.sensors):
@@ -51,6 +53,12 @@ class SeriesModel(Model, frozen=True, tag="traffic"):
             is_numeric = numeric.get(each.column)
             if is_numeric is None or (each.test != "missing" and each.is_numeric != is_numeric):
                 raise ValueError(f"the condition '{each}' suits no sensor")
+
+    @property
+    def reach(self) -> int:
+        """Give the most rows that a rule looks back."""
+        votes = (vote for sensor in self.sensors for vote in sensor.ahead)
+        return max((each.delay for vote in votes for each in vote.conditions), default=0)
 
     def text(self) -> str:
         return json_text(json.loads(msgspec.json.encode(self)), "sensors")
@@ -81,11 +89,23 @@ def columns_named(sheet: Sheet, names: Iterable[str]) -> dict[str, str]:
     return found
 
 
-def table_for(rules: RuleSet, sheet: Sheet) -> Table:
-    kinds = rules.columns()
-
-    def column(name: str, there: str) -> Column:
-        known = [str(each.value) for each in rules.conditions if each.column == name]
-        return sheet.numbers(there) if kinds[name] else sheet.categories(there, known)
-
-    return {name: column(name, there) for name, there in columns_named(sheet, kinds).items()}
+def table_for(rules: RuleSet, sheet: Sheet) -> Columns:
+    """Read the columns that the rules test, as they were read for mining."""
+    numeric, table = rules.columns(), {}
+    for name, there in columns_named(sheet, numeric).items():
+        tests = [each for each in rules.conditions if each.column == name]
+        if numeric[name]:
+            is_date = any(each.is_date for each in tests)
+            table[name] = sheet.dates(there) if is_date else sheet.numbers(there)
+        elif name in rules.known:
+            table[name] = sheet.categories(there, rules.known[name].categories)
+        else:  # version 1 names only the values that its rules test
+            named = [each.value for each in tests if isinstance(each.value, str)]
+            table[name] = sheet.categories(there, named)
+            if named and set(named).isdisjoint(table[name].categories or ()):
+                warnings.warn(
+                    f"no rule names a value of {name}; mine again for a model that checks them",
+                    stacklevel=1,
+                )
+    rules.check_known(table)
+    return table

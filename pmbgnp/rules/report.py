@@ -33,7 +33,7 @@ def series_report(
         model=model,
         rows=rows,
         levels=LEVELS,
-        confusion=np.sum(counts, axis=(0, 4))[0].tolist(),
+        confusion=np.sum(counts, axis=(0, 4, 5))[0].tolist(),
         next_step=[scores(each)[0] for each in counts],
     )
 

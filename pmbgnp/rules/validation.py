@@ -11,13 +11,13 @@ from sklearn.model_selection import StratifiedKFold
 from pmbgnp.common.errors import InputError
 from pmbgnp.evolution.programs.graphs import Ints
 from pmbgnp.evolution.rules import tables
-from pmbgnp.evolution.rules.conditions import Table
+from pmbgnp.evolution.rules.conditions import Columns
 from pmbgnp.evolution.rules.settings import RuleSettings
 from pmbgnp.rules.reading import Sheet, listed
 
 
 class Labelled(NamedTuple):
-    table: Table
+    table: Columns
     target: str
     labels: Ints
     classes: tuple[str, ...]
@@ -42,20 +42,21 @@ class Validation(NamedTuple):
 
 def labelled(sheet: Sheet, target: str, ignore: Sequence[str], keep: Sequence[str]) -> Labelled:
     target = sheet.named(target, "--target")
-    ignored = {target, *(sheet.named(name, "--ignore") for name in ignore)}
     kept = {sheet.named(name, "--keep") for name in keep}
     labels = sheet.categories(target)
     classes, known = labels.categories or (), ~np.isnan(labels.values)
     if len(classes) < 2:
         holds = f"only the class {listed(classes)}" if classes else "no class"
         raise InputError(f"the target {reprlib.repr(target)} holds {holds}; rules need two or more")
-    table = {name: sheet.column(name).take(known) for name in sheet.names if name not in ignored}
+    table = {name: sheet.column(name).take(known) for name in sheet.names_except([target, *ignore])}
     identifiers = [name for name in tables.identifiers(table) if name not in kept]
     table = {name: table[name] for name in table if name not in identifiers}
     if not table:
         raise InputError(
             "has no column to predict from, apart from ids; see --separator and --keep"
         )
+    if "NA" in classes:
+        warnings.warn(f"NA is a class of {target}; --missing NA leaves its rows out", stacklevel=1)
     if not known.all():
         warnings.warn(
             f"{np.sum(~known):,} rows have no {target} and are left out; the first is on line "

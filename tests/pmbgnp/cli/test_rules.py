@@ -9,7 +9,7 @@ import pytest
 from pmbgnp.common.errors import InputError
 from pmbgnp.evolution.rules import tables
 
-from pmbgnp.rules.cells import Dialect
+from pmbgnp.rules.cells import ReadingOptions
 from pmbgnp.rules.reading import Sheet
 
 CLEAN = "größe,town,class\n1.5,Åre,yes\n?,Bern,no\n-20.25,?,yes\n1300,Bern,no\n"
@@ -19,7 +19,7 @@ SEMICOLONS = CLEAN.replace(",", ";").replace(".", ",")
 def read(tmp_path, content, **options):
     path = tmp_path / "table.csv"
     path.write_bytes(content if isinstance(content, bytes) else content.encode())
-    sheet = Sheet(path, Dialect(**options))
+    sheet = Sheet(path, ReadingOptions(**options))
     with warnings.catch_warnings(action="ignore"):
         return {name: str(sheet.column(name)) for name in sheet.names}
 

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from scipy import stats
 
-from pmbgnp.studies.tables import Table, figure, markdown
+from pmbgnp.studies.tables import TextTable, figure, markdown
 
 HERE = Path(__file__).parent
 PAGE = HERE.parents[1] / "docs" / "results.md"
@@ -39,7 +39,7 @@ def table(problem, rows, published):
                 ours(row, measure),
                 *["" if known is None else shown(measure, known)] * bool(theirs),
             ]
-    return markdown(Table(problem, header, lines))
+    return markdown(TextTable(problem, header, lines))
 
 
 def verdict(claim, rows):

@@ -74,7 +74,7 @@ class Multiplexer(Benchmark):
 
     def __init__(self, settings: MultiplexerSettings, context: Context) -> None:
         super().__init__(settings, context)
-        self._circuit = formulas.Multiplexer(settings.bits)
+        self._circuit = formulas.MultiplexerCircuit(settings.bits)
         self.symbols, self.ceiling = self._circuit.symbols, self._circuit.cases
 
     def _values(self, trees: Trees) -> tuple[Floats, int]:

@@ -18,7 +18,7 @@ from pmbgnp.evolution.tasks.base import (
 )
 from pmbgnp.sim.paths import PASSAGES_A_STEP, Episodes, Paths
 from pmbgnp.sim.tileworld import board as boards
-from pmbgnp.sim.tileworld.kernel import Programs
+from pmbgnp.sim.tileworld.kernel import TilePrograms
 from pmbgnp.sim.tileworld.rules import ACTIONS, SENSOR_COUNT, SENSORS
 from pmbgnp.sim.tileworld.scatter import scattered
 from pmbgnp.sim.tileworld.simulator import TileSimulator, scores
@@ -119,7 +119,9 @@ class Tileworld(GraphTask):
         return graph_document("tileworld", settings, SIGNATURE, graph, origin)
 
 
-def programs_of(graphs: Graphs) -> Programs:
+def programs_of(graphs: Graphs) -> TilePrograms:
     functions = graphs["function"]
     codes = functions + (functions == SENSOR_COUNT) * graphs["value"].astype(np.int16)
-    return Programs(codes, graphs["time"].copy(), graphs["links"].copy(), graphs["start"].copy())
+    return TilePrograms(
+        codes, graphs["time"].copy(), graphs["links"].copy(), graphs["start"].copy()
+    )

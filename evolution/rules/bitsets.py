@@ -38,7 +38,7 @@ class Items:
 
 
 def pack(truth: Mask) -> Bits:
-    """Along the last axis."""
+    """Pack truth values into words, along the last axis."""
     rows = truth.shape[-1]
     octets = np.zeros((*truth.shape[:-1], 8 * -(-rows // 64)), np.uint8)
     octets[..., : -(-rows // 8)] = np.packbits(truth, axis=-1, bitorder="little")
@@ -66,7 +66,7 @@ def chi_squared(covered: Any, hits: Any, members: Any, rows: int) -> Any:
 
 @intrinsic  # type: ignore[untyped-decorator]
 def ones(_context: Any, _word: Any) -> Any:
-    """The number of set bits, in one instruction."""
+    """Count the set bits, in one instruction."""
     return types.int64(types.uint64), lambda _, builder, __, words: builder.ctpop(words[0])
 
 

@@ -48,7 +48,7 @@ class Condition(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=T
         return isinstance(self.value, float)
 
     def holds(self, column: Column) -> Mask:
-        """A missing cell meets no condition but its own."""
+        """Tell where the condition holds. A missing cell meets none but `is missing`."""
         if self.test == "missing":
             return np.isnan(column.values)
         value: Any = self.value
@@ -73,6 +73,7 @@ Family = list[Condition]  # conditions that differ only in their cut
 def families_of(
     name: str, column: Column, labels: Ints, given_cuts: Sequence[float] = ()
 ) -> list[Family]:
+    """List the conditions that rules may put on a column."""
     missing = np.isnan(column.values)
     families = [[Condition(name, "missing")]] if missing.any() else []
     if column.categories is not None:
@@ -104,7 +105,7 @@ def _equalities(name: str, equal: Sequence[Any], unequal: Sequence[Any]) -> list
 
 
 def best_cut(values: Floats, labels: Ints) -> list[float]:
-    """The one that parts the classes best, if the values differ at all."""
+    """Give the cut that parts the classes best, or none if all values are equal."""
     distinct, places, labels = _ranked(values, labels)
     return [round_cut(distinct, gap) for gap in _gaps_to_cut(places, labels)[:1]]
 
@@ -119,7 +120,7 @@ def _ranked(values: Floats, labels: Ints) -> tuple[Floats, Ints, Ints]:
 
 
 def _gaps_to_cut(places: Ints, labels: Ints) -> list[int]:
-    """The best single cut, then quantiles in which every class weighs the same.
+    """Choose the gaps to cut: the best one, then quantiles in which all classes weigh the same.
 
     Gap i lies between the distinct values i and i + 1.
     """
@@ -147,7 +148,7 @@ def round_cut(distinct: Floats, gap: int, slack: int = 0) -> float:
 
 
 def bits_of(conditions: Sequence[Condition], table: Columns, rows: Ints | range) -> Bits:
-    """The item ALWAYS, then one for each condition."""
+    """Give the rows of the item ALWAYS, then those in which each condition holds."""
     bits = np.repeat(pack(np.ones((1, len(rows)), bool)), 1 + len(conditions), axis=0)
     for item, condition in enumerate(conditions, 1):
         delay = condition.delay
@@ -163,7 +164,7 @@ def bits_of(conditions: Sequence[Condition], table: Columns, rows: Ints | range)
 def items_of(
     blocks: list[list[Family]], table: Columns, rows: Ints | range
 ) -> tuple[list[Condition], Items]:
-    """From one block of families for each delay. Item i is condition i - 1."""
+    """Make the items from a block of families for each delay. Item i is condition i - 1."""
     families = [family for block in blocks for family in block]
     conditions = [condition for family in families for condition in family]
     numbers = np.repeat(np.arange(len(families) + 1), [1, *map(len, families)])

@@ -1,4 +1,4 @@
-"""From items and labels to rules with weights. A class's score is its bias plus their sum."""
+"""Mining weighted rules from items and labels. A class's score is its bias plus their sum."""
 
 from typing import NamedTuple
 
@@ -16,13 +16,16 @@ _LENGTH_COST = 0.25  # each further condition must raise a rule's χ² by about 
 _LASSO_PER_JOIN, _RIDGE, _EXPECTED_RIDGE = 3.0, 4.0, 1.5  # the penalties on many rules
 _SPARSITY = 1.5  # the penalty on few, for each condition
 _NOISE = 0.1  # chance gains grow with the root of the loss, and so must that penalty
-_DOUBT, _EXACT = 3.0, 0.1  # see `_doubt`; an exact vote has less loss a row than that
+_INEXACT_PRICE, _EXACT = (
+    3.0,
+    0.1,
+)  # see `_price_factors`; an exact vote has less loss a row than that
 _CAUTION = 4.0  # see `_extend`
 _PROGRESS = 0.99  # a pass that keeps more than this share of the loss was idle
 _SMALL_TABLE = 400  # rows
 
 
-class Mined(NamedTuple):
+class MinedRules(NamedTuple):
     rules: Ints  # (rules, max_conditions)
     classes: Ints
     weights: Floats
@@ -32,6 +35,8 @@ class Mined(NamedTuple):
 
 
 class Miner:
+    """Mines the rules and weights for one set of items and labels."""
+
     def __init__(
         self,
         items: Items,
@@ -45,20 +50,22 @@ class Miner:
         self.expected: list[Ints] = []  # for each class, rules that `many` starts from and spares
         self.found: list[int] = []  # rules pooled, for each generation of each stage
         self._naming_cost = np.log(len(items.bits))  # of one condition, in nats
-        self._smallness = min(1.5, _SMALL_TABLE / max(len(labels), 1))  # chance patterns abound
+        self._small_table_factor = min(
+            1.5, _SMALL_TABLE / max(len(labels), 1)
+        )  # chance patterns abound
 
-    def mine(self) -> Mined:
+    def mine(self) -> MinedRules:
         if self.settings.vote == "match":
             return self.match(*self.pool())
         if self.settings.vote != "auto":
             return (self._few if self.settings.vote == "few" else self._many)()
         few, many = self._few(), self._many()
         # Unshrunken weights flatter a small table, so there the few must fit better by a margin.
-        price = self._naming_cost * self._smallness
+        price = self._naming_cost * self._small_table_factor
         return few if few.loss + price * np.count_nonzero(few.rules) < many.loss else many
 
     def pool(self) -> tuple[Ints, Ints]:
-        """Extraction at stages: N_f rules for each class in turn, and their classes."""
+        """Extract N_f rules for each class in turn, and give them with their classes."""
         wanted, pools = self.settings.rules_per_class, []
         for target in self.targets:
             stage = Stage(self.items, target, self.settings, self.rng)
@@ -67,34 +74,38 @@ class Miner:
             pools.append(stage.rules[np.argsort(-stage.strengths, kind="stable")[:wanted]])
         return np.concatenate(pools), np.repeat(np.arange(len(pools)), list(map(len, pools)))
 
-    def match(self, rules: Ints, classes: Ints) -> Mined:
-        """Eq. 2.11. The biases only break ties, for the commoner class."""
+    def match(self, rules: Ints, classes: Ints) -> MinedRules:
+        """Weigh rules by Eq. 2.11. The biases only break ties, for the commoner class."""
         covers = self.items.covers(rules)
         confidences = count(covers & self.targets[classes]) / count(covers)
         bias = 1e-12 * (count(self.targets) + 0.5) / (len(self.labels) + 1)
-        return Mined(rules, classes, confidences / np.bincount(classes)[classes], bias, "match")
+        return MinedRules(
+            rules, classes, confidences / np.bincount(classes)[classes], bias, "match"
+        )
 
-    def _few(self) -> Mined:
-        """Strong rules, for as long as they shorten the description of the labels."""
+    def _few(self) -> MinedRules:
+        """Add strong rules, for as long as they shorten the description of the labels."""
         vote = self._empty_vote()
-        best, shortest, idle = _mined(vote, "few"), np.inf, 0
+        best, shortest, idle = _finished(vote, "few"), np.inf, 0
         for _ in range(self.settings.passes):
             self._extend(vote, _CAUTION)
             vote.weigh(np.sqrt(vote.lengths), np.zeros(len(vote.rules)))
             sparsity = max(_SPARSITY, _NOISE * np.sqrt(vote.loss()))
             for _ in range(2):  # a penalty of log w, which spares heavy rules and ends light ones
-                lasso = sparsity * vote.lengths * _doubt(vote) / (0.5 + np.abs(vote.weights))
+                lasso = (
+                    sparsity * vote.lengths * _price_factors(vote) / (0.5 + np.abs(vote.weights))
+                )
                 vote.weigh(lasso, np.zeros(len(lasso)))
-            description = vote.loss() + self._naming_cost * (vote.lengths @ _doubt(vote))
+            description = vote.loss() + self._naming_cost * (vote.lengths @ _price_factors(vote))
             idle = 0 if description < _PROGRESS * shortest else idle + 1
             if description < shortest:
-                best, shortest = _mined(vote, "few"), description
+                best, shortest = _finished(vote, "few"), description
             if idle == 2:
                 break
         return best
 
-    def _many(self) -> Mined:
-        """Weak rules with shrunken weights, for as long as they lower the loss."""
+    def _many(self) -> MinedRules:
+        """Add weak rules with shrunken weights, for as long as they lower the loss."""
         vote = self._empty_vote()
         family_sizes = np.bincount(self.items.families)[self.items.families]
         for label, rules in enumerate(self.expected):
@@ -104,7 +115,7 @@ class Miner:
         for _ in range(self.settings.passes):
             self._extend(vote, 0.0)
             is_mined = np.array([rule.tobytes() not in expected for rule in vote.rules])
-            joins = (vote.lengths - 1) * (1 + self._smallness / 2)
+            joins = (vote.lengths - 1) * (1 + self._small_table_factor / 2)
             lasso = self.settings.lasso + _LASSO_PER_JOIN * joins
             ridge = _RIDGE * np.sqrt(family_sizes[vote.rules].max(axis=1))  # cuts share a column
             ridge = np.where(is_mined, ridge, _EXPECTED_RIDGE * (vote.lengths > 0))
@@ -112,13 +123,13 @@ class Miner:
             before, loss = loss, vote.loss()
             if loss > _PROGRESS * before:
                 break
-        return _mined(vote, "many")
+        return _finished(vote, "many")
 
     def _empty_vote(self) -> Vote:
         return Vote(self.items, self.labels, len(self.targets), self.settings.max_conditions)
 
     def _extend(self, vote: Vote, caution: float) -> None:
-        """One pass: a stage for each class, on rows that the vote so far gets wrong.
+        """Make one pass: a stage for each class, on rows that the vote so far gets wrong.
 
         `caution` adds rows of the other classes, so that a rule must be right without the vote.
         """
@@ -130,10 +141,10 @@ class Miner:
             stage = Stage(self.items.sample(rows), pack(member[rows]), self.settings, self.rng)
             stage.run(earlier=vote.rules[vote.classes == label])
             self.found += stage.found
-            self._offer(vote, _best(stage), label)
+            self._offer(vote, _best_rules(stage), label)
 
     def _offer(self, vote: Vote, rules: Ints, label: int) -> None:
-        """The vote takes the first that are new, and pass the thresholds on all rows."""
+        """Add to the vote the first rules that are new and pass the thresholds on all rows."""
         covers, target = self.items.covers(rules), self.targets[label]
         counts = count(covers), count(covers & target), count(target), len(self.labels)
         important = importance(*counts, thresholds_of(self.settings)) > 0
@@ -141,14 +152,17 @@ class Miner:
         vote.add(rules[important & ~known][: self.settings.rules_per_class], label)
 
 
-def _doubt(vote: Vote) -> Floats:
-    """A factor on each rule's price. Of exact votes, that of self-sufficient rules should win."""
+def _price_factors(vote: Vote) -> Floats:
+    """Give factors on the rules' prices, so that among exact votes self-sufficient rules win."""
     is_exact = vote.loss() < _EXACT * len(vote.labels)
-    return 1 + _DOUBT * is_exact * (1 - vote.confidences())
+    return 1 + _INEXACT_PRICE * is_exact * (1 - vote.confidences())
 
 
-def _mined(vote: Vote, kind: str) -> Mined:
-    """Of two classes, "A for one" and "not A for the other" say the same: the rarer one stays."""
+def _finished(vote: Vote, kind: str) -> MinedRules:
+    """Take a vote's rules out of it.
+
+    Of two classes, "A for one" and "not A for the other" say the same, so the rarer one stays.
+    """
     first, weights = len(vote.odds), vote.weights.copy()
     covers = vote.items.covers(vote.rules)
     seen: dict[tuple[bytes, int], int] = {}
@@ -161,19 +175,19 @@ def _mined(vote: Vote, kind: str) -> Mined:
         else:
             seen[covers[rule].tobytes(), label] = rule
     kept, bias = first + np.flatnonzero(weights[first:]), weights[:first]
-    return Mined(
+    return MinedRules(
         vote.rules[kept], vote.classes[kept], weights[kept], bias - bias.min(), kind, vote.loss()
     )
 
 
 def _draw(errors: Floats, rng: np.random.Generator) -> Ints:
-    """Rows in proportion to their errors, at even steps, which adds the least noise."""
+    """Draw rows in proportion to their errors, at even steps, which adds the least noise."""
     edges = np.cumsum(errors)
     steps = (rng.random() + np.arange(_SAMPLE)) / _SAMPLE
     return np.asarray(np.searchsorted(edges, steps * edges[-1]))
 
 
-def _best(stage: Stage) -> Ints:
+def _best_rules(stage: Stage) -> Ints:
     """The head of a stage's pool, tightened, the best first."""
     costs = 1 + _LENGTH_COST * (np.arange(stage.settings.max_conditions + 1) - 1.0)
     merits = stage.strengths / costs[np.count_nonzero(stage.rules, axis=1)]

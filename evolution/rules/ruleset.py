@@ -8,7 +8,7 @@ from pmbgnp.evolution.programs.graphs import Floats, Ints, Mask
 from pmbgnp.evolution.rules.bitsets import ALWAYS, Bits, chi_squared, count, unpack
 from pmbgnp.evolution.rules.conditions import Column, Columns, Condition, bits_of
 from pmbgnp.evolution.rules.known_values import STAND_INS, KnownValues
-from pmbgnp.evolution.rules.mining import Mined, Miner
+from pmbgnp.evolution.rules.mining import MinedRules, Miner
 
 
 class Rule(Struct, frozen=True, forbid_unknown_fields=True):
@@ -20,7 +20,7 @@ class Rule(Struct, frozen=True, forbid_unknown_fields=True):
     chi_squared: float
 
     def __str__(self) -> str:
-        """With delays, the times count from the earliest condition, as in Eq. 2.8."""
+        """Spell the rule out. Times count from its earliest condition, as in Eq. 2.8."""
         end = max(condition.delay for condition in self.when)
         parts = [f"{each} at t={end - each.delay}" if end else str(each) for each in self.when]
         return f"if {' and '.join(parts)} then {self.then}" + (f" at t={end}" if end else "")
@@ -51,7 +51,7 @@ class RuleSet(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=Tru
         return list(dict.fromkeys(condition for rule in self.rules for condition in rule.when))
 
     def columns(self) -> dict[str, bool]:
-        """Those that the rules test, and whether as numbers."""
+        """Give the columns that the rules test, and whether each is tested as numbers."""
         conditions = self.conditions
         numeric = {each.column for each in conditions if each.is_numeric}
         return {each.column: each.column in numeric for each in conditions}
@@ -105,8 +105,9 @@ class RuleSet(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=Tru
 
 
 def describe(
-    mined: Mined, miner: Miner, conditions: Sequence[Condition], classes: Sequence[str]
+    mined: MinedRules, miner: Miner, conditions: Sequence[Condition], classes: Sequence[str]
 ) -> RuleSet:
+    """Put mined rules in the user's terms, with their measures."""
     covers, targets = miner.items.covers(mined.rules), miner.targets[mined.classes]
     covered, hits, rows = count(covers), count(covers & targets), len(miner.labels)
     strengths = chi_squared(covered, hits, count(targets), rows)
@@ -120,7 +121,7 @@ def describe(
 
 
 def _shortened(rule: Ints, bits: Bits, conditions: Sequence[Condition]) -> list[Condition]:
-    """Several conditions on a column become an equality, if that holds in just the same rows."""
+    """Replace several conditions on a column by an equality that holds in just the same rows."""
     groups: dict[tuple[str, int], list[int]] = {}
     for item in rule[rule != ALWAYS]:
         groups.setdefault((conditions[item - 1].column, conditions[item - 1].delay), []).append(

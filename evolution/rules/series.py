@@ -45,7 +45,7 @@ class Forecast(NamedTuple):
 
 
 def forecasts(sensor: SensorRules, table: Columns) -> Iterator[Forecast]:
-    """For the rows that would follow the table's last."""
+    """Predict a sensor's levels in the rows that would follow the table's last."""
     known = levels(table[sensor.name], sensor.cuts)
     now = "" if np.isnan(known[-1]) else LEVELS[int(known[-1])]
     for steps, vote in enumerate(sensor.ahead, 1):
@@ -58,7 +58,7 @@ def forecasts(sensor: SensorRules, table: Columns) -> Iterator[Forecast]:
 
 
 def levels(column: Column, cuts: Cuts | None) -> Floats:
-    """0, 1 or 2, and NaN where missing."""
+    """Give each reading's level: 0, 1 or 2, and NaN where it is missing."""
     if cuts is None:
         return column.values
     return np.where(np.isnan(column.values), np.nan, np.digitize(column.values, cuts))

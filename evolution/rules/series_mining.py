@@ -31,7 +31,7 @@ def fit(
     seed: int,
     on_sensor: Callable[[], None] = lambda: None,
 ) -> tuple[tuple[SensorRules, ...], list[int]]:
-    """From the first `rows` alone. Also gives the number of rules pooled in each generation."""
+    """Mine each sensor from the first `rows`, and count the rules pooled in each generation."""
     needed = settings.steps + settings.history + _FEWEST_ROWS
     if rows < needed:
         raise InputError(f"has {rows} rows to mine from, and needs {needed}")
@@ -50,7 +50,7 @@ def fit(
 
 
 def _terciles(values: Floats) -> Cuts:
-    """Where many readings are equal, such as zeros, the lowest stays Low."""
+    """Find the cuts into thirds. Where many readings are equal, as zeros are, the lowest is Low."""
     known = values[~np.isnan(values)]
     distinct = np.unique(known)
     if len(distinct) < 2:
@@ -75,7 +75,7 @@ class SeriesMiner:
         self._past = past / np.maximum(np.linalg.norm(past, axis=1, keepdims=True), 1e-9)
 
     def sensor(self, name: str, rng: np.random.Generator) -> tuple[SensorRules, list[int]]:
-        """With the number of rules pooled in each generation."""
+        """Mine one sensor's rules, and count those pooled in each generation."""
         settings, found, ahead = self.settings, [], []
         if settings.vote == "match":
             conditions, miner = self.miner(name, self.all_delays, rng)
@@ -123,7 +123,7 @@ class SeriesMiner:
 
 
 def matched(miner: Miner, conditions: list[Condition], most_steps: int) -> tuple[RuleSet, ...]:
-    """L-step prediction from one pool: by its rules whose span is L or more (thesis 2.5.6)."""
+    """Make a vote for each L from one pool, of the rules that span L or more (thesis 2.5.6)."""
     rules, classes = miner.pool()
     spans = np.array([np.inf, *(condition.delay for condition in conditions)])[rules].min(axis=1)
     usable = (spans >= steps for steps in range(1, most_steps + 1))
@@ -150,7 +150,7 @@ def _as_items(
 
 
 def _with_unseen_levels(vote: RuleSet, tests: list[tuple[Condition, ...]], labels: Ints) -> RuleSet:
-    """Nothing can be learned of a level that never occurred, so it is taken to persist."""
+    """Add rules by which a level persists if it never occurred, so nothing is known of it."""
     decisive = round(max(vote.bias) + sum(rule.weight for rule in vote.rules) + 1.0, 3)
     unseen = [at for at in range(len(LEVELS)) if at not in labels]
     rules = (Rule(tests[at], LEVELS[at], decisive, 0.0, 0.0, 0.0) for at in unseen)

@@ -39,7 +39,7 @@ class Stage:
         self._idle = 0
 
     def run(self, wanted: float = np.inf, earlier: Ints | None = None) -> None:
-        """Until the pool holds `wanted` rules. `earlier` rules suggest the first round's items."""
+        """Evolve until the pool holds `wanted` rules. `earlier` ones suggest the first items."""
         for _ in range(self.settings.rounds if len(self.items.bits) > 1 and self._members else 0):
             dealt = self.deal(self.rules if len(self.rules) or earlier is None else earlier)
             algorithm = _algorithm(self)
@@ -49,7 +49,7 @@ class Stage:
                     return
 
     def deal(self, rules: Ints) -> Ints:
-        """Attribute accumulation: the items most used in `rules`, topped up with others.
+        """Choose the nodes' items: the most used in `rules` (attribute accumulation), then others.
 
         In a series, half of the kept items come a second time, with a mutated delay.
         """

@@ -10,7 +10,7 @@ from pmbgnp.common.errors import InputError
 from pmbgnp.evolution.programs.graphs import Ints
 from pmbgnp.evolution.rules.conditions import Column, Columns, best_cut, families_of, items_of
 from pmbgnp.evolution.rules.known_values import KnownValues
-from pmbgnp.evolution.rules.mining import Mined, Miner
+from pmbgnp.evolution.rules.mining import MinedRules, Miner
 from pmbgnp.evolution.rules.ruleset import RuleSet, describe
 from pmbgnp.evolution.rules.settings import RuleSettings
 
@@ -33,11 +33,11 @@ class TableFit(NamedTuple):
 def fit(
     table: Columns, labels: Ints, classes: Sequence[str], settings: RuleSettings, seed: int
 ) -> TableFit:
-    """`labels` are places in `classes`. The cuts are learned from these rows alone."""
+    """Learn cuts and rules from these rows alone. `labels` are places in `classes`."""
     check_classes(classes)
     rng, found = np.random.default_rng(seed), []
 
-    def attempt(cuts: CutsByColumn, settings: RuleSettings) -> tuple[Mined, RuleSet]:
+    def attempt(cuts: CutsByColumn, settings: RuleSettings) -> tuple[MinedRules, RuleSet]:
         families = [
             family
             for name, column in table.items()
@@ -61,7 +61,7 @@ def fit(
 
 
 def _sharper_cuts(rules: RuleSet, table: Columns, labels: Ints) -> CutsByColumn:
-    """Each cut again, at any value, from the rows that meet the rest of its rule."""
+    """Find each cut again, at any value, from the rows that meet the rest of its rule."""
     cuts: CutsByColumn = {}
     for rule in rules.rules:
         truths = [condition.holds(table[condition.column]) for condition in rule.when]

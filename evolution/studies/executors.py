@@ -12,20 +12,27 @@ from typing import Any
 
 from pmbgnp.common.errors import InputError
 from pmbgnp.common.extras import need
-from pmbgnp.evolution.studies.jobs import Job, OtherReleaseError, Result, failure, perform, release
+from pmbgnp.evolution.studies.jobs import (
+    Job,
+    OtherReleaseError,
+    RunResult,
+    failure,
+    perform,
+    release,
+)
 
-Finished = Iterator[tuple[Job, tuple[Result, str]]]
+Finished = Iterator[tuple[Job, tuple[RunResult, str]]]
 Executor = Callable[[Sequence[Job]], Finished]  # yields each job as soon as it is done
 
 CONNECT_SECONDS = 5
 
 
 def local_executor(workers: int) -> Executor:
-    """Each thread minds one process, so that a crash is laid to the run that was in it."""
+    """Run jobs in local processes. A thread minds each, so a crash is laid to the run in it."""
     own, stopping = threading.local(), threading.Event()
     pools: list[ProcessPoolExecutor] = []
 
-    def in_process(job: Job, retries: int = 1) -> tuple[Result, str]:
+    def in_process(job: Job, retries: int = 1) -> tuple[RunResult, str]:
         if not hasattr(own, "pool"):
             own.pool = ProcessPoolExecutor(
                 1, multiprocessing.get_context("spawn"), _end_with_parent
@@ -76,7 +83,7 @@ def dask_executor(address: str) -> Executor:
             raise InputError(f"no Dask scheduler answers at {address}: {error}") from None
         with client:
             _check_workers(client)
-            futures = client.map(_perform_wrapped, [_Parcel(job) for job in jobs], pure=False)
+            futures = client.map(_perform_wrapped, [_OpaqueJob(job) for job in jobs], pure=False)
             waiting = dict(zip(futures, jobs, strict=True))
             del futures  # a worker holds a result for as long as its future lives
             for future in distributed.as_completed(waiting, loop=client.loop):
@@ -93,15 +100,15 @@ def dask_executor(address: str) -> Executor:
     return execute
 
 
-class _Parcel:
-    """Dask would look inside a tuple for the names of other tasks."""
+class _OpaqueJob:
+    """Hides a job from Dask, which would look inside a tuple for the names of other tasks."""
 
     def __init__(self, job: Job) -> None:
         self.job = job
 
 
-def _perform_wrapped(parcel: _Parcel) -> tuple[Result, str]:
-    return perform(parcel.job)
+def _perform_wrapped(wrapped: _OpaqueJob) -> tuple[RunResult, str]:
+    return perform(wrapped.job)
 
 
 def _check_workers(client: Any) -> None:

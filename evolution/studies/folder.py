@@ -13,8 +13,8 @@ from pmbgnp.common.files import write_atomically
 from pmbgnp.evolution.runs.folder import locked
 from pmbgnp.evolution.studies import jobs, plan
 from pmbgnp.evolution.studies.executors import Executor
-from pmbgnp.evolution.studies.jobs import Job, Result
-from pmbgnp.evolution.studies.plan import Plan, Study
+from pmbgnp.evolution.studies.jobs import Job, RunResult
+from pmbgnp.evolution.studies.plan import Study, StudyPlan
 
 STUDY, RUNS, REPORT, TABLE = "study.json", "runs", "report.html", "runs.csv"
 SUMMARY, TABLES, FIGURES = "summary.csv", "tables", "figures"
@@ -45,13 +45,13 @@ def read_study(folder: Path) -> Study:
     return _read(folder / STUDY, Study, plan.FORMAT_VERSION)
 
 
-def read_result(folder: Path, key: str, seed: int) -> Result | None:
+def read_result(folder: Path, key: str, seed: int) -> RunResult | None:
     path = folder / result_name(key, seed)
-    return _read(path, Result, jobs.FORMAT_VERSION) if path.exists() else None
+    return _read(path, RunResult, jobs.FORMAT_VERSION) if path.exists() else None
 
 
-def missing_jobs(folder: Path, planned: Plan) -> list[Job]:
-    """With those that failed. Seed by seed, so that a stopped study is still a fair one."""
+def missing_jobs(folder: Path, planned: StudyPlan) -> list[Job]:
+    """List the runs that are not made or failed, seed by seed, so that a stopped study is fair."""
     cells = {cell.key: cell for cell in planned.study.cells}
     return [
         Job(key, seed, cell.settings, planned.files[key], jobs.release())
@@ -62,8 +62,8 @@ def missing_jobs(folder: Path, planned: Plan) -> list[Job]:
 
 
 def run_study(
-    folder: Path, planned: Plan, execute: Executor, on_start: Callable[[int], None]
-) -> Iterator[Result]:
+    folder: Path, planned: StudyPlan, execute: Executor, on_start: Callable[[int], None]
+) -> Iterator[RunResult]:
     """Do what is missing, and yield each result once it is stored."""
     _refuse_occupied(folder)
     with locked(folder):

@@ -28,7 +28,7 @@ class Job(NamedTuple):
     release: str
 
 
-class Result(Struct, frozen=True):
+class RunResult(Struct, frozen=True):
     error: str = ""  # if the run failed, and then the rest is empty
     fitness: float | None = None
     standard_error: float | None = None
@@ -52,8 +52,8 @@ def release() -> str:
     return f"{version('pmbgnp')} (code {code_fingerprint()[:8]})"
 
 
-def perform(job: Job) -> tuple[Result, str]:
-    """The result and the policy's text."""
+def perform(job: Job) -> tuple[RunResult, str]:
+    """Carry out a run, and give its result and its policy's text."""
     if job.release != release():
         raise OtherReleaseError(release())
     try:
@@ -67,11 +67,11 @@ def perform(job: Job) -> tuple[Result, str]:
         return failure(error)
 
 
-def failure(error: BaseException) -> tuple[Result, str]:
-    return Result(error=one_line(f"{type(error).__name__}: {error}")[:1000]), ""
+def failure(error: BaseException) -> tuple[RunResult, str]:
+    return RunResult(error=one_line(f"{type(error).__name__}: {error}")[:1000]), ""
 
 
-def _run(search: Search) -> tuple[Result, str]:
+def _run(search: Search) -> tuple[RunResult, str]:
     began = time.thread_time()
     while search.advance():
         pass
@@ -79,7 +79,7 @@ def _run(search: Search) -> tuple[Result, str]:
     seconds, facts = time.thread_time() - began, search.facts(program)
     judged = search.task.has_success and bool(search.task.distinct_trials)
     budget = search.settings.run.evaluations
-    result = Result(
+    result = RunResult(
         fitness=facts["fitness"],
         standard_error=facts["standard_error"],
         measures=search.further_measures(program),

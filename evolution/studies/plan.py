@@ -52,7 +52,9 @@ class Cell(Struct, frozen=True):
     variant: str
     family: tuple[str, str]  # the same two, without the swept values
     swept: dict[str, Any]
-    settings: dict[str, Any]  # all but the seed, with users' files under the names in `Plan.files`
+    settings: dict[
+        str, Any
+    ]  # all but the seed, with users' files under the names in `StudyPlan.files`
     key: str  # equal only where results are interchangeable
 
 
@@ -71,7 +73,7 @@ class Study(Struct, frozen=True):
         return range(self.first_seed, self.first_seed + self.runs)
 
 
-class Plan(NamedTuple):
+class StudyPlan(NamedTuple):
     study: Study
     files: dict[str, dict[str, bytes]]  # by a cell's key, and then by name
 
@@ -87,8 +89,8 @@ def built_in_studies() -> dict[str, Path]:
     return dict(sorted((paths | {name: paths[same] for name, same in _SAME_RUNS.items()}).items()))
 
 
-def read_plan(reference: str, changes: Sequence[Layer] = ()) -> Plan:
-    """`changes` override the file's top-level keys, and its sweep. All input is checked here."""
+def read_plan(reference: str, changes: Sequence[Layer] = ()) -> StudyPlan:
+    """Read and check a study file. `changes` override its top-level keys and its sweep."""
     path = Path(reference)
     if path.suffix.lower() != ".toml" and not path.is_file():
         path = built_in_studies()[choice(reference, "study", built_in_studies())]
@@ -122,7 +124,7 @@ def read_plan(reference: str, changes: Sequence[Layer] = ()) -> Plan:
             baseline=_baseline(own.get("baseline", ""), cells),
             release=release(),
         )
-    return Plan(study, planner.files)
+    return StudyPlan(study, planner.files)
 
 
 def _sweep(table: Any) -> dict[str, list[Any]]:
@@ -160,7 +162,7 @@ class _Planner:
         self.files: dict[str, dict[str, bytes]] = {}
 
     def cells(self, task: _Entry, algorithm: _Entry) -> Iterator[Cell]:
-        """A key of the whole study applies wherever the task or the algorithm has it."""
+        """Give a cell for each swept value. A study's key applies wherever it is a setting."""
         of_problem = {*task_entry(task.name).settings.__struct_fields__, *_PROBLEM_KEYS}
         known = of_problem | set(ALGORITHMS[algorithm.name].settings.__struct_fields__)
         self._known |= known

@@ -18,7 +18,7 @@ def emit(
     out: Path | None,
     document: dict[str, Any] | None,
 ) -> None:
-    """Predictions as CSV or, if there is a `document` to put them in, as JSON."""
+    """Write predictions as CSV or, if there is a `document` to put them in, as JSON."""
     if out and out.suffix.lower() in (".xlsx", ".xlsm", ".xls", ".ods"):
         raise InputError(f"{out}: workbooks are not written; name a .csv file, which they open")
     if document is None:
@@ -33,7 +33,7 @@ def emit(
 
 
 def model_and_report(out: Path | None, default_name: str) -> tuple[Path, Path]:
-    """Their paths, for a folder or a .json file. Neither exists yet."""
+    """Give unused paths for a model and its report, from a folder or a .json name."""
     out = out or unused_path(Path("runs", default_name))
     if out.suffix.lower() == ".json":
         return refuse_existing(out), refuse_existing(out.with_suffix(".html"))

@@ -10,7 +10,7 @@ _FORMULA = re.compile(r"\s*[=+\-@](?![\d.]+$)")
 
 
 def csv_text(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
-    """An apostrophe goes before text that a spreadsheet would run as a formula."""
+    """Write CSV, with an apostrophe before text that a spreadsheet would run as a formula."""
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     for part in ([header], rows):
@@ -28,6 +28,6 @@ def _inert(cell: Any) -> Any:
 
 
 def records_text(records: Sequence[Mapping[str, Any]]) -> str:
-    """With a column for every key of any record."""
+    """Write records as CSV, with a column for every key of any of them."""
     header = list({key: None for record in records for key in record})
     return csv_text(header, (list(map(record.get, header)) for record in records))

@@ -228,7 +228,7 @@ def _warn(message: str) -> None:
 
 
 def _folded(text: str) -> str:
-    """The same for spellings that differ in case or spaces, and for 1 and 1.0."""
+    """Give one text for spellings that differ in case or spaces, and for 1 and 1.0."""
     plain = " ".join(text.casefold().split())
     return re.sub(r"^(-?\d+)[.,]00?$", r"\1", plain)
 
@@ -238,5 +238,5 @@ def _whole_digits(number: str) -> int:
 
 
 def _plain_numbers(texts: list[str]) -> Floats:
-    """NaN for each text that is not simply a number with a decimal point."""
+    """Read the texts that are simply numbers with a decimal point. The others give NaN."""
     return np.array(pd.to_numeric(np.array(texts, object), errors="coerce"), float)

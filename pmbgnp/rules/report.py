@@ -25,7 +25,7 @@ def table_report(
 def series_report(
     title: str, model: SeriesModel, counts: Sequence[Ints], found: list[int], rows: tuple[int, int]
 ) -> str:
-    """`counts` are each sensor's `series.confusion`, and `rows` the numbers mined and tested."""
+    """Make the page from each sensor's `series.confusion`, and the rows mined and tested."""
     return page(
         "traffic_report.html",
         _images(found),

@@ -74,11 +74,8 @@ def read_timeline(
     if np.isnan(times).any():
         raise refusal(int(np.isnan(times).argmax()), "is not a time; delete the row")
     if (repeats := pd.Series(times).duplicated()).any():
-        raise refusal(
-            repeats.argmax(),
-            "is a repeated time. Keep one row for each time; pivot a long format, with a row for "
-            "each sensor and time, to a column for each sensor",
-        )
+        _refuse_long_format(sheet, names, times)
+        raise refusal(repeats.argmax(), "is a repeated time; keep one row for each")
     order = np.argsort(times)
     waits = np.diff(times[order])
     step = (in_seconds and interval) or float(np.quantile(waits, 0.1, method="lower"))
@@ -89,6 +86,18 @@ def read_timeline(
     places = np.zeros(len(times), np.int64)
     places[order[1:]] = np.minimum(steps, reach + 1).cumsum()
     return Timeline(places, step if in_seconds else None)
+
+
+def _refuse_long_format(sheet: Sheet, time_names: Sequence[str], times: Floats) -> None:
+    """Refuse a sheet in which a column of a few names tells apart the rows of each time."""
+    most = 2 * len(times) / len(set(times))
+    for name in (name for name in sheet.names if name not in time_names):
+        ids = sheet.texts(name)
+        if len(set(ids)) <= most and len(set(zip(times, ids, strict=True))) > 1.5 * len(set(times)):
+            raise InputError(
+                f"is in long format, with a row for each time and {name}; pivot it to a row "
+                "for each time and a column for each sensor"
+            )
 
 
 def _times(sheet: Sheet, names: Sequence[str]) -> tuple[str, Floats, bool]:

@@ -1,4 +1,4 @@
-"""From a sheet to a table with labels, and cross-validation on it."""
+"""Making a table with labels from a sheet, and cross-validating on it."""
 
 import reprlib
 import warnings
@@ -69,7 +69,7 @@ def labelled(sheet: Sheet, target: str, ignore: Sequence[str], keep: Sequence[st
 def cross_validate(
     data: Labelled, settings: RuleSettings, folds: int, seed: int, on_fold: Callable[[], None]
 ) -> Validation:
-    """The folds are scikit-learn's stratified ones. Cuts and rules are learned anew in each."""
+    """Measure the accuracy in stratified folds. Cuts and rules are learned anew in each."""
     tables.check_classes(data.classes)
     sizes = np.bincount(data.labels)
     if not 2 <= folds <= sizes.max():

@@ -49,7 +49,7 @@ def _with_legend(figure: Figure, lines: list[tuple[Any, str]]) -> Figure:
 
 
 def problem_figures(problem: str, samples: list[Sample]) -> Iterator[tuple[str, Figure]]:
-    """Each with its name."""
+    """Draw a problem's curves, and give each figure with its name."""
     finished = [sample for sample in samples if sample.done]
     ranks = sorted(range(len(finished)), key=lambda index: finished[index].summary["rank"])
     styled = list(zip((finished[i] for i in sorted(ranks[:MAX_LINES])), _STYLES, strict=False))
@@ -66,7 +66,7 @@ def problem_figures(problem: str, samples: list[Sample]) -> Iterator[tuple[str, 
 
 
 def _curves(problem: str, name: str, styled: list[tuple[Sample, Any]]) -> Figure:
-    """The mean over runs, with its 95% interval."""
+    """Draw the mean over runs, with its 95% interval."""
     figure, axes = _canvas(problem, "evaluations", _CURVES[name])
     lines = []
     for sample, style in styled:
@@ -97,7 +97,7 @@ def _success(problem: str, styled: list[tuple[Sample, Any]]) -> Figure:
 
 
 def sweep_figures(samples: list[Sample]) -> Iterator[Figure]:
-    """For each task and swept setting: the final fitness, with its 95% interval."""
+    """Draw the final fitness, with its 95% interval, for each task and swept setting."""
     groups: dict[tuple[str, str], dict[str, list[Sample]]] = {}
     for sample in (sample for sample in samples if sample.done):
         (task, algorithm), swept = sample.cell.family, sample.cell.swept

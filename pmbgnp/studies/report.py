@@ -18,8 +18,8 @@ from pmbgnp.studies.statistics import Sample, read_problems
 MAX_PROBLEMS_DRAWN = 30
 
 
-def write_study_report(folder: Path) -> list[tables.Table]:
-    """It may be called while the study runs. Returns each problem's table of results."""
+def write_study_report(folder: Path) -> list[tables.TextTable]:
+    """Write the report, even while the study runs, and give each problem's table of results."""
     study = names.read_study(folder)
     with filelock.FileLock(folder / ".report.lock"):
         problems = read_problems(folder, study)
@@ -99,7 +99,7 @@ def _run_rows(sample: Sample) -> list[dict[str, Any]]:
 def _draw(
     folder: Path, problems: dict[str, list[Sample]]
 ) -> tuple[dict[str, bytes], dict[str | None, list[str]]]:
-    """The images by name, and their names by problem. Sweeps are under None."""
+    """Draw the images, and give them by name with their names by problem, or None for sweeps."""
     images: dict[str, bytes] = {}
     pictures: dict[str | None, list[str]] = {}
 

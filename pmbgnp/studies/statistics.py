@@ -10,7 +10,7 @@ from scipy import stats
 
 from pmbgnp.evolution.programs.graphs import Floats
 from pmbgnp.evolution.studies.folder import read_result
-from pmbgnp.evolution.studies.jobs import Result
+from pmbgnp.evolution.studies.jobs import RunResult
 from pmbgnp.evolution.studies.plan import Cell, Study
 
 
@@ -19,14 +19,14 @@ class Sample:
     """One cell's runs by seed, with None for those not yet made."""
 
     cell: Cell
-    results: dict[int, Result | None]
+    results: dict[int, RunResult | None]
     summary: dict[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self.done = [each for each in self.results.values() if each and not each.error]
 
     def values(self, name: str) -> Floats:
-        """Of a result's field or measure, over the finished runs that have it."""
+        """Give the values of a result's field or measure, over the finished runs that have it."""
         found = (each.measures.get(name, getattr(each, name, None)) for each in self.done)
         return np.array([value for value in found if value is not None], float)
 
@@ -107,11 +107,12 @@ def _compare(samples: list[Sample], label: str) -> None:
 
 
 def welch(one: Floats, other: Floats) -> float:
-    """Two-sided. Samples that are all one value show no difference."""
+    """Give the p of Welch's two-sided test. Samples that are all one value show no difference."""
     return float(np.nan_to_num(stats.ttest_ind(one, other, equal_var=False).pvalue, nan=1.0))
 
 
 def holm(p_values: Floats) -> Floats:
+    """Correct p-values for their number, by Holm's method."""
     order, corrected = np.argsort(p_values), np.empty(len(p_values))
     corrected[order] = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
     return np.minimum(corrected, 1)

@@ -15,14 +15,14 @@ _LATEX = str.maketrans(
 )
 
 
-class Table(NamedTuple):
+class TextTable(NamedTuple):
     title: str
     header: list[str]
     rows: list[list[str]]
 
 
 def figure(value: float, like: float | None = None) -> str:
-    """With as many decimals as suit a number of this size, or of the size of `like`."""
+    """Write a number with as many decimals as suit its size, or the size of `like`."""
     size = abs(value if like is None else like)
     return f"{value:,.{3 if size < 10 else 1 if size < 1000 else 0}f}"
 
@@ -46,7 +46,7 @@ def _runs(row: dict[str, Any]) -> str:
     return f"{row['runs']} ({', '.join(notes)})" if notes else str(row["runs"])
 
 
-def tables_of(problem: str, samples: list[Sample]) -> list[Table]:
+def tables_of(problem: str, samples: list[Sample]) -> list[TextTable]:
     """The results, and the tests against the baseline if there are any."""
     measures = dict.fromkeys(name for s in samples for run in s.done for name in run.measures)
     results = {
@@ -81,7 +81,7 @@ def tables_of(problem: str, samples: list[Sample]) -> list[Table]:
     return tables
 
 
-def _table(title: str, samples: list[Sample], columns: dict[str, Any]) -> Table:
+def _table(title: str, samples: list[Sample], columns: dict[str, Any]) -> TextTable:
     shown = {key: each for key, each in columns.items() if any(key in s.summary for s in samples)}
     rows = [
         [
@@ -90,10 +90,10 @@ def _table(title: str, samples: list[Sample], columns: dict[str, Any]) -> Table:
         ]
         for s in samples
     ]
-    return Table(title, ["algorithm", *(heading for heading, _ in shown.values())], rows)
+    return TextTable(title, ["algorithm", *(heading for heading, _ in shown.values())], rows)
 
 
-def markdown(table: Table) -> str:
+def markdown(table: TextTable) -> str:
     def plain(text: str) -> str:
         return re.sub(r"[\\`*_\[\]<>|#&~$!]", r"\\\g<0>", text)
 
@@ -102,7 +102,7 @@ def markdown(table: Table) -> str:
     return "\n".join([f"**{plain(table.title)}**", "", header, rule, *rows, ""])
 
 
-def latex(table: Table) -> str:
+def latex(table: TextTable) -> str:
     header, *rows = (
         " & ".join(cell.translate(_LATEX) for cell in row) + r" \\"
         for row in [table.header, *table.rows]

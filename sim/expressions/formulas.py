@@ -12,6 +12,7 @@ _FIRST_INPUT = len(_GATES)
 
 @kernel
 def max_values(trees: Trees) -> NDArray[np.float64]:
+    """Give the value of each tree of sums and products."""
     results, values = np.empty(len(trees)), np.zeros(trees.shape[1])
     for index, tree in enumerate(trees):
         for place in range(len(tree) - 1, -1, -1):
@@ -25,8 +26,8 @@ def max_values(trees: Trees) -> NDArray[np.float64]:
     return results
 
 
-class Multiplexer:
-    """The answer is the data bit that the address names; a0 is the address's lowest bit."""
+class MultiplexerCircuit:
+    """Scores trees on giving the data bit that the address names; a0 is its lowest bit."""
 
     def __init__(self, bits: int) -> None:
         addresses = {6: 2, 11: 3}[bits]

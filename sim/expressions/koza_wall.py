@@ -46,28 +46,28 @@ def drive(trees: Trees) -> tuple[NDArray[np.float64], int, NDArray[np.float64]]:
 @kernel
 def _drive(trees: Trees, robots: NDArray[Any], track: Any) -> tuple[NDArray[np.float64], int]:
     touched, steps = np.zeros(len(trees)), 0
-    robot, left = robots[0], np.zeros_like(TILES)
-    stack, firsts = np.zeros((_MAX_LEVELS, 2), np.int64), np.zeros(_MAX_LEVELS)
+    robot, untouched = robots[0], np.zeros_like(TILES)
+    stack, first_arguments = np.zeros((_MAX_LEVELS, 2), np.int64), np.zeros(_MAX_LEVELS)
     for index, tree in enumerate(trees):
         robot.x, robot.y, robot.heading, robot.steps = 6 * CELL, 6 * CELL, _SOUTH, 0
         track[0, 0], track[0, 1] = robot.x, robot.y
         _scan(robot)
         while robot.steps < STEPS:
             before = robot.x, robot.y, robot.heading
-            _run_once(tree, robot, stack, firsts, track)
+            _run_once(tree, robot, stack, first_arguments, track)
             if before == (robot.x, robot.y, robot.heading):
                 break
-        left[:] = TILES
+        untouched[:] = TILES
         for x, y in track[: robot.steps + 1]:
-            touched[index] += left[int(x / CELL), int(y / CELL)]
-            left[int(x / CELL), int(y / CELL)] = False
+            touched[index] += untouched[int(x / CELL), int(y / CELL)]
+            untouched[int(x / CELL), int(y / CELL)] = False
         steps += robot.steps
     return touched, steps
 
 
 @inlined
-def _run_once(tree: Any, robot: Any, stack: Any, firsts: Any, track: Any) -> None:
-    """`stack` holds each open function's place and how many of its arguments have run."""
+def _run_once(tree: Any, robot: Any, stack: Any, first_arguments: Any, track: Any) -> None:
+    """Run a tree from its root. `stack` holds each open function's place and arguments run."""
     depth, value = 0, 0.0
     stack[0, 0], stack[0, 1] = 0, 0
     while depth >= 0 and robot.steps < STEPS:
@@ -80,8 +80,8 @@ def _run_once(tree: Any, robot: Any, stack: Any, firsts: Any, track: Any) -> Non
             depth -= 1
             continue
         if done == 1:
-            firsts[depth] = value
-        argument = 3 if done == 2 and firsts[depth] > value else done
+            first_arguments[depth] = value
+        argument = 3 if done == 2 and first_arguments[depth] > value else done
         stack[depth, 1] += 1
         depth += 1
         stack[depth, 0], stack[depth, 1] = 4 * place + 1 + argument, 0
@@ -89,7 +89,7 @@ def _run_once(tree: Any, robot: Any, stack: Any, firsts: Any, track: Any) -> Non
 
 @inlined
 def _sonar(robot: Any, number: int) -> float:
-    """They count clockwise from 75 degrees to the left, so 2 and 3 look ahead."""
+    """Give a sonar's range. They count clockwise from 75 degrees left, so 2 and 3 look ahead."""
     return float(robot.ranges[(robot.heading + 14 - number) % 12])
 
 
@@ -98,7 +98,7 @@ def _terminal(symbol: int, robot: Any) -> float:
     if symbol < _SS:
         return _sonar(robot, symbol - _S00)
     if symbol == _SS:
-        return _least(robot, 0, 12)
+        return _shortest_range(robot, 0, 12)
     if symbol <= _EDG:
         return 2.0 if symbol == _MSD else 2.3
     if symbol >= _TR:
@@ -106,11 +106,11 @@ def _terminal(symbol: int, robot: Any) -> float:
     else:
         _move(robot, 1.0 if symbol == _MF else -1.3)
     robot.steps += 1
-    return _least(robot, 2, 4)
+    return _shortest_range(robot, 2, 4)
 
 
 @inlined
-def _least(robot: Any, first: int, end: int) -> float:
+def _shortest_range(robot: Any, first: int, end: int) -> float:
     least = np.inf
     for number in range(first, end):
         least = min(least, _sonar(robot, number))
@@ -119,7 +119,9 @@ def _least(robot: Any, first: int, end: int) -> float:
 
 @inlined
 def _move(robot: Any, length: float) -> None:
-    if (_least(robot, 0, 6) if length > 0 else _least(robot, 6, 12)) < 1.1 * abs(length):
+    if (_shortest_range(robot, 0, 6) if length > 0 else _shortest_range(robot, 6, 12)) < 1.1 * abs(
+        length
+    ):
         return
     x = robot.x + length * _HEADINGS[robot.heading, 0]
     y = robot.y + length * _HEADINGS[robot.heading, 1]

@@ -14,14 +14,16 @@ from pmbgnp.sim.tileworld.rules import SENSOR_COUNT, act, copy_board, remaining_
 OUTCOME = np.dtype([(name, "i4") for name in ("dropped", "spare_steps", "closer", "steps")])
 
 
-class Programs(NamedTuple):
+class TilePrograms(NamedTuple):
+    """Decision graphs as the arrays that `play` reads."""
+
     codes: NDArray[np.int16]  # (programs, nodes): a sensor, or SENSOR_COUNT plus an action
     times: NDArray[np.int16]
     links: NDArray[np.int16]  # (programs, nodes, 5)
     starts: NDArray[np.int16]
 
 
-class Records(NamedTuple):
+class PlayRecords(NamedTuple):
     """What a play fills in. All but the outcomes may be empty."""
 
     outcomes: NDArray[Any]  # (programs, boards)
@@ -32,13 +34,13 @@ class Records(NamedTuple):
 
 @kernel
 def play(
-    programs: Programs,
+    programs: TilePrograms,
     first: int,
     last: int,
     boards: Boards,
     steps: int,
     push_reward: float,
-    records: Records,
+    records: PlayRecords,
     scratch: Boards,
 ) -> None:
     """Play each of the programs from `first` up to `last` on every board."""
@@ -60,21 +62,21 @@ def play(
 
 @inlined
 def _play_board(
-    programs: Programs, program: int, board: Any, nodes: Any, marks: Any, steps: int,
-    push_reward: float, records: Records, episode: int,
+    programs: TilePrograms, program: int, board: Any, nodes: Any, marks: Any, steps: int,
+    push_reward: float, records: PlayRecords, episode: int,
 ) -> tuple[int, int]:  # fmt: skip
-    """Returns the steps used and the steps simulated.
+    """Play one board, and give the steps used and the steps simulated.
 
     Most plays end in a loop. Once one is found (Brent's method), one lap stands for all that fit.
     """
-    watching = len(records.paths.lengths) + len(records.frames) == 0
+    seeking_loop = len(records.paths.lengths) + len(records.frames) == 0
     used = simulated = marked = lap_end = 0
-    laps, patience = 1, 2
+    laps, mark_interval = 1, 2
     while used < steps and board.tiles:
         if len(records.frames):
             copy_board(board, records.frames[used])
         for agent in range(board.agents):
-            reward = _turn(
+            reward = _take_turn(
                 programs, program, board, agent, nodes, laps, push_reward, records, episode
             )
             if len(records.paths.lengths):
@@ -84,20 +86,20 @@ def _play_board(
         used, simulated = used + laps, simulated + 1
         if simulated == lap_end:
             laps = 1
-        elif watching and _matches(board, nodes, marks, False):
+        elif seeking_loop and _is_marked_state(board, nodes, marks, False):
             lap = simulated - marked
-            laps, lap_end, watching = max((steps - used) // lap, 1), simulated + lap, False
-        elif watching and simulated - marked >= patience:
-            _matches(board, nodes, marks, True)
-            marked, patience = simulated, min(2 * patience, 12)
+            laps, lap_end, seeking_loop = max((steps - used) // lap, 1), simulated + lap, False
+        elif seeking_loop and simulated - marked >= mark_interval:
+            _is_marked_state(board, nodes, marks, True)
+            marked, mark_interval = simulated, min(2 * mark_interval, 12)
     if len(records.frames):
         copy_board(board, records.frames[used])
     return used, simulated
 
 
 @inlined
-def _matches(board: Any, nodes: Any, marks: Any, mark: bool) -> bool:
-    """Whether the state is the marked one. With `mark`, it becomes so."""
+def _is_marked_state(board: Any, nodes: Any, marks: Any, mark: bool) -> bool:
+    """Tell whether the state is the marked one. With `mark`, it becomes so."""
     same = marks[MAX_AGENTS] == board.pushes
     for agent in range(board.agents):
         state = np.int64(nodes[agent] << 16 | board.agent_cell[agent] << 2 | board.heading[agent])
@@ -108,11 +110,11 @@ def _matches(board: Any, nodes: Any, marks: Any, mark: bool) -> bool:
 
 
 @inlined
-def _turn(
-    programs: Programs, program: int, board: Any, agent: int, nodes: Any, laps: int,
-    push_reward: float, records: Records, episode: int,
+def _take_turn(
+    programs: TilePrograms, program: int, board: Any, agent: int, nodes: Any, laps: int,
+    push_reward: float, records: PlayRecords, episode: int,
 ) -> float:  # fmt: skip
-    """One agent's step, which ends at its first action or when the time is spent."""
+    """Play one agent's step, which ends at its first action or when the time is spent."""
     _, size, width = programs.links.shape
     elapsed = 0
     while elapsed < STEP_TIME:

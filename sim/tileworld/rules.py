@@ -31,7 +31,7 @@ _SIDES = np.array([0, 2, 3, 1])  # quarter turns clockwise to ahead, behind, lef
 
 @inlined
 def copy_board(source: Any, board: Any) -> None:
-    """Only the parts in use, since the record has room for the largest world."""
+    """Copy only the parts in use, since the record has room for the largest world."""
     board.rows, board.columns, board.pushes = source.rows, source.columns, source.pushes
     board.agents, board.tiles, board.holes = source.agents, source.tiles, source.holes
     for agent in range(source.agents):
@@ -61,7 +61,7 @@ def sense(board: Any, agent: int, sensor: int) -> int:
 
 @inlined
 def act(board: Any, agent: int, action: int, push_reward: float) -> float:
-    """The reward is 1 for a dropped tile, plus `push_reward` for each cell of progress."""
+    """Do an action, and give 1 for a dropped tile plus `push_reward` a cell of progress."""
     if action:
         board.heading[agent] = (board.heading[agent] + _TURNS[action & 3]) & 3
         return 0.0
@@ -116,7 +116,7 @@ def _remove(cells: Any, count: int, cell: int) -> int:
 
 @inlined
 def _offset(origin: int, target: int) -> tuple[int, int]:
-    """Columns to the east, and rows to the south."""
+    """Give how many columns east and rows south the target lies."""
     return (target & STRIDE - 1) - (origin & STRIDE - 1), (target >> ROW_BITS) - (
         origin >> ROW_BITS
     )
@@ -130,7 +130,7 @@ def _distance(origin: int, target: int) -> int:
 
 @inlined
 def _nearest(cells: Any, count: int, origin: int, besides: int) -> int:
-    """Of equals, the first. Distance, index and cell share one number, which needs no jumps."""
+    """Find the first nearest cell. Distance, index and cell share a number, to spare jumps."""
     least = 1 << 30 | _NOWHERE
     for index in range(count):
         distance = _distance(origin, cells[index])
@@ -142,7 +142,7 @@ def _nearest(cells: Any, count: int, origin: int, besides: int) -> int:
 
 @inlined
 def _direction(origin: int, target: int, heading: int) -> int:
-    """Along the axis with the larger offset. On a diagonal, forward or backward."""
+    """Give the target's direction by its larger offset; on a diagonal, forward or backward."""
     east, south = _offset(origin, target)
     cos, sin = _COS[heading], _SIN[heading]
     forward, right = east * cos + south * sin, south * cos - east * sin

@@ -11,7 +11,7 @@ from pmbgnp.sim.tileworld.rules import copy_board
 
 
 def scattered(worlds: Boards, seeds: NDArray[np.uint64], holes: bool) -> Boards:
-    """Every world for the first seed, then for the second, and so on."""
+    """Scatter every world by the first seed, then by the second, and so on."""
     boards = np.zeros(len(seeds) * len(worlds), BOARD)
     _scatter(worlds, seeds.copy(), holes, boards)
     return boards
@@ -33,7 +33,7 @@ def _scatter(worlds: Boards, seeds: NDArray[np.uint64], holes: bool, boards: Boa
 
 @inlined
 def _place(board: Any, kind: int, cells: Any, count: int, key: np.uint32) -> None:
-    """On free floor, and listed in reading order."""
+    """Put `count` things on free floor, and list them in reading order."""
     placed = tries = 0
     while placed < count:
         cell, tries = draw(key, tries) % ((board.rows + 1) * STRIDE), tries + 1

@@ -1,4 +1,4 @@
-"""The front door of the Tileworld simulator."""
+"""Playing programs on Tileworld boards, over several threads."""
 
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from pmbgnp.common.cores import available_cores
 from pmbgnp.sim.paths import NO_PATHS, Paths
 from pmbgnp.sim.tileworld.board import BOARD, MAX_AGENTS, Boards
-from pmbgnp.sim.tileworld.kernel import OUTCOME, Programs, Records, move, play
+from pmbgnp.sim.tileworld.kernel import OUTCOME, PlayRecords, TilePrograms, move, play
 from pmbgnp.sim.tileworld.rules import SENSOR_COUNT
 
 _PLAYS_A_CALL = 1500
@@ -22,14 +22,14 @@ class TileSimulator:
         self._threads = threads or available_cores()
         self._pool = ThreadPoolExecutor(self._threads)
 
-    def run(self, programs: Programs, boards: Boards, counting: bool = True) -> Records:
+    def run(self, programs: TilePrograms, boards: Boards, counting: bool = True) -> PlayRecords:
         return self._run(programs, boards, counting)
 
-    def paths(self, programs: Programs, boards: Boards) -> Records:
+    def paths(self, programs: TilePrograms, boards: Boards) -> PlayRecords:
         episodes = len(programs.starts) * int(boards["agents"].sum())
         return self._run(programs, boards, paths=Paths.blank(episodes, self._steps))
 
-    def frames(self, program: Programs, board: Boards) -> Boards:
+    def frames(self, program: TilePrograms, board: Boards) -> Boards:
         """One program's play on one board: the start, and the board after each step."""
         records = self._run(program, board.reshape(1), frames=np.zeros(self._steps + 1, BOARD))
         return records.frames[: records.outcomes["steps"].item() + 1]
@@ -39,15 +39,17 @@ class TileSimulator:
 
     def _run(
         self,
-        programs: Programs,
+        programs: TilePrograms,
         boards: Boards,
         counting: bool = False,
         paths: Paths = NO_PATHS,
         frames: Boards = _NO_FRAMES,
-    ) -> Records:
+    ) -> PlayRecords:
         count, *shape = programs.links.shape
         outcomes = np.zeros((count, len(boards)), OUTCOME)
-        records = Records(outcomes, np.zeros((count * counting, *shape), np.int64), paths, frames)
+        records = PlayRecords(
+            outcomes, np.zeros((count * counting, *shape), np.int64), paths, frames
+        )
         calls = min(count, max(self._threads, outcomes.size // _PLAYS_A_CALL))
 
         def call(span: tuple[int, int]) -> None:
@@ -61,7 +63,7 @@ class TileSimulator:
 
 
 class TileEpisodes:
-    """Implements `sim.paths.Episodes`. The one output is an action's number."""
+    """Boards played a move at a time, as `sim.paths.Episodes`. The output is an action's number."""
 
     def __init__(self, boards: Boards, steps: int, push_reward: float) -> None:
         self.agents = int(boards["agents"].max())
@@ -86,6 +88,6 @@ class TileEpisodes:
 
 
 def scores(outcomes: NDArray[Any]) -> NDArray[np.float64]:
-    """Eq. 5.11."""
+    """Score each play by Eq. 5.11."""
     terms = 100.0 * outcomes["dropped"] + 3 * outcomes["spare_steps"] + 20 * outcomes["closer"]
     return np.asarray(terms)

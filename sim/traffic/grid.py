@@ -39,7 +39,7 @@ _LANES = [
 LANE_NAMES = tuple("W{}N{}-W{}N{}".format(*start, *end) for start, end in _LANES)
 
 
-class Grid:
+class RoadGrid:
     def __init__(self, rng: np.random.Generator) -> None:
         self.rng = rng
         self.cars = np.zeros(len(_LANES), np.int64)
@@ -54,15 +54,17 @@ class Grid:
         )[self._inner]
 
     def tick(self, demand: NDArray[np.float64]) -> None:
-        """`demand` is the mean number of cars that arrive at each entry."""
+        """Move the cars once. `demand` is the mean number that arrive at each entry."""
         green = (self._phases + self.ticks) % _CYCLE < _CYCLE // 2
         turning = self.rng.multinomial(
             green * np.minimum(self.cars[self._inner], _DISCHARGE), _TURNS
         )
-        room = _CAPACITY - self.cars
-        wanted = np.bincount(self._next.ravel(), turning.ravel(), len(room))
-        moving = (turning * np.minimum(room / np.maximum(wanted, 1), 1)[self._next]).astype(int)
-        arriving = np.minimum(self.rng.poisson(demand), room[self.entries])
+        free_places = _CAPACITY - self.cars
+        wanted = np.bincount(self._next.ravel(), turning.ravel(), len(free_places))
+        moving = (turning * np.minimum(free_places / np.maximum(wanted, 1), 1)[self._next]).astype(
+            int
+        )
+        arriving = np.minimum(self.rng.poisson(demand), free_places[self.entries])
         self.entered += arriving.sum()
         self.left += self.cars[self._exits].sum()
         self.cars[self._exits] = 0
@@ -81,7 +83,7 @@ def _onward(start: Point, end: Point) -> list[int]:
 def simulate(rows: int, seed: int) -> NDArray[np.float64]:
     """The mean number of cars in each lane, (rows, lanes)."""
     rng = np.random.default_rng(seed)
-    grid = Grid(rng)
+    grid = RoadGrid(rng)
     peaks = rng.uniform(0, 2 * np.pi) + rng.normal(0, 0.8, len(grid.entries))
     drift = rng.normal(size=len(peaks))
     memory = np.exp(-1 / _DRIFT_ROWS)

@@ -94,7 +94,7 @@ def test_results_of_other_code_are_not_reused_but_stay_in_the_report(study, monk
     study(STUDY)
     before, files = rows("out/summary.csv"), finished("out")
     monkeypatch.setattr("pmbgnp.evolution.studies.plan.release", lambda: "0.1.0 (code edited)")
-    monkeypatch.setattr(jobs, "perform", lambda job: (jobs.Result(fitness=-12345.0), ""))
+    monkeypatch.setattr(jobs, "perform", lambda job: (jobs.RunResult(fitness=-12345.0), ""))
     assert [study(STUDY).jobs, study(STUDY).jobs] == [6, 0]
     assert files.items() < finished("out").items()
     now, earlier = Page(Path("out/report.html")).text.split("Earlier results")

@@ -18,7 +18,7 @@ def echo(rows=300):
 
 
 def test_cars_are_conserved_and_jam_under_heavy_demand():
-    roads = grid.Grid(np.random.default_rng(0))
+    roads = grid.RoadGrid(np.random.default_rng(0))
     for _ in range(200):
         roads.tick(np.full(28, 9.0))
         assert roads.cars.min() >= 0 and roads.cars.max() <= 30

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from pmbgnp.evolution.studies.jobs import CURVE_POINTS, Result
+from pmbgnp.evolution.studies.jobs import CURVE_POINTS, RunResult
 from pmbgnp.evolution.studies.plan import Cell, Study
 from scipy import stats
 
@@ -23,7 +23,7 @@ def problem(monkeypatch):
     def read(*variants):
         def result(folder, key, seed):
             fitness = variants[int(key)][seed]
-            return Result(fitness=fitness, curves={"best": [fitness] * CURVE_POINTS})
+            return RunResult(fitness=fitness, curves={"best": [fitness] * CURVE_POINTS})
 
         cells = [
             Cell("task", f"v{n}", ("task", "gnp"), {"rate": n}, {"evaluations": 100}, str(n))

@@ -56,7 +56,8 @@ def fit(
             again, sharper = attempt(cuts, structs.replace(settings, vote="few"))
             rules = sharper if again.loss < mined.loss else rules
     tested = dict.fromkeys(each.column for each in rules.conditions if each.test != "missing")
-    known = {name: KnownValues.of(table[name], rng) for name in tested}
+    ordered = {each.column for each in rules.conditions if each.test in ("<", ">=")}
+    known = {name: KnownValues.of(table[name], name not in ordered, rng) for name in tested}
     return TableFit(structs.replace(rules, known=known), found)
 
 

@@ -84,6 +84,8 @@ def mine(
                 table, levels, tested.start, settings, seed, on_sensor
             )
     counts = [series.confusion(sensor, table, tested) for sensor in sensors]
+    if not any(each[0].any() for each in counts):
+        raise InputError(f"{file}: no two readings in its last rows follow each other, to test on")
     used = msgspec.to_builtins(settings) | {"seed": seed}
     model = SeriesModel(series.scores(sum(counts)), sensors, timeline.interval, settings=used)
     page = series_report(file.name, model, counts, found, (fitted, rows - fitted))

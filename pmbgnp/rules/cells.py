@@ -7,6 +7,7 @@ import unicodedata
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -62,8 +63,8 @@ def split(path: Path, options: ReadingOptions) -> tuple[list[Cells], Ints, str |
     if not rows:
         raise InputError("is empty" + (f" from line {start} on" if start > 1 else ""))
     columns = []
-    for cells in pd.DataFrame(list(rows.values()), dtype=object).fillna("").to_numpy().T:
-        codes, texts = pd.factorize(cells)
+    for cells in zip_longest(*rows.values(), fillvalue=""):
+        codes, texts = pd.factorize(np.array(cells, object))
         columns.append(Cells(texts.tolist(), codes))
     return columns, np.array(list(rows)), separator
 
@@ -118,21 +119,23 @@ def _text(path: Path, encoding: str) -> str:
 
 
 def _workbook_rows(path: Path, start: int, decimal: str) -> Rows:
-    """Read the first visible sheet."""
+    """Read the visible sheet that has the most rows."""
+    sheets = {}
     with path.open("rb") as file, warnings.catch_warnings(action="ignore"):  # of styles
         try:
             book = openpyxl.load_workbook(file, read_only=True, data_only=True)
-            sheet, *others = (each for each in book.worksheets if each.sheet_state == "visible")
-            sheet.reset_dimensions()  # some programs store wrong ones
-            cells = ([_cell_text(cell, decimal) for cell in row] for row in sheet.iter_rows(start))
-            rows = dict(_filled(cells, start))
+            for sheet in (each for each in book.worksheets if each.sheet_state == "visible"):
+                sheet.reset_dimensions()  # some programs store wrong ones
+                cells = ([_cell_text(it, decimal) for it in row] for row in sheet.iter_rows(start))
+                sheets[sheet.title] = dict(_filled(cells, start))
+            title = max(sheets, key=lambda each: len(sheets[each]))
         except InputError:
             raise
         except Exception as error:  # of the archive, its XML or its contents
             raise InputError(f"is not a readable workbook: {one_line(error)}") from None
-    if others:
-        warnings.warn(f"only the first sheet, {sheet.title!r}, is read", stacklevel=1)
-    return rows
+    if sum(map(bool, sheets.values())) > 1:
+        warnings.warn(f"only the longest sheet, {title!r}, is read", stacklevel=1)
+    return sheets[title]
 
 
 def _cell_text(cell: Any, decimal: str) -> str:

@@ -132,8 +132,9 @@ def _repeated_rows(sample_weight: Any, rows: int, rng: np.random.Generator) -> I
     if weights.shape != (rows,) or weights.min() < 0 or not weights.any():
         raise ValueError("sample_weight needs a weight for each row: none negative, not all zero")
     total = np.clip(weights.sum(), np.count_nonzero(weights), _MOST_REPEATS * rows)
-    edges = np.floor(np.cumsum(weights * (total / weights.sum())) + rng.random())
-    return np.repeat(np.arange(rows), np.diff(edges, prepend=0).astype(int))
+    order = rng.permutation(rows)  # or even steps could fall in with a pattern in the rows
+    edges = np.floor(np.cumsum(weights[order] * (total / weights.sum())) + rng.random())
+    return np.sort(np.repeat(order, np.diff(edges, prepend=0).astype(int)))
 
 
 def _column(name: str, cells: Any, numeric: bool, dated: bool) -> Column:

@@ -12,7 +12,9 @@ from pmbgnp.common.errors import InputError
 from pmbgnp.evolution.programs.graphs import Floats
 
 ORDERS = ("day-first", "month-first")
-_YEAR_LAST = re.compile(r"(?!\d\.\d\d?\.\d\d\b)(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d)\b(.*)")
+_PART = r"([012]?\d|3[01])"  # a day or a month
+_VERSION = r"\d\.\d\d?\.\d\d\b"  # 1.2.10 is no date
+_YEAR_LAST = re.compile(rf"(?!{_VERSION}){_PART}([-/.]) ?{_PART}\2 ?(\d{{4}}|\d\d)([ T,].*|)")
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _CLEAR = re.compile(
     r"(?i)[12]\d{3}([-/.])\d\d?\1\d\d?(?!\d).*|(19|20)\d\d-[01]\d"

@@ -112,7 +112,7 @@ class Sheet:
         blank = np.array([text.casefold() in self._blank for text in texts])
         with errors_from(name):
             days = read_dates(texts, self.options.dates or order)
-        for at in np.flatnonzero(np.isnan(days) & ~blank):
+        for at in np.flatnonzero(np.isnan(days) & ~blank).tolist():
             fault = "is not a date like the others; correct it, or see --missing and --ignore"
             raise self._refusal(name, at, fault)
         return Column(np.where(blank, np.nan, days)[codes], is_date=True)
@@ -126,7 +126,7 @@ class Sheet:
         if self.options.missing:
             values[[text.casefold() in self._missing for text in texts]] = np.nan
         units = {""} if np.nan_to_num(values).any() else set()
-        for at in np.flatnonzero(np.isnan(values)):
+        for at in np.flatnonzero(np.isnan(values)).tolist():
             if texts[at].casefold() in self._blank:
                 continue
             digits, unit = digits_and_unit(texts[at])
@@ -197,8 +197,10 @@ class Sheet:
 
     def _refusal(self, name: str, at: int, fault: str) -> InputError:
         texts, codes = self._cells[name]
-        line = self.lines[np.argmax(codes == at)]
-        return InputError(f"line {line}, {name}: {reprlib.repr(texts[at])} {fault}")
+        row = np.argmax(codes == at)
+        if row < 5 and self.options.header_row is None and not is_number(texts[at]):
+            fault += "; if a title comes first, give the header's line with --header-row"
+        return InputError(f"line {self.lines[row]}, {name}: {reprlib.repr(texts[at])} {fault}")
 
     def _check_header(self, names: list[str], columns: list[Cells], line: int) -> None:
         if 2 * sum(map(bool, names)) < sum(any(column.texts) for column in columns):

@@ -2,9 +2,11 @@ import csv
 import io
 import json
 import warnings
+from datetime import date
 from pathlib import Path
 
 import numpy as np
+import openpyxl
 import pytest
 from pmbgnp.common.errors import InputError
 from pmbgnp.evolution.rules import tables
@@ -32,7 +34,14 @@ def read(tmp_path, content, **options):
         (SEMICOLONS.replace("1300", "1.300"), {"decimal": ","}),
         (CLEAN.replace("1300", '"1,300"'), {"decimal": "."}),
         (CLEAN.replace(",", "\t"), {}),
-        (CLEAN.replace(",", "|"), {"separator": "|"}),
+        (CLEAN.replace(",", "|"), {}),
+        (CLEAN.replace(",", ":"), {"separator": ":"}),
+        ("sep=;\n" + SEMICOLONS, {}),
+        (CLEAN.replace("1300", '"1,300.00"'), {}),
+        (SEMICOLONS.replace("1300", "1 300 €").replace("1,5", "1,50 €"), {}),
+        (CLEAN.replace("-20.25", "($20.25)").replace("1.5", "$1.50"), {}),
+        (CLEAN.replace("5,", "5%,").replace("00,", "00 %,"), {}),
+        (CLEAN.replace("?,Bern", "NA,Bern"), {}),
         ("\ufeff" + CLEAN.replace("größe", '"größe"').replace("\n", "\r\n"), {}),
         (CLEAN.replace("?", ""), {}),
         (CLEAN.replace("?", "N/A").replace("-", "−"), {}),
@@ -69,6 +78,13 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(tmp_path, content, opti
         (CLEAN + "7,Bern\n", "line 6 has too few cells"),
         (CLEAN + "7,5,Bern,no\n", "line 6"),
         ("a,a,b\n1,2,3\n", "two columns are named 'a'"),
+        ("a;b\n815;x\n1.151;y\n", "line 3, a: '1.151'.*--decimal"),
+        ("a\tb\n815\tx\n1.151\ty\n", "line 3, a: '1.151'.*--decimal"),
+        ("a,b\n$5,x\n€6,y\n", "line 3, a: '€6' is not in the same unit"),
+        ("a,b\n5%,x\n0.06,y\n", "not in the same unit"),
+        ("a,b\n01/02/2024,x\n", "a: day and month are ambiguous in '01/02/2024'.*--dates"),
+        ("a,b\n13/02/2024,x\n02/13/2024,y\n", "line 3, a: '02/13/2024' is not a date"),
+        ('a,b\n"1,x\n2,y\n', "unclosed quote"),
         ("a,b\n", "no rows"),
         (" \n", "is empty"),
     ],
@@ -80,6 +96,75 @@ def test_an_unclear_file_is_refused_with_its_cause(tmp_path, content, cause):
 
 def test_match_case_keeps_spellings_apart(tmp_path):
     assert "('AA', 'Aa')" in read(tmp_path, "gene,b\nAA,1\nAa,2\n", match_case=True)["gene"]
+
+
+@pytest.mark.parametrize("name", ["age (years, full)", '"age\n(years)"'])
+def test_a_header_does_not_hide_the_separator(tmp_path, name):
+    columns = read(tmp_path, f"smoker;{name};zip\nno;40;A1B\nyes;41;02345\n")
+    assert list(columns) == ["smoker", name.strip('"').replace("\n", " "), "zip"]
+
+
+def test_na_is_a_name_among_names(tmp_path):
+    assert "('EU', 'NA')" in read(tmp_path, "region,b\nEU,1\nNA,2\n,3\n")["region"]
+
+
+@pytest.mark.parametrize(
+    ("form", "options"),
+    [
+        ("%Y-%m-%d", {}),
+        ("%d.%m.%Y", {}),
+        ("%m/%d/%y", {"dates": "month-first"}),
+        ("%d/%m/%Y", {"dates": "day-first"}),
+        ("%d-%b-%y", {}),
+        ('"%B %d, %Y"', {}),
+    ],
+)
+def test_dates_are_days_since_1970(tmp_path, form, options):
+    text = f"a,b\n{date(1970, 2, 1):{form}},x\n{date(1970, 1, 3):{form}},y\n?,z\n"
+    text = text.replace("/70", "/1970").replace("-70", "-1970")
+    assert "array([31.,  2., nan])" in read(tmp_path, text, **options)["a"]
+
+
+def test_a_workbook_reads_like_its_csv(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["notes"])
+    sheet = book.create_sheet("data")
+    for row in ["a", "b", "c", "d"], [1.151, 0.07, date(2024, 2, 1), "NA"], [], [815, 0.5]:
+        sheet.append(row)
+    sheet["B2"].number_format = sheet["B4"].number_format = "0%"
+    book.save(tmp_path / "t.xlsx")
+    with pytest.warns(UserWarning, match="only the longest sheet, 'data'"):
+        opened = Sheet(tmp_path / "t.xlsx", ReadingOptions())
+    expected = read(tmp_path, "a,b,c,d\n1.151,7%,2024-02-01,NA\n815,50%,,\n")
+    assert {name: str(opened.column(name)) for name in opened.names} == expected
+    assert opened.row_numbers.tolist() == [1, 3]
+
+
+def test_predictions_keep_to_known_values_and_the_users_rows(cli, refusal):
+    rng = np.random.default_rng(0)
+    rows = [(rng.choice(["no", "yes"]), rng.integers(1, 29)) for _ in range(300)]
+    lines = [f"{s},{day}.03.2024,{s == 'yes' and day >= 15}\n" for s, day in rows]
+    Path("t.csv").write_text("smoker,seen,y\n" + "".join(lines))
+    mined = cli("rules", "mine", "t.csv", "--target", "y", "--folds", "0", "--out", "m")
+    assert "seen >= 2024-03-15 then True" in mined.out
+    Path("new.csv").write_text("smoker,seen\nno,2024-03-20\n,\n\nyes,2024-03-20\n")
+    predicted = json.loads(cli("rules", "predict", "m", "new.csv", "--json").out)["predictions"]
+    assert [(row["row"], row["prediction"]) for row in predicted] == [(1, "False"), (4, "True")]
+    assert "name a .csv" in refusal("rules", "predict", "m", "new.csv", "--out", "p.xlsx")
+    for row, cause in [("Y,2024-03-20", "no value of smoker"), ("yes,", "seen is empty")]:
+        Path("new.csv").write_text(f"smoker,seen\n{row}\n")
+        assert cause in refusal("rules", "predict", "m", "new.csv")
+
+
+def test_a_model_of_version_1_still_takes_na_as_missing(cli):
+    measures = {"weight": 9, "support": 0.5, "confidence": 1, "chi_squared": 9}
+    rule = {"when": [{"column": "region", "test": "missing"}], "then": "b", **measures}
+    vote = {"classes": ["a", "b"], "bias": [1, 0], "logistic": True, "rules": [rule]}
+    model = {"kind": "rules", "version": 1, "target": "y", "vote": vote}
+    Path("m.json").write_text(json.dumps(model))
+    Path("t.csv").write_text("region\nEU\nNA\n")
+    rows = cli("rules", "predict", "m.json", "t.csv").out.splitlines()
+    assert rows[1:] == ["1,a,0.7311,", "2,b,0.9997,#1"]
 
 
 def test_validate_learns_only_from_the_other_folds(cli, monkeypatch):
@@ -116,8 +201,11 @@ def test_mine_then_predict(cli, refusal):
     assert [(row["prediction"], row["rules"]) for row in predicted] == [
         ("'=<b>hit", "#1"),
         ("miss", ""),
-        ("miss", ""),
+        ("'=<b>hit", ""),
     ]
+    # Of the mined rows a third were red, and 60% were large enough.
+    chances = [float(row["probability"]) for row in predicted]
+    assert chances == pytest.approx([1, 2 / 3, 0.6], abs=0.07)
     document = json.loads(cli("rules", "predict", "m", "new.csv", "--json", "--explain").out)
     assert document["predictions"][0]["rules"].endswith("colour = red then =<b>hit")
 
@@ -126,7 +214,7 @@ def test_mine_then_predict(cli, refusal):
     assert "pmbgnp rules predict" in refusal("traffic", "predict", "m", "new.csv")
     text = Path("m/model.json").read_text()
     for old, new, cause in [
-        ('"version": 1', '"version": 2', "upgrade"),
+        ('"version": 2', '"version": 3', "upgrade"),
         ('"then": "=<b>hit"', '"then": "other"', "one of the classes"),
         ('"test": "="', '"test": "<"', "does not suit"),
         ("{", "", "not valid JSON"),

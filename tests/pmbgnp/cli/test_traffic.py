@@ -44,6 +44,8 @@ def test_a_delay_is_found_and_never_used_beyond_its_span(chosen):
     assert min(one.accuracy, two.accuracy) > 0.95 and three.accuracy < 0.5
     values = table["b"].values
     assert two.same_as_now == np.mean(values[200:] == values[198:-2])
+    medians = [np.median(values[time - 6 : time - 1]) for time in range(200, 300)]
+    assert two.median_of_five == np.mean(values[200:] == medians)
 
 
 def test_later_rows_change_neither_cuts_nor_rules():
@@ -82,11 +84,17 @@ def test_mine_then_predict(cli, refusal):
     rows = [row for row in csv.DictReader(io.StringIO(result.out)) if row["sensor"] == "767541"]
     assert [row["prediction"] for row in rows] == [series.LEVELS[int(v // 20)] for v in a[-2:]]
     assert rows[0]["same_as_now"] == series.LEVELS[int(b[-1] // 20)]
-    assert "same as now" in result.err
+    assert "same as now  median of last 5" in result.err
 
     Path("short.csv").write_text(header + lines[1])
     assert "too few rows" in refusal("traffic", "predict", "m", "short.csv")
     assert "rows to mine from" in refusal("traffic", "mine", "short.csv")
     Path("backwards.csv").write_text(header + "".join(lines[::-1]))
-    assert "oldest first" in refusal("traffic", "mine", "backwards.csv")
+    assert cli("traffic", "predict", "m", "backwards.csv") == result
+    first_version = json.loads(Path("m/model.json").read_text()) | {"version": 1}
+    del first_version["interval"]
+    for score in first_version["held_out"]:
+        del score["median_of_five"]
+    Path("old.json").write_text(json.dumps(first_version))
+    assert cli("traffic", "predict", "old.json", "t.csv").out == result.out
     assert "--cuts needs" in refusal("traffic", "mine", "t.csv", "--cuts", "5")

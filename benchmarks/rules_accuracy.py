@@ -27,10 +27,11 @@ def prepared(model):
     return make_pipeline(columns, model)
 
 
-def compare(tables, shuffles, peer=None):
+def compare(tables, shuffles, peer=None, variants=()):
     models = {
         "rules": RuleClassifier(),
         "rules, `few`": RuleClassifier(vote="few"),
+        **dict(variants),
         "decision tree": prepared(DecisionTreeClassifier(random_state=0)),
         "logistic regression": prepared(LogisticRegression(max_iter=1000)),
     }
@@ -56,7 +57,9 @@ def compare(tables, shuffles, peer=None):
 
 def uci():
     with peers() as peer:
-        compare({"Cleveland": example("cleveland"), "Wisconsin": example("wisconsin")}, 5, peer)
+        tables = {"Cleveland": example("cleveland"), "Wisconsin": example("wisconsin")}
+        unevolved = RuleClassifier(settings={"generations": 1})
+        compare(tables, 5, peer, {"rules, one generation": unevolved})
 
 
 def others():

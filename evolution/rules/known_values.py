@@ -10,7 +10,6 @@ from pmbgnp.evolution.programs.graphs import Mask
 from pmbgnp.evolution.rules.conditions import Column
 
 STAND_INS = 20
-_UNLIKELY = 1e-3  # the chance below which a column is not empty by accident
 
 
 class KnownValues(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -47,13 +46,9 @@ class KnownValues(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields
         unknown = np.isnan(values) & ~(missing & (self.missing_share > 0))
         return Column(values, self.categories), unknown
 
-    def check(self, name: str, column: Column, may_be_empty: bool) -> None:
-        """Refuse a column in which no value is known."""
-        if not np.isnan(self.recoded(column)[0].values).all():
-            return
-        if not np.isnan(column.values).all():
+    def check(self, name: str, column: Column) -> None:
+        """Refuse a column that has values, none of which is known."""
+        if np.isnan(self.recoded(column)[0].values).all() and not np.isnan(column.values).all():
             values = column.categories or np.unique(column.values).tolist()
             found, known = map(reprlib.repr, ([*values], [*(self.categories or self.codes or ())]))
             raise InputError(f"the model knows no value of {name}: it has {found}, not {known}")
-        if not may_be_empty and self.missing_share ** len(column.values) < _UNLIKELY:
-            raise InputError(f"the column {name} is empty, and the model needs its values")

@@ -4,11 +4,14 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 from msgspec import Struct
+from pmbgnp.common.errors import InputError
 from pmbgnp.evolution.programs.graphs import Floats, Ints, Mask
 from pmbgnp.evolution.rules.bitsets import ALWAYS, Bits, chi_squared, count, unpack
 from pmbgnp.evolution.rules.conditions import Column, Columns, Condition, bits_of
 from pmbgnp.evolution.rules.known_values import STAND_INS, KnownValues
 from pmbgnp.evolution.rules.mining import MinedRules, Miner
+
+_UNLIKELY = 1e-3  # the chance below which a column is not empty by accident
 
 
 class Rule(Struct, frozen=True, forbid_unknown_fields=True):
@@ -58,8 +61,15 @@ class RuleSet(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=Tru
 
     def check_known(self, table: Columns) -> None:
         """Refuse a table that has no known value in a column that the rules test."""
-        for name, known in self.known.items():
-            known.check(name, table[name], Condition(name, "missing") in self.conditions)
+        may_be_empty = {each.column for each in self.conditions if each.test == "missing"}
+        for name in self.columns():
+            known, values = self.known.get(name), table[name].values
+            if known:
+                known.check(name, table[name])
+            if np.isnan(values).all() and name not in may_be_empty:
+                share = known.missing_share if known else _UNLIKELY  # version 1 does not say
+                if share ** len(values) < _UNLIKELY:
+                    raise InputError(f"the column {name} is empty, and the model needs its values")
 
     def probabilities(self, table: Columns, rows: range) -> Floats:
         """Give (rows, classes). An unknown cell counts as each of its stand-ins in turn."""

@@ -17,9 +17,10 @@ from pathlib import Path
 
 import numpy as np
 from pmbgnp.evolution.runs.folder import start_run
+from pmbgnp.evolution.runs.layers import Layer
 from pmbgnp.evolution.runs.registry import algorithms_for
 from pmbgnp.evolution.runs.search import Search
-from pmbgnp.evolution.runs.settings import Layer, resolve
+from pmbgnp.evolution.runs.settings import resolve
 
 import pmbgnp
 

@@ -8,9 +8,11 @@ from statistics import median
 import numpy as np
 from pmbgnp.common.errors import InputError
 from pmbgnp.controllers.gnp_controller.runtime.robot import DEFAULT_ROBOT, load_robot
+from pmbgnp.evolution.runs.conclusion import conclude
+from pmbgnp.evolution.runs.layers import Layer
 from pmbgnp.evolution.runs.search import Search
-from pmbgnp.evolution.runs.settings import Layer, resolve
-from pmbgnp.evolution.tasks.wall_following import _programs
+from pmbgnp.evolution.runs.settings import resolve
+from pmbgnp.evolution.tasks.walls.nodes import programs_of
 from pmbgnp.sim.mazes.maze import HELD_OUT_MAZES, TRAINING_MAZES, load_maze
 from pmbgnp.sim.robot.conditions import PRESETS
 from pmbgnp.sim.robot.simulator import Simulator
@@ -39,8 +41,8 @@ def population():
     search = Search(settings(evaluations=BUDGETS[0]))
     while search.evaluations < BUDGETS[0] / 2 or not search.latest:
         search.advance()
-    search.choose()  # so that nothing is left to compile
-    return _programs(search.algorithm.ask().graphs)
+    conclude(search)  # so that nothing is left to compile
+    return programs_of(search.algorithm.ask().graphs)
 
 
 def speed(simulator, programs, trials, counting=False):
@@ -100,9 +102,9 @@ def timed_search(seed, evaluations, judge):
     began = time.perf_counter()
     while search.advance():
         pass
-    graph = search.choose()
+    graph = conclude(search).program
     seconds = time.perf_counter() - began
-    outcomes = judge.run(_programs(graph), seeds(20_000), False).outcomes
+    outcomes = judge.run(programs_of(graph), seeds(20_000), False).outcomes
     fitness = outcomes["reward"].mean() / STANDARD.steps
     return fitness, np.mean(outcomes["contacts"] > 0), search.generations, seconds, sum(spent)
 

@@ -11,9 +11,11 @@ import tempfile
 import threading
 import time
 
+from pmbgnp.evolution.runs.conclusion import conclude
+from pmbgnp.evolution.runs.layers import Layer
 from pmbgnp.evolution.runs.registry import ALGORITHMS, algorithms_for
 from pmbgnp.evolution.runs.search import Search
-from pmbgnp.evolution.runs.settings import Layer, resolve
+from pmbgnp.evolution.runs.settings import resolve
 from pmbgnp.sim.robot import lockstep, simulator
 from pmbgnp.sim.tileworld import simulator as tile_simulator
 
@@ -56,7 +58,7 @@ def search_seconds(clock, **values):
     began, clock.seconds = time.perf_counter(), 0
     while search.advance():
         pass
-    search.choose()
+    conclude(search)
     return time.perf_counter() - began, clock.seconds
 
 

@@ -13,12 +13,11 @@ from pathlib import Path
 
 import numpy as np
 import shapely
-from pmbgnp.controllers.gnp_controller.runtime.policy import load_policy
+from pmbgnp.controllers.gnp_controller.runtime.policy_file import load_policy
 from pmbgnp.sim.mazes.maze import HELD_OUT_MAZES, load_maze
-from pmbgnp.sim.robot.conditions import PRESETS
 
+import pmbgnp
 from benchmarks.recorded_readings import read_table, recorded_fitness
-from pmbgnp.evaluation import combine, mean_fitness, measure, wall_trials
 
 SAMPLE = Path(__file__).parents[2] / "shared" / "khepera_data" / "khepera-wall.sample"
 COLUMNS = {
@@ -47,19 +46,21 @@ def evolve(folder, seed, flags):
 
 def score(folder):
     policy = load_policy(folder / "policy.json")
-    setup = wall_trials(policy)
-    mazes, total = setup.mazes, combine(measure(setup, 5000))
-    open_floor = mean_fitness(setup._replace(conditions=PRESETS["open-floor"]), 5000, 0, None)
+    mazes = [load_maze(name) for name in HELD_OUT_MAZES]
+    total, open_floor = (
+        pmbgnp.load(folder).evaluate(trials=5000, preset=preset, mazes=HELD_OUT_MAZES)
+        for preset in ("standard", "open-floor")
+    )
     recorded = np.nan  # where the recording is not at hand
-    if SAMPLE.exists():
+    if SAMPLE.exists() and policy.robot.name == "khepera1":
         table = read_table(SAMPLE)
         recorded = np.mean([recorded_fitness(policy, maze, table, 250) for maze in mazes])
     steps = json.loads((folder / "summary.json").read_text())["steps"]
     return (
-        total.fitness,
-        total.contact_share,
-        total.wall_share,
-        open_floor,
+        total["fitness"],
+        total["contact_share"],
+        total["wall_share"],
+        open_floor["fitness"],
         recorded,
         len(policy.nodes),
         steps / 1e9,

@@ -10,15 +10,13 @@ from pathlib import Path
 
 import numba
 import numpy as np
-from pmbgnp.controllers.gnp_controller.runtime import graph
-from pmbgnp.controllers.gnp_controller.runtime.policy import Policy
+from pmbgnp.controllers.gnp_controller.runtime.policy import StoredPolicy
 from pmbgnp.controllers.gnp_controller.runtime.reward import reward
 from pmbgnp.sim.mazes.maze import Maze
 from pmbgnp.sim.robot.conditions import PRESETS
-from pmbgnp.sim.robot.simulator import Programs, Simulator
+from pmbgnp.sim.robot.simulator import Simulator
 
 RADIUS, SAMPLED_RADIUS, TRACK, UNIT_TRAVEL = 0.0285, 0.0275, 0.053, 0.008 * 0.064
-_step = numba.njit(graph.step)
 
 
 def read_table(path: Path) -> np.ndarray:
@@ -27,14 +25,13 @@ def read_table(path: Path) -> np.ndarray:
     return np.round(table * 1023).reshape(20, 180, 8)
 
 
-def recorded_fitness(policy: Policy, maze: Maze, table: np.ndarray, trials: int) -> float:
-    programs = Programs.of(policy)
+def recorded_fitness(policy: StoredPolicy, maze: Maze, table: np.ndarray, trials: int) -> float:
     simulator = Simulator(policy.robot, [maze], PRESETS["standard"], threads=1)
     starts = simulator.starts(np.arange(trials, dtype=np.uint64))
     rng = np.random.default_rng(0)
-    walls, nodes = maze.walls(), programs.nodes[0]
+    walls = maze.walls()
     poses = starts[["x", "y", "heading"]].tolist()
-    return float(np.mean([_trial(nodes, policy.start, walls, table, *pose, rng) for pose in poses]))
+    return float(np.mean([_trial(policy.controller(), walls, table, *pose, rng) for pose in poses]))
 
 
 @numba.njit
@@ -58,26 +55,29 @@ def _look_up(walls, table, x, y, heading):
 
 
 @numba.njit
-def _trial(nodes, at, walls, table, x, y, heading, rng):
+def _move(walls, x, y, heading, left, right):
+    turn = (right - left) / TRACK
+    x += (left + right) / 2 * math.cos(heading + turn / 2)
+    y += (left + right) / 2 * math.sin(heading + turn / 2)
+    contact = False
+    for wall in walls:
+        dx, dy, distance = _to_wall(wall, x, y)
+        if distance < RADIUS:
+            contact = True
+            x, y = x - dx * (RADIUS / distance - 1), y - dy * (RADIUS / distance - 1)
+    return x, y, heading + turn, contact
+
+
+def _trial(control, walls, table, x, y, heading, rng):
     gain = rng.uniform(0.97, 1.03, 2)
-    wheels, remainder, previous = np.zeros(3), np.zeros(2), np.zeros(2)
-    readings, total = _look_up(walls, table, x, y, heading), 0.0
-    for _ in range(500):
-        at = _step(nodes, at, readings, wheels)
-        command = np.rint(wheels[:2] + remainder)
-        remainder += wheels[:2] - command
-        left, right = (previous + 2 * command) / 3 * gain * rng.uniform(0.95, 1.05, 2) * UNIT_TRAVEL
-        previous = command
-        turn = (right - left) / TRACK
-        x += (left + right) / 2 * math.cos(heading + turn / 2)
-        y += (left + right) / 2 * math.sin(heading + turn / 2)
-        heading += turn
-        contact = False
-        for wall in walls:
-            dx, dy, distance = _to_wall(wall, x, y)
-            if distance < RADIUS:
-                contact = True
-                x, y = x - dx * (RADIUS / distance - 1), y - dy * (RADIUS / distance - 1)
-        readings = _look_up(walls, table, x, y, heading)
-        total += reward(command[0], command[1], readings.max(), contact)
+    remainder, previous = np.zeros(2), np.zeros(2)
+    readings, total = _look_up(walls, table, x, y, heading).tolist(), 0.0
+    for slip in rng.uniform(0.95, 1.05, (500, 2)):
+        wanted = control(readings) + remainder
+        command = np.rint(wanted)
+        travel = (previous + 2 * command) / 3 * gain * slip * UNIT_TRAVEL
+        remainder, previous = wanted - command, command
+        x, y, heading, contact = _move(walls, x, y, heading, *travel.tolist())
+        readings = _look_up(walls, table, x, y, heading).tolist()
+        total += reward(*command.tolist(), max(readings), contact)
     return total / 500

@@ -13,15 +13,16 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from pmbgnp.controllers.gnp_controller.runtime.policy import load_policy
+from pmbgnp.controllers.gnp_controller.runtime.policy_file import load_policy
 from pmbgnp.controllers.gnp_controller.runtime.robot import load_robot
 from pmbgnp.controllers.khepera_serial.session import run_policy
 from pmbgnp.controllers.khepera_serial.signals import StopRequest
+from pmbgnp.evolution.tasks.walls.trials import WallTrials
 from pmbgnp.sim.mazes.maze import HELD_OUT_MAZES, load_maze
 from pmbgnp.sim.robot.conditions import Conditions
+from pmbgnp.sim.robot.simulator import Programs
 from pmbgnp.sim.robot.virtual_khepera import placed
 
-from pmbgnp.evaluation import WallTrials, combine, measure
 from pmbgnp.khepera.calibration import calibrated, survey
 from tests.serial_rig import EXAMPLE, Wire, like_the_khepera_2_logs, on_wire, run_on_wire
 
@@ -52,12 +53,17 @@ def over_the_wire(policy, truth, seeds, headings=(0,), noise=20):
     return np.mean([run_on_wire(Wire(robot.answer), policy).fitness for robot in robots])
 
 
+def simulated(policy, mazes, conditions):
+    trials = WallTrials(policy.robot, mazes, conditions)
+    return trials.estimate(Programs.of(policy), 1000, np.random.default_rng(0))[0].fitness
+
+
 def main():
     out = Path(sys.argv[1])
     print(f"host's work, on a terminal: {host_share(out / 'terminal.csv'):.2%} of a step")
     print(f"host's work, on a socket: {host_share(out / 'socket.csv', '--socket=0'):.2%} of a step")
     mazes = [load_maze(name) for name in HELD_OUT_MAZES]
-    direct = combine(measure(WallTrials(EXAMPLE, mazes, Conditions(start="fixed")), 1000)).fitness
+    direct = simulated(EXAMPLE, mazes, Conditions(start="fixed"))
     serial = over_the_wire(EXAMPLE, EXAMPLE.robot, range(25))
     print(f"example policy: {serial:.3f} over the wire, {direct:.3f} in the simulator")
     truth = like_the_khepera_2_logs()
@@ -69,7 +75,7 @@ def main():
         evolve = [*PMBGNP, "evolve", "--robot", calibration, f"--seed={seed}", "--out", run]
         subprocess.run(evolve, check=True, capture_output=True)
         policy = load_policy(run / "policy.json")
-        standard = combine(measure(WallTrials(policy, mazes, Conditions()), 1000)).fitness
+        standard = simulated(policy, mazes, Conditions())
         serial = over_the_wire(policy, truth, [seed], np.arange(16) * np.pi / 8, LOGGED_NOISE)
         print(
             f"Khepera II {seed}: {serial:.3f} over the wire, {standard:.3f} in the standard trial"

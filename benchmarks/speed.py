@@ -14,7 +14,7 @@ from pathlib import Path
 from statistics import median
 
 import numpy as np
-from pmbgnp.controllers.gnp_controller.runtime.policy import load_policy
+from pmbgnp.controllers.gnp_controller.runtime.policy_file import load_policy
 from pmbgnp.sim.mazes.maze import parse_maze
 from pmbgnp.sim.robot.conditions import PRESETS
 from pmbgnp.sim.robot.simulator import Programs, Simulator

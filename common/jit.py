@@ -89,6 +89,6 @@ def _is_whole(path: str) -> bool:
     return hashlib.sha256(content[:-32]).digest() == content[-32:]
 
 
-inlined(graph.run_node)
+helper(graph.step)
 inlined(reward.reward)
 inlined(wheels.ramp)

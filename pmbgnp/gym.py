@@ -7,9 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pmbgnp.common.extras import need
-from pmbgnp.controllers.gnp_controller.runtime.graph import MAX_READING, MAX_SPEED, SENSOR_COUNT
-from pmbgnp.controllers.gnp_controller.runtime.robot import DEFAULT_ROBOT, load_robot
-from pmbgnp.evolution.runs.settings import Layer, changed
+from pmbgnp.controllers.gnp_controller.runtime.robot import (
+    DEFAULT_ROBOT,
+    MAX_READING,
+    MAX_SPEED,
+    SENSOR_COUNT,
+    load_robot,
+)
+from pmbgnp.evolution.runs.layers import Layer, changed
 from pmbgnp.evolution.tasks.base import fresh_seeds
 from pmbgnp.sim.mazes.maze import TRAINING_MAZES, load_maze
 from pmbgnp.sim.robot.conditions import Conditions

@@ -6,10 +6,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 import shapely
-from pmbgnp.controllers.gnp_controller.runtime.policy import parse_policy
+from pmbgnp.controllers.gnp_controller.runtime.policy_file import parse_policy, policy_text
 from pmbgnp.controllers.gnp_controller.runtime.robot import load_robot
+from pmbgnp.evolution.runs.conclusion import conclude
+from pmbgnp.evolution.runs.layers import Layer
 from pmbgnp.evolution.runs.search import Search
-from pmbgnp.evolution.runs.settings import Layer, resolve
+from pmbgnp.evolution.runs.settings import resolve
 from pmbgnp.sim.mazes.maze import load_maze, parse_maze
 from pmbgnp.sim.robot.conditions import PRESETS
 from pmbgnp.sim.robot.simulator import Programs, Simulator
@@ -111,6 +113,9 @@ def new_search(**values):
 
 
 def finish(search):
-    while search.advance():
-        pass
-    return search.choose()
+    search.run()
+    return conclude(search)
+
+
+def through_a_file(policy):
+    return parse_policy(json.loads(policy_text(policy)))

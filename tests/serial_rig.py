@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 import serial
-from pmbgnp.controllers.gnp_controller.runtime.policy import load_policy
+from pmbgnp.controllers.gnp_controller.runtime.policy_file import load_policy
 from pmbgnp.controllers.gnp_controller.runtime.robot import load_robot
 from pmbgnp.controllers.khepera_serial.driving import Tally, drive
 from pmbgnp.controllers.khepera_serial.khepera import stopping

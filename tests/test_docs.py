@@ -6,7 +6,8 @@ import tomllib
 
 import pytest
 import typer
-from pmbgnp.evolution.runs.settings import read_layer, resolve
+from pmbgnp.evolution.runs.layers import read_layer
+from pmbgnp.evolution.runs.settings import resolve
 from pmbgnp.evolution.studies.plan import read_plan
 
 from benchmarks.results import __main__ as results

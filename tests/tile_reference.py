@@ -69,6 +69,7 @@ class World:
 
 def play(text, policy, steps=60):
     """Eq. 5.11 for a policy's document, and how often each (node, branch) was taken."""
+    choices = {each["name"]: each["choices"] for each in policy["inputs"]}
     world, nodes = World(text), {node["id"]: node for node in policy["nodes"]}
     tiles, spread, taken = len(world.tiles), world.spread(), []
     at, used = [policy["start"]] * len(world.agents), 0
@@ -80,10 +81,10 @@ def play(text, policy, steps=60):
                 node, branch = nodes[at[agent]], 0
                 if node["type"] == "judgment":
                     answer = world.sense(agent, node["input"])
-                    branch = policy["inputs"][node["input"]].index(answer)
+                    branch = choices[node["input"]].index(answer)
                     elapsed += node["time"]
                 else:
-                    world.act(agent, node["value"])
+                    world.act(agent, node["set"]["move"])
                     elapsed = 5
                 taken.append((at[agent], branch))
                 at[agent] = node["next"][branch]

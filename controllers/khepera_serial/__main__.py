@@ -8,8 +8,8 @@ from pathlib import Path
 
 from ..gnp_controller.runtime.errors import InputError
 from ..gnp_controller.runtime.files import unused_path
-from ..gnp_controller.runtime.graph import MAX_SPEED
-from ..gnp_controller.runtime.policy import load_policy
+from ..gnp_controller.runtime.policy_file import load_policy
+from ..gnp_controller.runtime.robot import MAX_SPEED
 from .session import DEFAULT_DURATION, run_policy
 
 

@@ -6,10 +6,9 @@ from collections import deque
 from dataclasses import dataclass
 from typing import Callable, NamedTuple, Sequence
 
-from ..gnp_controller.runtime.graph import MAX_SPEED, Controller
-from ..gnp_controller.runtime.policy import Policy
+from ..gnp_controller.runtime.policy import StoredPolicy
 from ..gnp_controller.runtime.reward import WALL_TOO_NEAR, reward
-from ..gnp_controller.runtime.robot import Robot
+from ..gnp_controller.runtime.robot import MAX_SPEED, Robot
 from ..gnp_controller.runtime.wheels import Wheels
 from . import fitting
 from .high_sensors import HighSensorWatch, check_by_turning
@@ -83,7 +82,7 @@ class StallWatch:
 
 def drive(
     robot: Khepera,
-    policy: Policy,
+    policy: StoredPolicy,
     profile: Robot,
     duration: float,
     max_speed: int,
@@ -101,7 +100,7 @@ def drive(
     reports_speeds = any(robot.measured_speeds() is not None for _ in range(2))
     clock, step_length = robot.link.clock, policy.robot.step_length
     unit = policy.robot.speed_unit / robot.dialect.speed_unit  # on the wire, for a speed of 1
-    controller = Controller(policy.nodes, policy.start)
+    controller = policy.controller()
     rounding, stall = WholeSpeeds(max_speed * unit), StallWatch(step_length)
     high_sensors = HighSensorWatch(policy, profile)
     to_policy = profile.speed_unit / policy.robot.speed_unit
@@ -123,7 +122,7 @@ def drive(
         earned = reward(left, right, max(readings), contact=False)
         travel = policy.robot.speed_unit * (now - before)  # for a speed of 1
         high_sensors.see(readings, left * travel, right * travel)
-        command = controller.step(readings)
+        command = controller(readings)
         stall.see(readings, command)
         sent = rounding.round([speed * unit * max_speed / MAX_SPEED for speed in command])
         sent = sent if robot.drive(*sent) else (0, 0)

@@ -8,14 +8,14 @@ from typing import Sequence
 
 from ..gnp_controller.runtime.curves import Curve, convert
 from ..gnp_controller.runtime.errors import InputError
-from ..gnp_controller.runtime.policy import Policy
+from ..gnp_controller.runtime.policy import StoredPolicy
 from ..gnp_controller.runtime.robot import Robot
 from .dialects import Dialect
 
 SEES_SOMETHING = 30  # on the policy's scale; a sensor with nothing in view reads under 15
 
 
-def check_policy(policy: Policy, profile: Robot) -> None:
+def check_policy(policy: StoredPolicy, profile: Robot) -> None:
     if profile.model is None:
         raise InputError(
             f"{profile.name} describes no physical robot; give --robot and evolve for that"
@@ -39,7 +39,7 @@ def check_model(profile: Robot, dialect: Dialect) -> None:
 class Translation:
     """The robot's raw readings, carried over by distance onto the policy's curves."""
 
-    def __init__(self, profile: Robot, policy: Policy, dialect: Dialect) -> None:
+    def __init__(self, profile: Robot, policy: StoredPolicy, dialect: Dialect) -> None:
         @lru_cache(maxsize=None)
         def table(source: Curve, target: Curve) -> list[float]:
             return [convert(raw, source, target) for raw in range(dialect.most + 1)]

@@ -11,10 +11,9 @@ from collections import deque
 from statistics import median_low
 from typing import Sequence
 
-from ..gnp_controller.runtime.graph import SENSOR_COUNT, SENSOR_NAMES
-from ..gnp_controller.runtime.policy import Policy
+from ..gnp_controller.runtime.policy import StoredPolicy
 from ..gnp_controller.runtime.reward import WALL_SEEN
-from ..gnp_controller.runtime.robot import Robot
+from ..gnp_controller.runtime.robot import SENSOR_COUNT, SENSOR_NAMES, Robot
 from .fitting import SEES_SOMETHING, Translation
 from .khepera import Khepera
 from .link import RobotError
@@ -31,7 +30,9 @@ _SPINNING_ANGLE = 2 * math.tau
 class HighSensorWatch:
     """Raises when a sensor stays high while the robot turns round within its own footprint."""
 
-    def __init__(self, policy: Policy, profile: Robot, angle: float = _SPINNING_ANGLE) -> None:
+    def __init__(
+        self, policy: StoredPolicy, profile: Robot, angle: float = _SPINNING_ANGLE
+    ) -> None:
         self._profile, self._angle = profile, angle
         self._limits = [_harmless_below(policy, sensor) for sensor in range(SENSOR_COUNT)]
         self._recent: deque[Sequence[float]] = deque(maxlen=_SMOOTHED_OVER)
@@ -62,16 +63,20 @@ class HighSensorWatch:
         return high
 
 
-def _harmless_below(policy: Policy, sensor: int) -> float:
+def _harmless_below(policy: StoredPolicy, sensor: int) -> float:
     """Return the idle level from which the reward or the policy would take it for a wall."""
     nodes = (policy.nodes[at] for at in policy.reading_order())
-    thresholds = [node.threshold for node in nodes if node.is_judgment and node.sensor == sensor]
+    affected = {sensor}
+    for place, derived in enumerate(policy.derived, len(policy.inputs)):
+        if derived.kind == "max" and affected.intersection(derived.sources):
+            affected.add(place)
+    thresholds = [node.threshold for node in nodes if node.is_judgment and node.input in affected]
     return max(SEES_SOMETHING, min([WALL_SEEN, *thresholds]) - _NOISE)
 
 
 def check_by_turning(
     robot: Khepera,
-    policy: Policy,
+    policy: StoredPolicy,
     profile: Robot,
     translate: Translation,
     max_speed: int,

@@ -8,9 +8,8 @@ from pathlib import Path
 
 from ..gnp_controller.runtime.documents import number, whole
 from ..gnp_controller.runtime.files import refuse_existing
-from ..gnp_controller.runtime.graph import MAX_SPEED, SENSOR_COUNT
-from ..gnp_controller.runtime.policy import Policy
-from ..gnp_controller.runtime.robot import Robot
+from ..gnp_controller.runtime.policy import StoredPolicy
+from ..gnp_controller.runtime.robot import MAX_SPEED, SENSOR_COUNT, Robot
 from . import fitting
 from .driving import Step, Tally, drive
 from .khepera import connected
@@ -26,7 +25,7 @@ LOG_COLUMNS = (
 
 
 def run_policy(
-    policy: Policy,
+    policy: StoredPolicy,
     profile: Robot,
     port: str,
     baud: int | None,

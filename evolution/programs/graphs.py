@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from pmbgnp.controllers.gnp_controller.runtime.graph import STEP_TIME
+from pmbgnp.controllers.gnp_controller.runtime.policy import Signal
 
 Graphs = NDArray[Any]
 Floats = NDArray[np.float64]
@@ -39,6 +40,10 @@ class Variable:
         """As an input, it gives judgments a branch for each choice."""
         numbers = tuple(map(float, range(len(choices))))
         return cls(name, 0, numbers[-1], numbers, (), tuple(choices))
+
+    @property
+    def signal(self) -> Signal:
+        return Signal(self.name, self.low, self.high, self.choices)
 
 
 @dataclass(frozen=True)

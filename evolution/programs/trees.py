@@ -13,9 +13,9 @@ from pmbgnp.common.errors import InputError
 from pmbgnp.common.jit import kernel
 from pmbgnp.controllers.gnp_controller.runtime.graph import STEP_TIME
 from pmbgnp.evolution.models.trees import Shape
+from pmbgnp.evolution.programs.conversion import MAX_TREE_PLACES
 from pmbgnp.evolution.programs.graphs import Floats, Graphs, Ints, Signature, graph_type, repeated
 from pmbgnp.evolution.programs.layout import levels_of
-from pmbgnp.evolution.programs.policy_files import MAX_TREE_PLACES
 from pmbgnp.evolution.tasks.base import ExpressionTask, GraphTask
 from pmbgnp.sim.expressions import Trees
 

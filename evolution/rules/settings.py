@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 from pmbgnp.evolution.algorithms.base import Count, Share
-from pmbgnp.evolution.runs.settings import Layer, changed, normal_keys
+from pmbgnp.evolution.runs.layers import Layer, changed, normal_keys
 
 Amount = Annotated[float, Meta(ge=0, le=1e9)]
 Nodes = Annotated[int, Meta(ge=2, le=250)]

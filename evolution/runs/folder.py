@@ -2,7 +2,6 @@
 
 import io
 import json
-import math
 import shutil
 import time
 import zipfile
@@ -18,9 +17,11 @@ from pmbgnp.common import documents
 from pmbgnp.common.errors import InputError, errors_from
 from pmbgnp.common.files import write_atomically
 from pmbgnp.common.fingerprints import fingerprint
+from pmbgnp.controllers.gnp_controller.runtime.policy_file import load_policy, policy_text
+from pmbgnp.evolution.runs.conclusion import conclude, reported_fitness
+from pmbgnp.evolution.runs.layers import Layer, read_layer, read_table
 from pmbgnp.evolution.runs.search import Search
-from pmbgnp.evolution.runs.settings import FORMAT_VERSION as SETTINGS_VERSION
-from pmbgnp.evolution.runs.settings import INPUTS, Layer, Settings, read_layer, resolve
+from pmbgnp.evolution.runs.settings import INPUTS, Settings, resolve
 from pmbgnp.evolution.tasks import gym, user_code
 from pmbgnp.evolution.tasks.user_code import Consent
 
@@ -33,7 +34,7 @@ _OWN_NAMES = (SETTINGS, CHECKPOINT, HISTORY, POLICY, SUMMARY, REPORT, INPUTS, PL
 
 
 class Run:
-    """Open one with `start_run` or `resume_run`."""
+    """A search in its folder. Open one with `start_run` or `resume_run`."""
 
     def __init__(self, folder: Path, search: Search) -> None:
         self.folder = folder
@@ -47,11 +48,15 @@ class Run:
             return summary
         began = time.monotonic() - self._seconds
         next_save = 0.0
-        while self.search.advance():
-            on_round(self.search)
+
+        def save_now_and_then(search: Search) -> None:
+            nonlocal next_save
+            on_round(search)
             if time.monotonic() >= next_save:
                 self._save(time.monotonic() - began)
                 next_save = time.monotonic() + CHECKPOINT_SECONDS
+
+        self.search.run(save_now_and_then)
         self._save(time.monotonic() - began)  # before choosing, which a longer run does later
         return self._export(began)
 
@@ -64,22 +69,24 @@ class Run:
         finished = isinstance(summary, dict) and not summary.get("stopped_early")
         if not finished or summary.get("budget") != self.search.settings.run.evaluations:
             return None
-        return {"standard_error": math.nan, "remark": ""} | dict(summary)
+        if "standard_error" not in summary:  # as the first release wrote it
+            program = self.search.task.program_of(load_policy(self.folder / POLICY))
+            summary |= reported_fitness(self.search, program)._asdict() | {"remark": ""}
+        return dict(summary)
 
     def _export(self, began: float) -> dict[str, Any]:
         search, run = self.search, self.search.settings.run
-        graph = search.choose()
-        facts = search.facts(graph)
+        conclusion = conclude(search)
         rows = (
             ",".join([f"{generation:.0f}", f"{spent:.0f}", *(f"{value:.6g}" for value in values)])
             for generation, spent, *values in search.history
         )
         write_atomically(self.folder / HISTORY, "\n".join([",".join(search.columns), *rows, ""]))
-        write_atomically(self.folder / POLICY, search.task.export(graph, facts))
+        write_atomically(self.folder / POLICY, policy_text(conclusion.policy))
         summary = {
             "version": FORMAT_VERSION,
-            **facts,
-            "remark": search.remark(graph, facts),
+            **conclusion.policy.origin,
+            "remark": conclusion.remark(),
             "budget": run.evaluations,
             "stopped_early": search.stopped,
             "generations": search.generations,
@@ -171,7 +178,7 @@ def resume_run(
         if settings.run.evaluations < least:
             raise InputError(f"{folder}: evaluations can only grow, from {least}")
         if extension:
-            table = {"version": SETTINGS_VERSION, **stored.values, **extension}
+            table = read_table(folder / SETTINGS) | extension
             write_atomically(folder / SETTINGS, tomli_w.dumps(table))
         yield run
 
@@ -198,7 +205,7 @@ def _refuse_occupied(folder: Path) -> None:
 
 @contextmanager
 def locked(folder: Path) -> Iterator[None]:
-    """The system frees this lock however the process ends."""
+    """Hold a folder's lock, which the system frees however the process ends."""
     folder.mkdir(parents=True, exist_ok=True)
     try:
         held = filelock.FileLock(folder / ".lock").acquire(blocking=False)
@@ -215,7 +222,7 @@ def _as_stored(folder: Path) -> Settings:
 
 def _fingerprint(folder: Path) -> str:
     """Hash all that a resumed run must find unchanged. Only the budget may grow."""
-    stored = read_layer(folder / SETTINGS)
-    table = {key: value for key, value in stored.values.items() if key != "evaluations"}
+    stored = read_table(folder / SETTINGS).items()
+    table = {key: value for key, value in stored if key not in ("version", "evaluations")}
     copies = _as_stored(folder).packed()[1]
     return fingerprint(json.dumps(table, sort_keys=True).encode(), *copies.values())

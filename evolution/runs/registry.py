@@ -22,10 +22,10 @@ from pmbgnp.evolution.algorithms.rpmbgnp import ReinforcedSettings, Rpmbgnp
 from pmbgnp.evolution.algorithms.sarsa import Sarsa, SarsaSettings
 from pmbgnp.evolution.algorithms.xedp import Xedp, XedpSettings
 from pmbgnp.evolution.tasks import expressions, gym, own
-from pmbgnp.evolution.tasks.base import Context, Task
+from pmbgnp.evolution.tasks.base import BaseTask, Context
 from pmbgnp.evolution.tasks.tileworld import Tileworld, TileworldSettings
-from pmbgnp.evolution.tasks.wall_following import WallFollowing
-from pmbgnp.evolution.tasks.wall_settings import WallSettings
+from pmbgnp.evolution.tasks.walls.settings import WallSettings
+from pmbgnp.evolution.tasks.walls.task import WallFollowing
 
 # What an algorithm may need of a task. Every task can score trees.
 FEATURES = {
@@ -46,10 +46,11 @@ class AlgorithmEntry(NamedTuple):
 class TaskEntry(NamedTuple):
     description: str
     settings: type[Any]  # with TaskSettings mixed in
-    build: Callable[[Any, Context], Task]
+    build: Callable[[Any, Context], BaseTask]
     offers: tuple[str, ...] = ()
     algorithm: str = "xedp"  # the default
     evaluations: int = 300_000  # likewise
+    runs_code: bool = False  # whether its name says which module to import
 
 
 _PATHS, _VALUES = ("graphs", "paths"), ("graphs", "paths", "values")
@@ -116,7 +117,7 @@ TASKS = {
 
 
 def task_name(text: str) -> str:
-    """Those with a colon are Gymnasium's or the user's, and keep their letter case."""
+    """Spell a task's name as it is stored. One with a colon keeps its letter case."""
     kind, colon, name = text.strip().partition(":")
     if colon and f"{kind.lower()}:" == gym.PREFIX:
         return gym.PREFIX + name.strip()
@@ -128,8 +129,10 @@ def task_entry(name: str) -> TaskEntry:
         return TASKS[name]
     common = tuple(FEATURES), "racing-pmbgnp", 10_000
     if name.startswith(gym.PREFIX):
-        return TaskEntry(name, own.SteppedSettings, gym.gym_task, *common)
-    return TaskEntry(name, own.OwnSettings, own.own_task, *common)
+        return TaskEntry(
+            name, own.SteppedSettings, gym.gym_task, *common, bool(gym.module_reference(name))
+        )
+    return TaskEntry(name, own.OwnSettings, own.own_task, *common, True)
 
 
 def algorithms_for(task: str) -> list[str]:

@@ -1,27 +1,25 @@
 """A run's settings: one flat table, filled from TOML and from flags."""
 
-import reprlib
-import tomllib
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from types import MappingProxyType
-from typing import Annotated, Any, Literal, NamedTuple, TypeVar, get_args, get_origin
+from typing import Annotated, Any
 
-import msgspec
 from msgspec import Meta, Struct, structs
 from pmbgnp.common import documents
 from pmbgnp.common.documents import choice
 from pmbgnp.common.errors import InputError, errors_from
+from pmbgnp.controllers.gnp_controller.runtime.policy import StoredPolicy
+from pmbgnp.controllers.gnp_controller.runtime.policy_file import load_policy
 from pmbgnp.evolution import presets
+from pmbgnp.evolution.runs.layers import FORMAT_VERSION, Layer, converted_values
 from pmbgnp.evolution.runs.registry import ALGORITHMS, TASKS, check_fit, task_entry, task_name
+from pmbgnp.evolution.runs.remembering import remembered_layer
 from pmbgnp.evolution.tasks import user_code
-from pmbgnp.evolution.tasks.base import Context, Task
+from pmbgnp.evolution.tasks.base import BaseTask, Context
 from pmbgnp.evolution.tasks.user_code import Consent
 
-FORMAT_VERSION = 1
 INPUTS = "inputs"
-Group = TypeVar("Group", bound=Struct)
 
 
 class RunSettings(Struct, frozen=True):
@@ -39,11 +37,25 @@ class Settings:
     algorithm: Any
     objects: Mapping[str, Any] = field(default_factory=dict)  # a program's own, by reference
 
-    def build_task(self, threads: int | None = None) -> Task:
-        """Read the task's inputs, and run the user's code if the settings name any."""
+    def build_task(
+        self, threads: int | None = None, policy: StoredPolicy | None = None
+    ) -> BaseTask:
+        """Read the task's inputs, and run the user's code if the settings name any.
+
+        With a `policy` the task is for measuring that one, and without for training.
+        """
         reference, source = self.code
         code = user_code.load(reference, source, self.objects) if reference else None
-        return task_entry(self.run.task).build(self.task, Context(self.run.task, threads, code))
+        path = self.table().get("from_policy")
+        given = load_policy(Path(path)).tidied() if path else None
+        context = Context(self.run.task, threads, code, policy or given)
+        task = task_entry(self.run.task).build(self.task, context)
+        if given:
+            with errors_from(path):
+                task.start_from(given)
+        if not policy:
+            task.prepare()
+        return task
 
     @property
     def code(self) -> tuple[str, str]:
@@ -52,13 +64,13 @@ class Settings:
         return reference or "", source or ""
 
     def table(self) -> dict[str, Any]:
-        """Every setting, as a settings file holds them."""
+        """Give every setting, as a settings file holds them."""
         groups = (self.run, self.task, self.algorithm)
         values = {key: value for group in groups for key, value in structs.asdict(group).items()}
         return {"version": FORMAT_VERSION, **values}
 
     def packed(self) -> tuple["Settings", dict[str, bytes]]:
-        """These settings with users' files under new, relative names, and the files by name."""
+        """Give these settings with users' files under new, relative names, and the files by name."""
         files: dict[str, bytes] = {}
 
         def pack(path: str) -> str:
@@ -70,56 +82,9 @@ class Settings:
         return replace(self, task=self.task.map_files(pack)), files
 
 
-class Layer(NamedTuple):
-    """Settings from one place. Its paths count from `folder`."""
-
-    source: str
-    values: dict[str, Any]
-    folder: Path = Path()
-    objects: Mapping[str, Any] = MappingProxyType({})  # those that its values refer to
-
-    def only(self, wanted: Callable[[str], bool]) -> "Layer":
-        return self._replace(values={key: self.values[key] for key in filter(wanted, self.values)})
-
-
-def read_layer(path: Path) -> Layer:
-    with errors_from(path):
-        content = documents.read_text(path)
-        try:
-            table = tomllib.loads(content)
-        except (ValueError, RecursionError) as error:
-            raise InputError(f"not valid TOML in UTF-8: {error}") from None
-        if not table:
-            raise InputError("holds no settings")
-        values = normal_keys(table)
-        documents.check_version(values, FORMAT_VERSION)
-    values.pop("version", None)
-    return Layer(str(path), values, path.parent)
-
-
-def flag_layers(flags: dict[str, Any], assignments: Sequence[str] | None) -> list[Layer]:
-    """A command's options, with None for those not given, and then its --set."""
-    given = {key: value for key, value in flags.items() if value not in (None, [])}
-    return [Layer("options", given), assignment_layer(assignments or [])]
-
-
-def assignment_layer(assignments: Sequence[str]) -> Layer:
-    """From KEY=VALUE texts. A value is TOML, or else plain text."""
-    values = {}
-    for assignment in assignments:
-        key, equals, text = assignment.partition("=")
-        if not equals:
-            raise InputError(f"--set: expected KEY=VALUE, not {reprlib.repr(assignment)}")
-        try:
-            values[_key(key)] = tomllib.loads(f"value = {text}")["value"]
-        except (ValueError, RecursionError):
-            values[_key(key)] = text.strip()
-    return Layer("--set", values)
-
-
 def resolve(layers: Sequence[Layer], consent: Consent | None = None) -> Settings:
-    """Let later layers override earlier ones, and presets fill in the rest. No user's code runs."""
-    layers = list(map(_with_constants, layers))
+    """Let later layers override earlier ones, and presets fill in the rest. It runs no code."""
+    layers = _with_given_policy(list(map(_with_constants, layers)))
     run = _run_settings(layers)
     task = _task_settings(task_entry(run.task).settings, layers, bool(run.constants))
     algorithm = ALGORITHMS[run.algorithm].settings()
@@ -129,12 +94,12 @@ def resolve(layers: Sequence[Layer], consent: Consent | None = None) -> Settings
         with errors_from(layer.source):
             for key in layer.values:
                 _check_key(key, known, run)
-            chosen |= _converted(algorithm, layer)
+            chosen |= converted_values(algorithm, layer)
     if not _sources(layers, ["evaluations"]):
         usual = presets.PRINTED_BUDGET if run.constants else task.budget(run.evaluations)
         run = structs.replace(run, evaluations=usual)
     values = presets.values(run.constants, run.algorithm, [run.task, *task.traits()])
-    preset = _converted(algorithm, Layer("preset", values))
+    preset = converted_values(algorithm, Layer("preset", values))
     objects = {key: value for layer in layers for key, value in layer.objects.items()}
     with errors_from(_sources(layers, chosen)):
         settings = Settings(run, task, type(algorithm)(**preset | chosen), objects)
@@ -157,16 +122,17 @@ def _sources(layers: Sequence[Layer], keys: Collection[str]) -> str:
     return " and ".join(layer.source for layer in layers if layer.values.keys() & keys)
 
 
-def changed(group: Group, layer: Layer) -> Group:
-    """One group of settings, with the values of a layer that may hold no others."""
-    with errors_from(layer.source):
-        for key in layer.values:
-            choice(key, "setting", group.__struct_fields__)
-        return structs.replace(group, **_converted(group, layer))
+def _with_given_policy(layers: list[Layer]) -> list[Layer]:
+    """Put first what the policy that a run starts from was made for."""
+    for layer in reversed(layers):
+        if name := layer.values.get("from_policy"):
+            path = layer.folder / str(name)
+            return [remembered_layer(load_policy(path), str(path), layers), *layers]
+    return layers
 
 
 def _with_constants(layer: Layer) -> Layer:
-    """`preset` may name the constants of a paper as well as a task's trial."""
+    """Move to `constants` a `preset` that names the constants of a paper."""
     name = str(layer.values.get("preset")).strip().lower()
     if not name.startswith(presets.PREFIX):
         return layer
@@ -178,7 +144,7 @@ def _run_settings(layers: Sequence[Layer]) -> RunSettings:
     given: dict[str, Any] = {}
     for layer in layers:
         with errors_from(layer.source):
-            values = _converted(RunSettings(), layer)
+            values = converted_values(RunSettings(), layer)
             if "task" in values:
                 values["task"] = task_name(values["task"])
             if "algorithm" in values:
@@ -197,14 +163,6 @@ def _run_settings(layers: Sequence[Layer]) -> RunSettings:
     return run
 
 
-def normal_keys(table: dict[str, Any]) -> dict[str, Any]:
-    return documents.lower_keys([(_key(key), value) for key, value in table.items()])
-
-
-def _key(text: str) -> str:
-    return text.strip().lower().replace("-", "_")
-
-
 def _check_key(key: str, known: list[str], run: RunSettings) -> None:
     owners = [name for name, entry in ALGORITHMS.items() if key in entry.settings.__struct_fields__]
     if key not in known and owners:
@@ -216,21 +174,12 @@ def _check_key(key: str, known: list[str], run: RunSettings) -> None:
 
 
 def _task_settings(settings_type: Any, layers: Sequence[Layer], as_printed: bool) -> Any:
-    def over(preset: str | None) -> Any:
-        task = _preset_defaults(settings_type, layers, preset)
-        for layer in layers:
-            with errors_from(layer.source):
-                task = _with_layer(task, layer)
-        return task
-
-    if as_printed and "thesis" in settings_type.PRESETS:
-        return over("thesis")
-    task = over(None)
-    if _sources(layers, ["preset"]):
-        return task
-    with errors_from(_sources(layers, task.__struct_fields__)):
-        usual = task.usual_preset()
-    return task if usual is None else over(usual)
+    implied = settings_type.PRINTED_PRESET if as_printed else None
+    task = _preset_defaults(settings_type, layers, implied)
+    for layer in layers:
+        with errors_from(layer.source):
+            task = _with_layer(task, layer)
+    return task
 
 
 def _preset_defaults(settings_type: Any, layers: Sequence[Layer], implied: str | None) -> Any:
@@ -247,24 +196,6 @@ def _preset_defaults(settings_type: Any, layers: Sequence[Layer], implied: str |
 
 
 def _with_layer(task: Any, layer: Layer) -> Any:
-    given = _converted(task, layer)
+    given = converted_values(task, layer)
     located = structs.replace(task, **given).map_files(lambda path: str(layer.folder / path))
     return structs.replace(task, **{key: getattr(located, key) for key in given if key != "preset"})
-
-
-def _converted(group: Struct, layer: Layer) -> dict[str, Any]:
-    """Those values of the layer that belong to this group of settings, checked and typed."""
-    converted = {}
-    for each in structs.fields(group):
-        if each.name in layer.values:
-            value = given = layer.values[each.name]
-            if isinstance(getattr(group, each.name), tuple) and not isinstance(value, list | tuple):
-                value = [part.strip() for part in str(value).split(",")]
-            if get_origin(each.type) is Literal:
-                options = {str(option): option for option in get_args(each.type)}
-                value = options[choice(str(value), each.name, options)]
-            try:
-                converted[each.name] = msgspec.convert(value, each.type, strict=False)
-            except msgspec.ValidationError as error:
-                raise InputError(f"{each.name} = {reprlib.repr(given)}: {error}") from None
-    return converted

@@ -12,8 +12,11 @@ from msgspec import Struct
 from pmbgnp.common.errors import one_line
 from pmbgnp.common.files import write_atomically
 from pmbgnp.common.fingerprints import code_fingerprint
+from pmbgnp.controllers.gnp_controller.runtime.policy_file import policy_text
+from pmbgnp.evolution.runs.conclusion import conclude
+from pmbgnp.evolution.runs.layers import Layer
 from pmbgnp.evolution.runs.search import Search
-from pmbgnp.evolution.runs.settings import Layer, resolve
+from pmbgnp.evolution.runs.settings import resolve
 from pmbgnp.evolution.tasks.user_code import Consent
 
 FORMAT_VERSION = 1
@@ -73,16 +76,14 @@ def failure(error: BaseException) -> tuple[Result, str]:
 
 def _run(search: Search) -> tuple[Result, str]:
     began = time.thread_time()
-    while search.advance():
-        pass
-    program = search.choose()
-    seconds, facts = time.thread_time() - began, search.facts(program)
+    search.run()
+    conclusion, seconds = conclude(search), time.thread_time() - began
     judged = search.task.has_success and bool(search.task.distinct_trials)
     budget = search.settings.run.evaluations
     result = Result(
-        fitness=facts["fitness"],
-        standard_error=facts["standard_error"],
-        measures=search.further_measures(program),
+        fitness=conclusion.estimate.fitness,
+        standard_error=conclusion.estimate.standard_error,
+        measures=conclusion.further_measures(),
         success=bool(search.solved_at) if judged else None,
         required_evaluations=(search.solved_at or budget) if judged else None,
         evaluations=search.evaluations,
@@ -90,7 +91,7 @@ def _run(search: Search) -> tuple[Result, str]:
         seconds=round(seconds, 3),
         curves=_curves(search),
     )
-    return result, search.task.export(program, facts)
+    return result, policy_text(conclusion.policy)
 
 
 def _curves(search: Search) -> dict[str, list[float]]:

@@ -4,8 +4,8 @@ import itertools
 import json
 import math
 import reprlib
+from collections import deque
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,19 +14,13 @@ from pmbgnp.common import documents
 from pmbgnp.common.documents import choice, items, whole
 from pmbgnp.common.errors import InputError, errors_from, one_line
 from pmbgnp.common.fingerprints import fingerprint
+from pmbgnp.evolution.runs.layers import Layer, normal_keys, read_layer
 from pmbgnp.evolution.runs.registry import ALGORITHMS, task_entry, task_name
 from pmbgnp.evolution.runs.search import Search
-from pmbgnp.evolution.runs.settings import (
-    Layer,
-    RunSettings,
-    Settings,
-    normal_keys,
-    read_layer,
-    resolve,
-)
+from pmbgnp.evolution.runs.settings import Settings, resolve
 from pmbgnp.evolution.studies.jobs import release
 from pmbgnp.evolution.tasks import gym, user_code
-from pmbgnp.evolution.tasks.base import Task
+from pmbgnp.evolution.tasks.base import BaseTask
 
 FORMAT_VERSION = 1
 MAX_CELLS, MAX_RUNS = 2_000, 200_000
@@ -156,7 +150,7 @@ class _Planner:
     def __init__(self, layers: Sequence[Layer], sweep: dict[str, list[Any]]) -> None:
         self._layers, self._sweep = layers, sweep
         self._known: set[str] = set()
-        self._task = lru_cache(16)(_built_task)
+        self._tasks: deque[tuple[Any, BaseTask]] = deque(maxlen=16)  # by name and settings
         self.files: dict[str, dict[str, bytes]] = {}
 
     def cells(self, task: _Entry, algorithm: _Entry) -> Iterator[Cell]:
@@ -187,7 +181,11 @@ class _Planner:
 
     def _try_out(self, settings: Settings) -> None:
         """Read every input and build the algorithm, as a run would."""
-        Search(settings, task=self._task(settings.run.task, settings.task))
+        wanted = settings.run.task, settings.task
+        task = next((task for built, task in self._tasks if built == wanted), None)
+        if task is None:
+            self._tasks.append((wanted, task := settings.build_task(threads=1)))
+        Search(settings, task=task)
 
     def _pack(self, settings: Settings) -> tuple[dict[str, Any], str]:
         packed, files = settings.packed()
@@ -204,10 +202,6 @@ class _Planner:
             choice(key, "key", [*_OWN_KEYS, *sorted(self._known)])
         for key in self._sweep:
             choice(key, "setting to sweep", sorted(self._known))
-
-
-def _built_task(name: str, settings: Any) -> Task:
-    return Settings(RunSettings(task=name), settings, Struct()).build_task(threads=1)
 
 
 def _refuse_repeats(cells: list[Cell]) -> None:

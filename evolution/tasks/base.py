@@ -1,14 +1,18 @@
-"""What an algorithm may know of a task."""
+"""The one interface of every task: it scores programs, and stores, loads and measures policies."""
 
 import math
+import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from pmbgnp.common.documents import choice
+from pmbgnp.common.errors import InputError
+from pmbgnp.controllers.gnp_controller.runtime.policy import StoredPolicy
+from pmbgnp.evolution.programs import conversion
 from pmbgnp.evolution.programs.graphs import Floats, Graphs, Ints, Mask, Signature, constant_graphs
+from pmbgnp.evolution.programs.layout import MAX_NODES
+from pmbgnp.evolution.tasks.settings import TaskSettings
 from pmbgnp.sim.paths import Episodes, Paths
 
 Seeds = NDArray[np.uint64]
@@ -32,7 +36,7 @@ class Estimate(NamedTuple):
 
     @classmethod
     def of(cls, scores: Floats) -> "Estimate":
-        """One score has no error."""
+        """Sum up the scores of some trials. One score has no error."""
         error = float(scores.std()) / math.sqrt(max(1, scores.size - 1))
         return cls(float(scores.mean()), error, scores.size)
 
@@ -43,60 +47,118 @@ class Context(NamedTuple):
     name: str
     threads: int | None = None
     code: Any = None  # the user's task or reward, if the settings name one
+    policy: StoredPolicy | None = None  # the one to measure, or to start a run from
 
 
-class Task(ABC):
+class BaseTask(ABC):
     distinct_trials: int | None  # that many consecutive seeds cover all trials; None if endless
     ceiling: float | None = None  # no score is higher
     has_success = True  # whether `score` says which trials were solved
     score_unit: float | None = 1.0  # what a cost of 1 takes from a score; None if it is not known
     code_samples: tuple[float, ...] = ()  # values of the user's code, which tell it from other code
+    given_graph: Graphs | None = None  # one to improve on, which starts at node 0
+    duel_trials = 200  # on which that one meets the best that the search found
+
+    @property
+    def prunable(self) -> Signature | None:
+        """The signature of its programs, if they are graphs to prune on fresh trials."""
+        return None
+
+    def __init__(self, settings: TaskSettings, context: Context) -> None:
+        self.settings, self.name = settings, context.name
+
+    @abstractmethod
+    def score(self, graphs: Graphs, seeds: Seeds, counting: bool = True) -> Scores:
+        """Give every program's training score on every seed. Visits matter only if `counting`."""
 
     def in_own_units(self, score: float) -> float:
         """Convert a training score to the units in which the user states the reward."""
         return score
+
+    def start_from(self, policy: StoredPolicy) -> None:
+        """Give the search a policy to improve on, whose nodes are in reading order."""
+        self.given_graph = self.program_of(policy)
+        if (size := self.given_graph["time"].size) > MAX_NODES:
+            raise InputError(f"has {size} nodes, and a run can start from at most {MAX_NODES}")
+
+    def prepare(self) -> None:
+        """Do what training needs done first, so that bad input is refused before a run begins."""
+        return
 
     @abstractmethod
     def constant_programs(self) -> Graphs:
         """Give programs that always do the same, which a run must beat to have learned anything."""
 
     @abstractmethod
-    def score(self, graphs: Graphs, seeds: Seeds, counting: bool = True) -> Scores:
-        """The training score of every program on every seed. Visits matter only if `counting`."""
-
-    @abstractmethod
     def estimate_fitness(self, graph: Graphs, rng: np.random.Generator) -> Estimate:
         """Measure one program on enough fresh trials to report the result."""
 
     def further_measures(self, graph: Graphs, rng: np.random.Generator) -> dict[str, float]:
-        """Further measures of one program, such as its score in places that it never saw."""
+        """Measure one program in other ways, such as in places that it never saw."""
         return {}
 
+    def remembered(self) -> dict[str, Any]:
+        """Give the settings that a policy keeps, with the contents of the user's own worlds."""
+        return self.settings.remembered()
+
     @abstractmethod
-    def export(self, graph: Graphs, origin: dict[str, Any]) -> str:
-        """The text of one program's policy file."""
+    def policy_of(self, graph: Graphs) -> StoredPolicy:
+        """Give one program as a policy, with what it was made for."""
+
+    @abstractmethod
+    def program_of(self, policy: StoredPolicy) -> Graphs:
+        """Give a policy as a population of one."""
+
+    def measure(self, policy: StoredPolicy, trials: int, seed: int) -> dict[str, Any]:
+        """Give what `evaluate` prints."""
+        program, rng = self.program_of(policy), np.random.default_rng(seed)
+        seeds = fresh_seeds(self.distinct_trials or trials, rng)
+        self.score(program, seeds[:1], counting=False)  # loads kernels, outside the timing
+        began = time.perf_counter()
+        scores = self.score(program, seeds, counting=False)
+        cost = {"steps": scores.steps, "seconds": time.perf_counter() - began}
+        return Estimate.of(scores.fitness)._asdict() | self.further_measures(program, rng) | cost
+
+    def measure_faults(self, policy: StoredPolicy, trials: int, seed: int) -> dict[str, Any]:
+        """Give the fitness at each level of each thing that can go wrong."""
+        raise InputError("faults can be measured only for a robot")
+
+    def description(self) -> str:
+        """Say what `measure` measures, and where."""
+        return ", ".join([self.name, *self.settings.changes_in_words()])
 
 
-class GraphTask(Task):
-    """Its programs are decision graphs. The registry says whether it has the last two methods."""
+class GraphTask(BaseTask):
+    """A task whose programs are decision graphs."""
 
     signature: Signature
-    given_graph: Graphs | None = None  # one to improve on, which starts at node 0
     path_room: int  # passages that `paths` sets aside for one graph and seed
+
+    @property
+    def prunable(self) -> Signature | None:
+        return None if self.distinct_trials else self.signature
 
     def constant_programs(self) -> Graphs:
         return constant_graphs(self.signature)
 
+    def policy_of(self, graph: Graphs) -> StoredPolicy:
+        policy = StoredPolicy(self.name, settings=self.remembered())
+        return conversion.with_graph(policy, graph, self.signature)
+
+    def program_of(self, policy: StoredPolicy) -> Graphs:
+        return conversion.graph_of(policy, self.signature)
+
+    @abstractmethod
     def paths(self, graphs: Graphs, seeds: Seeds) -> tuple[Paths, int]:
-        """What the graphs do in the trials that `score` would play, and the steps simulated."""
-        raise NotImplementedError
+        """Give what the graphs do in the trials that `score` would play, and the steps taken."""
 
+    @abstractmethod
     def episodes(self, seeds: Seeds) -> Episodes:
-        raise NotImplementedError
+        """Start trials that the caller drives step by step."""
 
 
-class ExpressionTask(Task):
-    """Its programs are expression trees."""
+class ExpressionTask(BaseTask):
+    """A task whose programs are expression trees."""
 
     symbols: dict[str, int]  # each with its number of children; functions come first
     deepest: int = 13  # edges
@@ -104,36 +166,14 @@ class ExpressionTask(Task):
     def constant_programs(self) -> Graphs:
         return np.flatnonzero(np.equal(list(self.symbols.values()), 0)).astype(np.int16)[:, None]
 
+    def policy_of(self, graph: Graphs) -> StoredPolicy:
+        tree = conversion.nested(graph[0], self.symbols)
+        return StoredPolicy(self.name, tree=tree, settings=self.remembered())
 
-class TaskSettings:
-    """Mixed into the settings of a task."""
-
-    __slots__ = ()
-    PRESETS: ClassVar[dict[str, dict[str, Any]]] = {"standard": {}}  # the first is the default
-    CODE_KEYS: ClassVar[tuple[str, str] | None] = None  # the keys of a user's code, and of its file
-
-    @classmethod
-    def defaults(cls, preset: object = None) -> Self:
-        name = next(iter(cls.PRESETS)) if preset is None else choice(preset, "preset", cls.PRESETS)
-        return cls(**cls.PRESETS[name] | {"preset": name})
-
-    def usual_preset(self) -> str | None:
-        """For a run with these settings that names none. None stands for the first."""
-        return None
-
-    def map_files(self, change: Callable[[str], str]) -> Self:
-        """These settings, with `change` applied to each path of a user's file."""
-        return self
-
-    def budget(self, usual: int) -> int:
-        """The evaluations of a run that names none."""
-        return usual
-
-    def traits(self) -> list[str]:
-        """Give the names under which algorithms' presets may keep values for such a task."""
-        return []
+    def program_of(self, policy: StoredPolicy) -> Graphs:
+        return conversion.tree_of(policy, self.symbols, self.deepest)
 
 
 def fresh_seeds(count: int, rng: np.random.Generator) -> Seeds:
-    """Consecutive, so that a task can share them evenly among its environments."""
+    """Draw consecutive seeds, which a task can share evenly among its places."""
     return rng.integers(2**63, dtype=np.uint64) + np.arange(count, dtype=np.uint64)

@@ -8,9 +8,8 @@ from typing import Any
 import numpy as np
 from pmbgnp.common.documents import number, text, whole
 from pmbgnp.common.errors import InputError
+from pmbgnp.controllers.gnp_controller.runtime.policy_file import MAX_CHOICES, MAX_SIGNALS
 from pmbgnp.evolution.programs.graphs import Signature, Variable
-
-MAX_VARIABLES, MAX_CHOICES = 250, 32
 
 
 @dataclass(frozen=True)
@@ -59,8 +58,8 @@ def signature_of(
 ) -> Signature:
     groups = []
     for group, what in (inputs, "input"), (outputs, "output"):
-        if not 1 <= len(group) <= MAX_VARIABLES:
-            raise InputError(f"a task needs 1 to {MAX_VARIABLES} {what}s, not {len(group)}")
+        if not 1 <= len(group) <= MAX_SIGNALS:
+            raise InputError(f"a task needs 1 to {MAX_SIGNALS} {what}s, not {len(group)}")
         if not all(isinstance(each, Number | Choice | Variable) for each in group):
             raise InputError(f"each {what} must be a pmbgnp.Number or a pmbgnp.Choice")
         _distinct([each.name for each in group], what)

@@ -1,19 +1,18 @@
 """The three benchmarks of the XEDP paper. None has noise, and each has a known best score."""
 
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Annotated, Literal
 
 import numpy as np
-from msgspec import Meta, Struct, structs
+from msgspec import Meta, Struct
 from pmbgnp.evolution.programs.graphs import Floats
-from pmbgnp.evolution.programs.policy_files import tree_document
 from pmbgnp.evolution.tasks.base import (
     Context,
     Estimate,
     ExpressionTask,
     Scores,
     Seeds,
-    TaskSettings,
 )
+from pmbgnp.evolution.tasks.settings import TaskSettings
 from pmbgnp.sim.expressions import Trees, formulas, koza_wall
 
 
@@ -33,14 +32,10 @@ class MultiplexerSettings(BenchmarkSettings, frozen=True, kw_only=True):
 
 
 class Benchmark(ExpressionTask):
-    name: ClassVar[str]
     distinct_trials = 1
 
-    def __init__(self, settings: Any, context: Context) -> None:
-        self.settings = settings
-
     def _values(self, trees: Trees) -> tuple[Floats, int]:
-        """Each tree's score, and the steps simulated."""
+        """Give each tree's score, and the steps simulated."""
         raise NotImplementedError
 
     def score(self, graphs: Trees, seeds: Seeds, counting: bool = True) -> Scores:
@@ -51,14 +46,9 @@ class Benchmark(ExpressionTask):
     def estimate_fitness(self, graph: Trees, rng: np.random.Generator) -> Estimate:
         return Estimate.of(self._values(graph)[0])
 
-    def export(self, graph: Trees, origin: dict[str, Any]) -> str:
-        settings = structs.asdict(self.settings)
-        del settings["preset"]
-        return tree_document(self.name, settings, self.symbols, graph[0], origin)
-
 
 class Max(Benchmark):
-    name, symbols = "max", formulas.MAX_SYMBOLS
+    symbols = formulas.MAX_SYMBOLS
 
     def __init__(self, settings: MaxSettings, context: Context) -> None:
         super().__init__(settings, context)
@@ -70,8 +60,6 @@ class Max(Benchmark):
 
 
 class Multiplexer(Benchmark):
-    name = "multiplexer"
-
     def __init__(self, settings: MultiplexerSettings, context: Context) -> None:
         super().__init__(settings, context)
         self._circuit = formulas.Multiplexer(settings.bits)
@@ -82,7 +70,7 @@ class Multiplexer(Benchmark):
 
 
 class KozaWall(Benchmark):
-    name, symbols, ceiling = "koza-wall", koza_wall.SYMBOLS, koza_wall.TILE_COUNT
+    symbols, ceiling = koza_wall.SYMBOLS, koza_wall.TILE_COUNT
 
     def _values(self, trees: Trees) -> tuple[Floats, int]:
         return koza_wall.drive(trees)[:2]

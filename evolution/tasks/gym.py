@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 from pmbgnp.common.errors import InputError, errors_from
 from pmbgnp.common.extras import need
+from pmbgnp.controllers.gnp_controller.runtime.policy_file import MAX_SIGNALS
 from pmbgnp.evolution.programs.graphs import Floats, Variable
 from pmbgnp.evolution.tasks.base import Context
-from pmbgnp.evolution.tasks.definitions import MAX_VARIABLES, Choice, Number, Task
+from pmbgnp.evolution.tasks.definitions import Choice, Number, Task
 from pmbgnp.evolution.tasks.own import SteppedSettings
 from pmbgnp.evolution.tasks.stepped import SteppedTask
 
@@ -79,7 +80,7 @@ def gym_task(settings: SteppedSettings, context: Context) -> SteppedTask:
         act=act,
         steps=environment.spec.max_episode_steps or DEFAULT_STEPS,
     )
-    return SteppedTask(name, definition)
+    return SteppedTask(settings, context, definition)
 
 
 def _outputs(spaces: Any, space: Any) -> list[Number | Choice | Variable]:
@@ -104,9 +105,9 @@ def _whole_number(output: Number) -> Variable:
 def _inputs(spaces: Any, environment: Any) -> list[Variable]:
     """Thresholds lie closest where random play sees most, since bounds are often far or absent."""
     space = environment.observation_space
-    if not isinstance(space, spaces.Box) or len(space.shape) != 1 or space.shape[0] > MAX_VARIABLES:
+    if not isinstance(space, spaces.Box) or len(space.shape) != 1 or space.shape[0] > MAX_SIGNALS:
         raise InputError(
-            f"its observations must be a vector (a Box) of up to {MAX_VARIABLES} numbers"
+            f"its observations must be a vector (a Box) of up to {MAX_SIGNALS} numbers"
         )
     environment.action_space.seed(0)
     seen = [environment.reset(seed=0)[0]]

@@ -1,7 +1,7 @@
 """A task that is given as three functions: a user's own, or a Gymnasium environment."""
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from copy import deepcopy
 from functools import cache
 from typing import Any
@@ -11,21 +11,44 @@ import numpy as np
 from numba.extending import is_jitted
 from numpy.typing import NDArray
 from pmbgnp.common.errors import InputError
-from pmbgnp.evolution.programs import interpreter
-from pmbgnp.evolution.programs.graphs import Graphs
-from pmbgnp.evolution.programs.policy_files import graph_document
+from pmbgnp.controllers.gnp_controller.runtime.graph import GraphTable, step
+from pmbgnp.evolution.programs.conversion import table_of
+from pmbgnp.evolution.programs.graphs import Graphs, Ints
 from pmbgnp.evolution.tasks import definitions
-from pmbgnp.evolution.tasks.base import Estimate, GraphTask, Scores, Seeds, fresh_seeds
+from pmbgnp.evolution.tasks.base import Context, Estimate, GraphTask, Scores, Seeds, fresh_seeds
+from pmbgnp.evolution.tasks.settings import TaskSettings
 from pmbgnp.sim.paths import PASSAGES_A_STEP, Episodes, Paths
 
 # An assessment plays batches until its error is this share of its mean, or it has cost too much.
 _BATCH, _PRECISION, _MOST_TRIALS, _MOST_STEPS = 200, 0.01, 20_000, 300_000
 
 
+def _play(
+    sense: Callable[..., Any],
+    act: Callable[..., Any],
+    state: Any,
+    rng: np.random.Generator,
+    table: GraphTable,
+    outputs: Any,
+    steps: int,
+) -> tuple[Ints, Ints, Any]:
+    """Give one trial's branches, how many of them by the end of each step, and its rewards."""
+    passed, ends, rewards = [0][:0], [0][:0], [0.0][:0]  # empty, of a type that Numba can see
+    at = table.start
+    for _ in range(steps):
+        at = step(table, at, sense(state), outputs, passed)
+        reward, done = act(state, outputs, rng)
+        ends.append(len(passed))
+        rewards.append(float(reward))
+        if done:
+            break
+    return np.array(passed), np.array(ends), np.array(rewards)
+
+
 @cache
 def _compiled_play() -> Any:
-    """Not cached on disk, since it is compiled together with the user's functions."""
-    return numba.njit(interpreter.play)
+    """Compile the loop. It is not cached on disk, since it holds the user's functions."""
+    return numba.njit(_play)
 
 
 def _new_state(task: definitions.Task, rng: np.random.Generator) -> Any:
@@ -47,18 +70,21 @@ def _new_state(task: definitions.Task, rng: np.random.Generator) -> Any:
 class SteppedTask(GraphTask):
     distinct_trials, has_success, score_unit = None, False, None
 
-    def __init__(self, name: str, definition: definitions.Task) -> None:
-        self._name, self._definition = name, definition
+    def __init__(
+        self, settings: TaskSettings, context: Context, definition: definitions.Task
+    ) -> None:
+        super().__init__(settings, context)
+        self._definition = definition
         self.signature = definitions.signature_of(definition.inputs, definition.outputs)
         self.path_room = definition.steps * PASSAGES_A_STEP
         self._compiled = is_jitted(definition.sense) and is_jitted(definition.act)
 
     def _trials(self, graphs: Graphs, seeds: Seeds) -> Iterator[tuple[int, int, Any]]:
-        """Each graph's number, each seed's, and what `play` gives. A seed has one start."""
+        """Yield each graph's number, each seed's, and what `_play` gives for them."""
         task, lists = self._definition, not self._compiled
-        play = interpreter.play if lists else _compiled_play()
-        tables = [interpreter.table_of(graph, self.signature, lists) for graph in graphs]
-        first = interpreter.first_outputs(self.signature)
+        play = _play if lists else _compiled_play()
+        tables = [table_of(graph, self.signature, lists) for graph in graphs]
+        first = [float(each.signal.first_value) for each in self.signature.actions]
         outputs = first if lists else np.array(first)
         for trial, rng in enumerate(map(np.random.default_rng, seeds)):
             unused_stream = rng.bit_generator.state
@@ -67,7 +93,7 @@ class SteppedTask(GraphTask):
                 state = _new_state(task, rng)
                 played = play(task.sense, task.act, state, rng, table, outputs.copy(), task.steps)
                 if not np.isfinite(played[2].sum()):
-                    raise InputError(f"{self._name} gave a reward that is not a finite number")
+                    raise InputError(f"{self.name} gave a reward that is not a finite number")
                 yield index, trial, played
 
     def score(self, graphs: Graphs, seeds: Seeds, counting: bool = True) -> Scores:
@@ -101,9 +127,6 @@ class SteppedTask(GraphTask):
             precise = estimate.standard_error <= _PRECISION * abs(estimate.fitness)
             if precise or len(returns) >= _MOST_TRIALS or steps >= _MOST_STEPS:
                 return estimate
-
-    def export(self, graph: Graphs, origin: dict[str, Any]) -> str:
-        return graph_document(self._name, {}, self.signature, graph, origin)
 
 
 class _Episodes:

@@ -1,6 +1,5 @@
 """Evolving with one call."""
 
-import json
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -12,6 +11,7 @@ import numpy as np
 from pmbgnp.api.policy import File, Policy, arguments, load
 from pmbgnp.common.documents import whole
 from pmbgnp.evolution.programs.graphs import Floats
+from pmbgnp.evolution.runs.conclusion import conclude
 from pmbgnp.evolution.runs.folder import Run, resume_run, start_run
 from pmbgnp.evolution.runs.search import Search
 from pmbgnp.evolution.runs.settings import resolve
@@ -32,7 +32,7 @@ class Progress:
     def policy(self) -> Policy:
         """The most promising one just now."""
         search = self._search
-        return Policy(json.loads(search.task.export(search.algorithm.candidates()[:1], {})))
+        return Policy(search.task.policy_of(search.algorithm.candidates()[:1]))
 
 
 @dataclass(frozen=True)
@@ -74,14 +74,11 @@ def evolve(
     search = Search(resolve([arguments(settings | named)]), _checked(threads))
     if out is not None:
         with start_run(search, Path(out)) as run:
-            return _complete(run, callback, threads)
-    on_round = _watcher(search, callback)
-    while search.advance():
-        on_round(search)
-    program = search.choose()
-    facts = search.facts(program)
-    policy = Policy(json.loads(search.task.export(program, facts)))
-    return _result(search, policy, facts | {"remark": search.remark(program, facts)})
+            return _complete(run, callback)
+    search.run(_watcher(callback))
+    conclusion = conclude(search)
+    summary = conclusion.policy.origin | {"remark": conclusion.remark()}
+    return _result(search, Policy(conclusion.policy), summary)
 
 
 def resume(
@@ -101,22 +98,22 @@ def resume(
     code = arguments({"task": task, "reward": reward})
     named = list(code.values.values())
     with resume_run(Path(folder), evaluations, _checked(threads), named, code.objects) as run:
-        return _complete(run, callback, threads)
+        return _complete(run, callback)
 
 
 def _checked(threads: int | None) -> int | None:
     return None if threads is None else whole(threads, "threads", 1, 1024)
 
 
-def _complete(run: Run, callback: Callback | None, threads: int | None) -> Result:
+def _complete(run: Run, callback: Callback | None) -> Result:
     from pmbgnp.reports.run_report import write_run_report
 
-    summary = run.complete(_watcher(run.search, callback))
-    write_run_report(run.folder, run.search, summary, threads)
+    summary = run.complete(_watcher(callback))
+    write_run_report(run.folder, run.search, summary)
     return _result(run.search, load(run.folder), summary)
 
 
-def _watcher(search: Search, callback: Callback | None) -> Callable[[Search], None]:
+def _watcher(callback: Callback | None) -> Callable[[Search], None]:
     def on_round(search: Search) -> None:
         if callback and (latest := search.latest):
             progress = Progress(search.generations, search.evaluations, *latest[:2], search)
@@ -126,10 +123,10 @@ def _watcher(search: Search, callback: Callback | None) -> Callable[[Search], No
     return on_round
 
 
-def _result(search: Search, policy: Policy, facts: dict[str, Any]) -> Result:
+def _result(search: Search, policy: Policy, summary: dict[str, Any]) -> Result:
     columns = np.reshape(search.history, (-1, len(search.columns))).T
     history = dict(zip(search.columns, columns, strict=True))
-    if facts["remark"]:
-        warnings.warn(facts["remark"], stacklevel=1)
-    estimate = facts["fitness"], facts["standard_error"]
-    return Result(policy, *estimate, facts["remark"], facts["evaluations"], history)
+    if summary["remark"]:
+        warnings.warn(summary["remark"], stacklevel=1)
+    estimate = summary["fitness"], summary["standard_error"]
+    return Result(policy, *estimate, summary["remark"], summary["evaluations"], history)

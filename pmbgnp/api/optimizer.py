@@ -1,6 +1,5 @@
 """Ask and tell, for those who own the loop."""
 
-import json
 from collections.abc import Callable, Sequence
 from types import SimpleNamespace
 from typing import Any, NamedTuple
@@ -9,8 +8,10 @@ import numpy as np
 
 from pmbgnp.api.policy import Policy, arguments
 from pmbgnp.common.errors import InputError
-from pmbgnp.evolution.programs.interpreter import Controller
-from pmbgnp.evolution.programs.policy_files import graph_document
+from pmbgnp.controllers.gnp_controller.runtime.graph import Controller
+from pmbgnp.controllers.gnp_controller.runtime.policy import StoredPolicy
+from pmbgnp.evolution.programs.conversion import table_of, with_graph
+from pmbgnp.evolution.programs.graphs import Signature
 from pmbgnp.evolution.programs.walks import reachable
 from pmbgnp.evolution.runs.registry import ALGORITHMS
 from pmbgnp.evolution.runs.settings import resolve
@@ -24,6 +25,21 @@ _NAME = IN_PYTHON + "ask-and-tell"
 class Trial(NamedTuple):
     controller: Callable[[Sequence[float]], tuple[float, ...]]  # fresh, for this trial alone
     seed: int  # trials with equal seeds should meet the same conditions; it fits 32 bits
+
+
+class _CountingController(Controller):
+    """A controller that counts the branches that it takes."""
+
+    def __init__(self, graph: Any, signature: Signature) -> None:
+        table = table_of(graph, signature)
+        super().__init__(table, [each.signal.first_value for each in signature.actions])
+        self.visits = [0] * len(table.links)
+
+    def __call__(self, inputs: Sequence[float]) -> tuple[float, ...]:
+        outputs = super().__call__(inputs)
+        for branch in self.passed:
+            self.visits[branch] += 1
+        return outputs
 
 
 class Optimizer:
@@ -55,17 +71,17 @@ class Optimizer:
             score_unit=None,
         )
         self._algorithm = entry.build(chosen.algorithm, task, np.random.default_rng(seed))
-        self._controllers: list[Controller] = []
+        self._controllers: list[_CountingController] = []
         self.evaluations = 0
 
     def ask(self) -> list[Trial]:
         graphs, seeds, *_ = self._algorithm.ask()
         self._graphs = graphs
-        self._controllers = [Controller(g, self._signature) for g in graphs[:, None] for _ in seeds]
+        self._controllers = [_CountingController(g, self._signature) for g in graphs for _ in seeds]
         return list(map(Trial, self._controllers, (seeds % 2**32).tolist() * len(graphs)))
 
     def tell(self, scores: Sequence[float]) -> None:
-        """One for each trial of the last `ask`, in order."""
+        """Take a score for each trial of the last `ask`, in order."""
         fitness = np.array(scores, float)
         if not self._controllers:
             raise InputError("call ask before each tell")
@@ -87,4 +103,4 @@ class Optimizer:
     def best(self) -> Policy:
         """The most promising policy so far."""
         graph, origin = self._algorithm.candidates()[:1], {"evaluations": self.evaluations}
-        return Policy(json.loads(graph_document(_NAME, {}, self._signature, graph, origin)))
+        return Policy(with_graph(StoredPolicy(_NAME, origin=origin), graph, self._signature))

@@ -7,16 +7,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from pmbgnp.bundle import policy_path
-from pmbgnp.common.documents import check_version, read_json
-from pmbgnp.common.errors import InputError, errors_from
-from pmbgnp.common.files import json_text, write_atomically
-from pmbgnp.controllers.gnp_controller.runtime import policy as runtime
-from pmbgnp.controllers.gnp_controller.runtime.graph import Controller as WallController
-from pmbgnp.evolution.programs import interpreter, policy_files
-from pmbgnp.evolution.runs.settings import Layer
-from pmbgnp.evolution.runs.stored import open_policy
+from pmbgnp.common.files import write_atomically
+from pmbgnp.controllers.gnp_controller.runtime.policy import StoredPolicy
+from pmbgnp.controllers.gnp_controller.runtime.policy_file import load_policy, policy_text
+from pmbgnp.evolution.runs.layers import Layer, normal_keys
+from pmbgnp.evolution.runs.opening import evaluate
 from pmbgnp.evolution.tasks import definitions, user_code
-from pmbgnp.reports import listing, outline
+from pmbgnp.reports.listing import as_text
+from pmbgnp.reports.outline import policy_outline
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -25,28 +23,15 @@ File = str | PathLike[str]
 
 
 class Policy:
-    """Get one from `evolve` or `load`. Printing it gives its rules as text."""
+    """A policy from `evolve` or `load`. Printing it gives its rules as text."""
 
-    def __init__(self, document: Any, source: str = "the policy") -> None:
-        self._document, self._source, self._wall, self._graph = document, source, None, None
-        with errors_from(source):
-            check_version(document, runtime.FORMAT_VERSION)
-            self.task: str = runtime.task_of(document)
-            if self.task == runtime.TASK:
-                self._wall = runtime.parse_policy(document)
-            elif "tree" not in document:
-                self._signature = policy_files.parse_signature(document)
-                self._graph, self._ids = policy_files.parse_graph(document, self._signature)
-        if "tree" in document:
-            self._tree = open_policy(document, source)
+    def __init__(self, stored: StoredPolicy, source: str = "the policy") -> None:
+        self._stored, self._source = stored, source
+        self.task = stored.task
 
     def controller(self) -> Callable[[Sequence[float]], tuple[float, ...]]:
-        """A fresh run of the policy: call it with each step's inputs to get the outputs."""
-        if self._wall:
-            return WallController(self._wall.nodes, self._wall.start).step
-        if self._graph is None:
-            raise InputError(f"a policy for {self.task} is an expression, and controls nothing")
-        return interpreter.Controller(self._graph, self._signature)
+        """Start a fresh run of the policy: call it with each step's inputs to get the outputs."""
+        return self._stored.controller()
 
     def evaluate(
         self,
@@ -58,33 +43,21 @@ class Policy:
         faults: bool = False,
         **settings: Any,
     ) -> dict[str, Any]:
-        """What `pmbgnp evaluate --json` prints. A task of your own must be given again."""
-        from pmbgnp.evaluation import evaluate
-
+        """Give what `pmbgnp evaluate --json` prints. Give your own task or reward again."""
         layer = arguments(settings | {"task": task})
-        return evaluate(self._document, self._source, [layer], trials, seed, threads, faults)
+        return evaluate(self._stored, self._source, [layer], trials, seed, threads, faults)
 
     def draw(self) -> "Figure":
-        """The graph as a flow chart."""
+        """Draw the graph as a flow chart."""
         from pmbgnp.figures.graph import FlowChart
 
-        return FlowChart(self._outline()).figure()
+        return FlowChart(policy_outline(self._stored)).figure()
 
     def save(self, path: File) -> None:
-        write_atomically(Path(path), json_text(self._document, rows="nodes"))
-
-    def _outline(self) -> outline.Outline:
-        if self._wall:
-            return outline.policy_outline(self._wall)
-        if self._graph is None:
-            raise InputError(f"a policy for {self.task} is an expression; print it instead")
-        return outline.graph_outline(self._signature, self._graph, self._ids)
+        write_atomically(Path(path), policy_text(self._stored))
 
     def __str__(self) -> str:
-        from pmbgnp.reports import task_report
-
-        is_tree = "tree" in self._document
-        return task_report.listing(self._tree) if is_tree else listing.as_text(self._outline())
+        return as_text(self._stored)
 
     def __repr__(self) -> str:
         return f"<Policy for {self.task}>"
@@ -94,11 +67,9 @@ class Policy:
 
 
 def load(path: File) -> Policy:
-    """From a policy file, a run's folder, or "example". It runs no code that the file names."""
+    """Read a policy file, a run's folder, or "example". It runs no code that the file names."""
     file = policy_path(Path(path))
-    with errors_from(file):
-        document = read_json(file)
-    return Policy(document, str(file))
+    return Policy(load_policy(file), str(file))
 
 
 def arguments(values: dict[str, Any]) -> Layer:
@@ -117,4 +88,4 @@ def arguments(values: dict[str, Any]) -> Layer:
         return value if isinstance(value, int | float | str | dict) else str(value)
 
     given = {key: converted(value) for key, value in values.items() if value is not None}
-    return Layer("arguments", given, objects=objects)
+    return Layer("arguments", normal_keys(given), objects=objects)

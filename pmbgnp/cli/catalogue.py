@@ -40,8 +40,9 @@ def _entry(name: str, description: str, settings: Any) -> dict[str, Any]:
 
 def _algorithms() -> list[dict[str, Any]]:
     from pmbgnp.evolution import presets
+    from pmbgnp.evolution.runs.layers import Layer
     from pmbgnp.evolution.runs.registry import ALGORITHMS, TASKS, algorithms_for
-    from pmbgnp.evolution.runs.settings import Layer, resolve
+    from pmbgnp.evolution.runs.settings import resolve
 
     return [
         _entry(name, kind.description, resolve([Layer("list", {"algorithm": name})]).algorithm)
@@ -77,7 +78,7 @@ def _robots() -> list[dict[str, Any]]:
 
 
 def _studies() -> list[dict[str, Any]]:
-    from pmbgnp.evolution.runs.settings import read_layer
+    from pmbgnp.evolution.runs.layers import read_layer
     from pmbgnp.evolution.studies.plan import built_in_studies
 
     return [

@@ -6,7 +6,9 @@ from typing import Annotated
 from typer import Argument, Option
 
 from pmbgnp.bundle import policy_path
-from pmbgnp.controllers.gnp_controller.runtime.policy import Policy, load_policy
+from pmbgnp.common.errors import errors_from
+from pmbgnp.controllers.gnp_controller.runtime.policy import StoredPolicy
+from pmbgnp.controllers.gnp_controller.runtime.policy_file import load_policy
 
 PolicyFile = Annotated[
     Path, Argument(metavar="POLICY", help="A policy file, a run's folder, or 'example'.")
@@ -43,5 +45,9 @@ Threads = Annotated[
 Json = Annotated[bool, Option("--json", help="Print one JSON document.")]
 
 
-def policy_at(path: Path) -> Policy:
-    return load_policy(policy_path(path))
+def policy_at(path: Path) -> StoredPolicy:
+    """Read a policy that drives a robot."""
+    policy = load_policy(policy_path(path))
+    with errors_from(path):
+        policy.robot_or(None)
+    return policy

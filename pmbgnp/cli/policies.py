@@ -8,13 +8,15 @@ from typer import Option
 
 from pmbgnp.bundle import policy_path
 from pmbgnp.cli import options
-from pmbgnp.common.documents import choice, read_json
-from pmbgnp.common.errors import errors_from
+from pmbgnp.common.documents import choice
+from pmbgnp.common.errors import errors_from, one_line
 from pmbgnp.common.files import unused_path, write_atomically
+from pmbgnp.controllers.gnp_controller.runtime.policy import StoredPolicy
+from pmbgnp.controllers.gnp_controller.runtime.policy_file import load_policy
 
 Preset = Annotated[
     str | None,
-    Option(metavar="NAME", help="The trial: standard (default), open-floor, training or thesis."),
+    Option(metavar="NAME", help="The trial: standard, open-floor, training or thesis."),
 ]
 _SHOW_FORMATS = (".html", ".gif", ".png", ".svg", ".pdf")
 
@@ -37,15 +39,15 @@ def evaluate(
     ] = None,
     as_json: options.Json = False,
 ) -> None:
-    """Measure a policy; a wall follower by default in the mazes that are kept out of training."""
+    """Measure a policy by the task, robot, trial and own worlds that it was made for."""
     stored = _read(path)
-    from pmbgnp import evaluation
-    from pmbgnp.evolution.runs.settings import flag_layers
+    from pmbgnp.evolution.runs import opening
+    from pmbgnp.evolution.runs.layers import flag_layers
 
     flags = {"mazes": mazes, "worlds": worlds, "task": task, "robot": robot, "preset": preset}
     changes = flag_layers(flags | {"device": device}, assignments)
     suffix = faults and choice(faults.suffix, "file type for --faults", _SHOW_FORMATS[2:])
-    measures = evaluation.evaluate(*stored, changes, trials, seed, threads, bool(faults))
+    measures = opening.evaluate(*stored, changes, trials, seed, threads, bool(faults))
     if faults and suffix:
         from pmbgnp.figures.canvas import render
         from pmbgnp.figures.faults import faults_figure
@@ -53,10 +55,12 @@ def evaluate(
         write_atomically(faults, render(faults_figure(measures["faults"]), suffix))
     if as_json:
         print(json.dumps(measures, indent=2))
-    elif "mazes" in measures:
-        _print_mazes([*measures["mazes"], measures] if measures["mazes"][1:] else measures["mazes"])
+        return
+    print(f"Measured: {one_line(measures['measured'])}.")
+    if places := measures.get("mazes"):
+        _print_mazes([*places, measures] if places[1:] else places)
     else:
-        for name, value in measures.items():
+        for name, value in list(measures.items())[1:]:
             print(f"{name.replace('_', ' '):<24}{value:g}")
 
 
@@ -88,28 +92,22 @@ def show(
     ] = None,
 ) -> None:
     """Print a policy as if/then text, and draw its graph, paths and an animation."""
-    stored = _read(path)
-    from pmbgnp import evaluation
-    from pmbgnp.evolution.runs.settings import flag_layers
-    from pmbgnp.reports import task_report, wall_report
+    policy, source = _read(path)
+    from pmbgnp.evolution.runs.layers import flag_layers
+    from pmbgnp.evolution.runs.opening import task_of
     from pmbgnp.reports.listing import as_text
-    from pmbgnp.reports.outline import policy_outline
+    from pmbgnp.reports.views import view_for
 
     out = out or unused_path(Path("policy.html"))
     suffix = choice(out.suffix, "file type for --out", _SHOW_FORMATS)
     flags = {"mazes": mazes, "worlds": worlds, "task": task, "robot": robot, "preset": preset}
-    opened = evaluation.open_any(*stored, flag_layers(flags, assignments))
-    if isinstance(opened, evaluation.WallTrials):
-        view = wall_report.View(opened, [""] * len(opened.mazes), seed)
-        content, text = view.file(path.name, suffix), as_text(policy_outline(opened.policy))
-    else:
-        content = task_report.show_policy(opened, path.name, seed, suffix)
-        text = task_report.listing(opened)
+    opened = task_of(policy, source, flag_layers(flags, assignments))
+    with errors_from(source):
+        content = view_for(opened)(opened, policy, seed).file(path.name, suffix)
     write_atomically(out, content)
-    print(f"{text}\n\nWrote {out}")
+    print(f"{as_text(policy)}\n\nShown: {one_line(opened.description())}.\nWrote {out}")
 
 
-def _read(path: Path) -> tuple[Any, str]:
+def _read(path: Path) -> tuple[StoredPolicy, str]:
     path = policy_path(path)
-    with errors_from(path):
-        return read_json(path), str(path)
+    return load_policy(path), str(path)

@@ -52,8 +52,9 @@ def evolve(
     """Evolve a policy, and leave it with a report in a folder."""
     from pmbgnp.common.files import unused_path
     from pmbgnp.evolution.runs.folder import start_run
+    from pmbgnp.evolution.runs.layers import flag_layers, read_layer
     from pmbgnp.evolution.runs.search import Search
-    from pmbgnp.evolution.runs.settings import flag_layers, read_layer, resolve
+    from pmbgnp.evolution.runs.settings import RunSettings, resolve
 
     flags = {
         "task": task,
@@ -70,13 +71,13 @@ def evolve(
     from_file = [read_layer(config)] if config else []
     settings = resolve([*from_file, *flag_layers(flags, assignments)])
     name = f"{settings.run.algorithm}-seed{settings.run.seed}"
-    if settings.run.task != "wall-following":
+    if settings.run.task != RunSettings().task:
         name = re.sub(r"[^\w.]+", "-", f"{settings.run.task}-{name}")
     folder = out or unused_path(Path("runs", name))
     with errors_from(config) if config else nullcontext():
         search = Search(settings, threads)  # reads every input, so bad input leaves no folder
     with start_run(search, folder) as run:
-        _complete(run, threads)
+        _complete(run)
 
 
 def resume(
@@ -95,7 +96,7 @@ def resume(
 ) -> None:
     """Carry on with a run that was stopped, or extend one."""
     from pmbgnp.evolution.runs.folder import resume_run
-    from pmbgnp.evolution.runs.settings import flag_layers
+    from pmbgnp.evolution.runs.layers import flag_layers
 
     named = []
     for layer in flag_layers({"task": task}, assignments):
@@ -103,10 +104,10 @@ def resume(
             choice(key, "setting to resume with", ("task", "reward"))
             named.append(str(reference))
     with resume_run(folder, evaluations, threads, named) as run:
-        _complete(run, threads)
+        _complete(run)
 
 
-def _complete(run: "Run", threads: int | None) -> None:
+def _complete(run: "Run") -> None:
     from pmbgnp.cli.progress import watch
     from pmbgnp.evolution.runs.folder import POLICY, REPORT
     from pmbgnp.reports.run_report import write_run_report
@@ -115,7 +116,7 @@ def _complete(run: "Run", threads: int | None) -> None:
     try:
         with watch(run.search) as on_round:
             summary = run.complete(on_round)
-        write_run_report(run.folder, run.search, summary, threads)
+        write_run_report(run.folder, run.search, summary)
     except KeyboardInterrupt:
         print(f"Stopped; {advice}", file=sys.stderr)
         raise

@@ -29,7 +29,7 @@ def run(
     """Do the runs of a study that its folder lacks, and write the report."""
     from pmbgnp.cli.progress import Meter
     from pmbgnp.common.cores import available_cores
-    from pmbgnp.evolution.runs.settings import flag_layers
+    from pmbgnp.evolution.runs.layers import flag_layers
     from pmbgnp.evolution.studies import executors
     from pmbgnp.evolution.studies.folder import run_study
     from pmbgnp.evolution.studies.plan import read_plan

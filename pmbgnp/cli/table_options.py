@@ -46,7 +46,7 @@ def open_sheet(path: Path, given: dict[str, Any]) -> "Sheet":
 
 def settings_of(kind: Any, assignments: list[str] | None, **flags: Any) -> Any:
     from pmbgnp.evolution.rules.settings import resolve
-    from pmbgnp.evolution.runs.settings import assignment_layer
+    from pmbgnp.evolution.runs.layers import assignment_layer
 
     given = {key: value for key, value in flags.items() if value is not None}
     return resolve(kind, given | assignment_layer(assignments or []).values)

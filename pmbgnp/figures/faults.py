@@ -2,8 +2,8 @@
 
 from matplotlib.figure import Figure
 
-from pmbgnp.controllers.gnp_controller.runtime.graph import SENSOR_NAMES
-from pmbgnp.faults import FAULTS
+from pmbgnp.controllers.gnp_controller.runtime.robot import SENSOR_NAMES
+from pmbgnp.evolution.tasks.walls.faults import FAULTS
 from pmbgnp.figures.canvas import INK, REWARDED
 
 

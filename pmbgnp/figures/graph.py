@@ -27,7 +27,7 @@ _COLOURS = [colormaps["tab10"](index) for index in (0, 1, 2, 3, 4, 5, 6, 9)]
 class FlowChart:
     def __init__(self, outline: Outline) -> None:
         self._boxes = outline.boxes
-        order = outline.reading_order()
+        order = outline.reading_order
         self._omitted = max(0, len(order) - MAX_DRAWN_NODES)
         self._order = order[:MAX_DRAWN_NODES]
         row_of = {at: row for row, at in enumerate(self._order)}

@@ -5,8 +5,7 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
-from pmbgnp.controllers.gnp_controller.runtime.graph import SENSOR_NAMES
-from pmbgnp.controllers.gnp_controller.runtime.robot import Robot
+from pmbgnp.controllers.gnp_controller.runtime.robot import SENSOR_NAMES, Robot
 from pmbgnp.figures.canvas import CONTACT, INK, REWARDED, UNREWARDED
 
 

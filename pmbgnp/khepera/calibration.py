@@ -14,9 +14,8 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from pmbgnp.common.errors import InputError
-from pmbgnp.controllers.gnp_controller.runtime.graph import MAX_READING
 from pmbgnp.controllers.gnp_controller.runtime.reward import WALL_TOO_NEAR
-from pmbgnp.controllers.gnp_controller.runtime.robot import Robot, Sensor
+from pmbgnp.controllers.gnp_controller.runtime.robot import MAX_READING, Robot, Sensor
 from pmbgnp.controllers.khepera_serial import fitting
 from pmbgnp.controllers.khepera_serial.khepera import Khepera
 from pmbgnp.controllers.khepera_serial.link import RobotError

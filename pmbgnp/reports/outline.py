@@ -2,10 +2,8 @@
 
 from typing import NamedTuple
 
-from pmbgnp.controllers.gnp_controller.runtime.graph import SENSOR_NAMES, WHEELS
-from pmbgnp.controllers.gnp_controller.runtime.policy import Policy, reading_order
-from pmbgnp.evolution.programs.graphs import Graphs, Signature
-from pmbgnp.evolution.programs.policy_files import node_links
+from pmbgnp.common.errors import InputError
+from pmbgnp.controllers.gnp_controller.runtime.policy import Signal, StoredPolicy
 
 
 class Box(NamedTuple):
@@ -25,7 +23,7 @@ class Box(NamedTuple):
         return self.subject + test
 
     def exits(self) -> list[tuple[str, int]]:
-        """Each link with its label. Answers that share a link are joined; the most come last."""
+        """Give each link with its answers as a label. The link with the most comes last."""
         if not self.answers:
             return list(zip(("no", "yes") if self.is_judgment else ("",), self.links, strict=True))
         groups: dict[int, list[str]] = {}
@@ -38,31 +36,31 @@ class Box(NamedTuple):
 class Outline(NamedTuple):
     boxes: list[Box]
     start: int
-
-    def reading_order(self) -> list[int]:
-        return reading_order([box.links for box in self.boxes], self.start)
+    reading_order: list[int]
 
 
-def policy_outline(policy: Policy) -> Outline:
-    boxes = [
-        Box(node_id, node.time, node.links, SENSOR_NAMES[node.sensor], node.threshold)
-        if node.is_judgment
-        else Box(node_id, node.time, node.links, f"{WHEELS[node.wheel]} wheel = {node.speed:g}")
-        for node_id, node in zip(policy.ids, policy.nodes, strict=True)
-    ]
-    return Outline(boxes, policy.start)
-
-
-def graph_outline(signature: Signature, graph: Graphs, ids: tuple[int, ...]) -> Outline:
-    boxes = []
-    for at, links in enumerate(node_links(signature, graph)):
-        variable = (signature.inputs + signature.actions)[graph["function"][0, at]]
-        value = float(graph["value"][0, at])
-        box = Box(ids[at], int(graph["time"][0, at]), tuple(links), variable.name)
-        if box.is_judgment:
-            threshold = None if variable.choices else value
-            boxes.append(box._replace(threshold=threshold, answers=variable.choices))
+def policy_outline(policy: StoredPolicy) -> Outline:
+    if not policy.nodes:
+        raise InputError(f"a policy for {policy.task} is an expression; print it instead")
+    boxes, testable = [], policy.testable
+    for node in policy.nodes:
+        name, _, _, answers = testable[node.input]
+        if node.is_judgment:
+            boxes.append(
+                Box(
+                    node.id,
+                    node.time,
+                    node.next,
+                    name,
+                    None if answers else node.threshold,
+                    answers,
+                )
+            )
         else:
-            level = variable.choices[int(value)] if variable.choices else f"{value:g}"
-            boxes.append(box._replace(subject=f"{variable.name} = {level}"))
-    return Outline(boxes, int(graph["start"][0]))
+            actions = (_action(policy.outputs[place], value) for place, value in node.sets)
+            boxes.append(Box(node.id, node.time, node.next, ", ".join(actions)))
+    return Outline(boxes, policy.start, policy.reading_order())
+
+
+def _action(output: Signal, value: float) -> str:
+    return f"{output.name} = {output.choices[int(value)] if output.choices else f'{value:g}'}"

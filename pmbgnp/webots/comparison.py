@@ -8,7 +8,8 @@ from msgspec import structs
 from numpy.typing import NDArray
 
 from pmbgnp.bundle import EXAMPLE_POLICY
-from pmbgnp.controllers.gnp_controller.runtime.policy import Policy, load_policy
+from pmbgnp.controllers.gnp_controller.runtime.policy import StoredPolicy
+from pmbgnp.controllers.gnp_controller.runtime.policy_file import load_policy
 from pmbgnp.controllers.gnp_controller.runtime.robot import Robot, load_robot
 from pmbgnp.evolution.tasks.base import fresh_seeds
 from pmbgnp.sim.mazes.maze import THESIS_MAZE, Maze, load_maze
@@ -31,7 +32,7 @@ class Launch(NamedTuple):
 
 
 def replay(
-    launch: Launch, policy: Policy, maze: Maze, robot: Robot, trials: int, seed: int
+    launch: Launch, policy: StoredPolicy, maze: Maze, robot: Robot, trials: int, seed: int
 ) -> dict[str, NDArray[Any]]:
     """FRAME records, (trials, steps + 1), of standard trials from the same starts on each side."""
     conditions = PRESETS["standard"]
@@ -55,7 +56,7 @@ def sensor_readings(launch: Launch) -> tuple[NDArray[Any], NDArray[Any]]:
 
 
 def _play(
-    launch: Launch, policy: Policy, maze: Maze, robot: Robot, steps: int, starts: NDArray[Any]
+    launch: Launch, policy: StoredPolicy, maze: Maze, robot: Robot, steps: int, starts: NDArray[Any]
 ) -> list[dict[str, Any]]:
     poses = starts[["x", "y", "heading"]].tolist()
     world = write_project(launch.folder, policy, maze, robot, steps, poses, launch.protos)

@@ -16,7 +16,8 @@ from pmbgnp.common.documents import choice
 from pmbgnp.common.errors import InputError
 from pmbgnp.common.files import write_new_files
 from pmbgnp.controllers.gnp_controller.runtime import webots as controller
-from pmbgnp.controllers.gnp_controller.runtime.policy import Policy
+from pmbgnp.controllers.gnp_controller.runtime.policy import StoredPolicy
+from pmbgnp.controllers.gnp_controller.runtime.policy_file import policy_text
 from pmbgnp.controllers.gnp_controller.runtime.robot import Robot, load_robot
 from pmbgnp.sim.mazes.maze import Maze
 from pmbgnp.sim.mazes.wbt.writer import STOCK_ROBOTS, world_text
@@ -26,7 +27,7 @@ from pmbgnp.sim.robot.simulator import Simulator
 Pose = tuple[float, float, float]
 
 
-def stock_robot(policy: Policy, wanted: str | None = None) -> Robot:
+def stock_robot(policy: StoredPolicy, wanted: str | None = None) -> Robot:
     """The Webots robot that suits the policy best, or the wanted one if it can work."""
     own = policy.robot
     names = [choice(wanted, "Webots robot", STOCK_ROBOTS)] if wanted else STOCK_ROBOTS
@@ -74,7 +75,7 @@ def start_beside_wall(maze: Maze, robot: Robot) -> Pose:
 
 def write_project(
     folder: Path,
-    policy: Policy,
+    policy: StoredPolicy,
     maze: Maze,
     robot: Robot,
     steps: int | None = None,
@@ -90,7 +91,7 @@ def write_project(
     start = starts[0] if starts else start_beside_wall(maze, robot)
     files = {
         **sources(*WEBOTS_CONTROLLER),
-        CONTROLLER / "policy.json": policy.to_json(),
+        CONTROLLER / "policy.json": policy_text(policy),
         CONTROLLER / "plan.json": json.dumps({**plan, "walls": maze.walls().round(7).tolist()}),
         world: world_text(maze, robot, start, policy.robot.step_length, arguments, protos),
     }

@@ -11,7 +11,8 @@ from numba import cuda
 from numpy import float32, uint32
 from numpy.typing import NDArray
 from pmbgnp.common.jit import cached, inlined
-from pmbgnp.controllers.gnp_controller.runtime.graph import SENSOR_COUNT, STEP_TIME, run_node
+from pmbgnp.controllers.gnp_controller.runtime.graph import STEP_TIME
+from pmbgnp.controllers.gnp_controller.runtime.robot import SENSOR_COUNT
 from pmbgnp.sim.robot import stages
 from pmbgnp.sim.robot.grid import World
 from pmbgnp.sim.robot.kernel import begin, finish, park
@@ -70,7 +71,7 @@ def run_trials(
                 node = nodes[uint32(base + at)]
                 no, yes = node.next[0], node.next[1]  # loaded early, to shorten the wait
                 elapsed = uint32(elapsed + node.time)
-                branch = run_node(node, readings, wheels)
+                branch = stages.run_node(node, readings, wheels)
                 if len(visits):
                     _count(uint32(2 * (base + at) + branch), tally, tally_start, visits)
                 at = yes if branch else no

@@ -7,7 +7,7 @@ import numpy as np
 from numpy import float32, uint64
 from numpy.typing import NDArray
 from pmbgnp.common.jit import inlined, kernel
-from pmbgnp.controllers.gnp_controller.runtime.graph import MAX_READING, SENSOR_COUNT
+from pmbgnp.controllers.gnp_controller.runtime.robot import MAX_READING, SENSOR_COUNT
 from pmbgnp.sim.noise import draw, skip, stream_key, symmetric, uniform
 from pmbgnp.sim.paths import Paths, add_reward
 from pmbgnp.sim.robot import stages

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from pmbgnp.common.jit import kernel
-from pmbgnp.controllers.gnp_controller.runtime.graph import SENSOR_COUNT
+from pmbgnp.controllers.gnp_controller.runtime.robot import SENSOR_COUNT
 from pmbgnp.sim.robot import stages
 from pmbgnp.sim.robot.grid import World
 from pmbgnp.sim.robot.kernel import begin, park

@@ -1,8 +1,7 @@
 """The record types that pass between the simulator and its kernel."""
 
 import numpy as np
-from pmbgnp.controllers.gnp_controller.runtime.graph import SENSOR_COUNT
-from pmbgnp.controllers.gnp_controller.runtime.robot import MAX_CURVE_POINTS
+from pmbgnp.controllers.gnp_controller.runtime.robot import MAX_CURVE_POINTS, SENSOR_COUNT
 
 LANES = 64  # trials that one CPU thread advances together
 MAX_NEARBY_WALLS = 1024
@@ -17,7 +16,9 @@ def _record(*groups: tuple[str, str, tuple[int, ...]]) -> np.dtype[np.void]:
     return np.dtype((np.record, np.dtype(fields, align=True)))
 
 
-# The fields of the runtime's Node, in its order.
+# Either kind of node, so that running one needs no jump, which would often be mispredicted. A
+# judgment sets a spare third wheel, and a processing node has a threshold that no reading meets.
+NO_WHEEL = 2
 NODE = _record(
     ("next", "u4", (2,)),
     ("time sensor", "u2", ()),

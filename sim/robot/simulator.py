@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from pmbgnp.common.cores import available_cores
 from pmbgnp.common.documents import choice
 from pmbgnp.common.errors import InputError
-from pmbgnp.controllers.gnp_controller.runtime.graph import STEP_TIME, Node
-from pmbgnp.controllers.gnp_controller.runtime.policy import Policy
+from pmbgnp.controllers.gnp_controller.runtime.graph import STEP_TIME
+from pmbgnp.controllers.gnp_controller.runtime.policy import StoredPolicy
 from pmbgnp.controllers.gnp_controller.runtime.robot import Robot
 from pmbgnp.sim.mazes.maze import Maze
 from pmbgnp.sim.paths import NO_PATHS, Paths
@@ -22,7 +22,7 @@ from pmbgnp.sim.robot.gpu import Gpu
 from pmbgnp.sim.robot.grid import World, build_world
 from pmbgnp.sim.robot.kernel import Batch, run_trials
 from pmbgnp.sim.robot.lockstep import KheperaEpisodes
-from pmbgnp.sim.robot.records import FRAME, LANES, NODE, OUTCOME, SETUP, STATE
+from pmbgnp.sim.robot.records import FRAME, LANES, NO_WHEEL, NODE, OUTCOME, SETUP, STATE
 
 DEVICES = ("cpu", "cuda")
 _STEPS_PER_CALL = 4_000_000  # keeps each call short, for Ctrl-C and for balance between threads
@@ -37,8 +37,16 @@ class Programs(NamedTuple):
     starts: NDArray[np.integer[Any]]  # (programs,)
 
     @classmethod
-    def of(cls, policy: Policy) -> "Programs":
-        return cls(np.array([list(map(tuple, policy.nodes))], NODE), np.array([policy.start]))
+    def of(cls, policy: StoredPolicy) -> "Programs":
+        if policy.derived:
+            raise InputError("the simulator has no derived inputs")
+        records = [
+            (node.next, node.time, node.input, node.threshold, NO_WHEEL, 0)
+            if node.is_judgment
+            else (node.next * 2, node.time, 0, np.inf, *node.sets[0])
+            for node in policy.with_single_outputs().nodes
+        ]
+        return cls(np.array([records], NODE), np.array([policy.start]))
 
 
 class Results(NamedTuple):
@@ -100,7 +108,7 @@ class Simulator:
 
     def starts(self, seeds: NDArray[np.uint64]) -> NDArray[Any]:
         """The FRAME in which each seed's trial begins."""
-        idle = np.array([[tuple(Node(next=(0, 0), time=STEP_TIME))]], NODE)
+        idle = np.array([[((0, 0), STEP_TIME, 0, np.inf, NO_WHEEL, 0)]], NODE)
         return self.trace(Programs(idle, np.zeros(1, int)), seeds)[0, :, 0]
 
     def _run(

@@ -10,13 +10,9 @@ from typing import Any
 from numpy import float32, int32, uint32
 from numpy.typing import NDArray
 from pmbgnp.common.jit import inlined
-from pmbgnp.controllers.gnp_controller.runtime.graph import (
-    MAX_READING,
-    SENSOR_COUNT,
-    STEP_TIME,
-    run_node,
-)
+from pmbgnp.controllers.gnp_controller.runtime.graph import STEP_TIME
 from pmbgnp.controllers.gnp_controller.runtime.reward import reward
+from pmbgnp.controllers.gnp_controller.runtime.robot import MAX_READING, SENSOR_COUNT
 from pmbgnp.controllers.gnp_controller.runtime.wheels import ramp
 from pmbgnp.sim import noise
 from pmbgnp.sim.noise import draw, normal_and_uniform, skip, symmetric
@@ -40,6 +36,13 @@ _SKIN = float32(1e-5)  # a pushed robot ends this far clear, so that rounding le
 @inlined
 def lanes(state: Any) -> range:
     return range(len(state.x))
+
+
+@inlined
+def run_node(node: Any, readings: NDArray[Any], wheels: NDArray[Any]) -> int:
+    """Carry out one node and give the branch that it takes."""
+    wheels[node.wheel] = node.speed
+    return 1 if readings[node.sensor] >= node.threshold else 0
 
 
 @inlined

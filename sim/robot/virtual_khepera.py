@@ -5,8 +5,7 @@ import re
 from dataclasses import replace
 
 from pmbgnp.common.errors import InputError
-from pmbgnp.controllers.gnp_controller.runtime.graph import MAX_READING, MAX_SPEED
-from pmbgnp.controllers.gnp_controller.runtime.robot import Robot, Sensor
+from pmbgnp.controllers.gnp_controller.runtime.robot import MAX_READING, MAX_SPEED, Robot, Sensor
 from pmbgnp.controllers.khepera_serial.dialects import DIALECTS
 from pmbgnp.sim.mazes.maze import Maze, parse_maze
 from pmbgnp.sim.robot.conditions import Conditions

@@ -10,8 +10,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pmbgnp.common.errors import InputError
 from pmbgnp.controllers.gnp_controller import runtime
-from pmbgnp.controllers.gnp_controller.runtime.graph import Controller
-from pmbgnp.controllers.gnp_controller.runtime.policy import load_policy, parse_policy
+from pmbgnp.controllers.gnp_controller.runtime.policy_file import (
+    load_policy,
+    parse_policy,
+    policy_text,
+)
 from pmbgnp.controllers.gnp_controller.runtime.reward import reward
 from pmbgnp.controllers.gnp_controller.runtime.robot import parse_robot
 
@@ -41,10 +44,10 @@ def test_a_step_ends_after_five_time_units_and_wheels_hold():
     chain = [judgment(id, 2, 140, id + 1, 6) for id in range(5)]
     nodes = [*chain, processing(5, "left", 3, 0), processing(6, "right", -6.5, 0)]
     policy = parse_policy({"start": 0, "nodes": nodes})
-    controller = Controller(policy.nodes, policy.start)
-    assert controller.step([139] * 8) == (0, 0)  # five judgments and no action
-    assert controller.step([139] * 8) == (3, 0)
-    assert controller.step([140] * 8) == (3, -6.5)
+    controller = policy.controller()
+    assert controller([139] * 8) == (0, 0)  # five judgments and no action
+    assert controller([139] * 8) == (3, 0)
+    assert controller([140] * 8) == (3, -6.5)
 
 
 @given(st.integers(0, 2**32))
@@ -52,9 +55,8 @@ def test_a_policy_survives_writing_and_reading(seed):
     document = random_policy(np.random.default_rng(seed))
     document["nodes"].reverse()
     policy = parse_policy(document)
-    written = json.loads(policy.to_json())
-    assert (written["start"], written["nodes"]) == (document["start"], document["nodes"])
-    assert parse_policy(written) == policy
+    assert [node.id for node in policy.nodes] == [node["id"] for node in document["nodes"]]
+    assert parse_policy(json.loads(policy_text(policy))) == policy
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
@@ -92,12 +94,12 @@ def test_a_broken_node_is_named(tmp_path, change, cause):
     [
         ("", "not valid JSON"),
         ("[]", "expected an object"),
-        ('{"version": 2, "future": 1}', "version 2 is newer"),
+        ('{"version": 3, "future": 1}', "version 3 is newer"),
         ('{"start": 0}', "'nodes' is missing"),
         ('{"start": 0, "start": 1}', "given twice"),
-        ('{"start": 0, "nodes": [], "task": "chess"}', "a policy for .chess."),
+        ('{"start": 0, "nodes": [{}], "task": "chess"}', "inputs must be an object"),
         pytest.param("[" * 100_000, "nested too deeply", id="deep"),
-        pytest.param(" " * 16_000_001, "limit of 16 MB", id="large"),
+        pytest.param(" " * 64_000_001, "limit of 64 MB", id="large"),
     ],
 )
 def test_a_broken_file_is_named(tmp_path, text, cause):
@@ -109,7 +111,7 @@ def test_a_broken_file_is_named(tmp_path, text, cause):
 def test_long_timeless_chains_are_read_and_long_cycles_refused():
     nodes = [judgment(id, 0, 1, id + 1, min(id + 2, 9999), time=0) for id in range(9999)]
     chain = parse_policy({"start": 0, "nodes": [*nodes, processing(9999, "left", 1, 0)]})
-    assert Controller(chain.nodes, chain.start).step([0] * 8) == (1, 0)
+    assert chain.controller()([0] * 8) == (1, 0)
     with pytest.raises(InputError, match="take no time"):
         parse_policy({"start": 0, "nodes": [*nodes, processing(9999, "left", 1, 0, time=0)]})
 
@@ -132,9 +134,9 @@ def test_the_runtime_works_alone_with_no_package_installed(tmp_path):
     shutil.copytree(Path(runtime.__file__).parent, tmp_path / "runtime")
     save(tmp_path / "p.json", follower())
     script = (
-        "import pathlib, runtime.reward, runtime.graph as g, runtime.policy as p;"
+        "import pathlib, runtime.reward, runtime.policy_file as p;"
         "policy = p.load_policy(pathlib.Path('p.json'));"
-        "print(g.Controller(policy.nodes, policy.start).step([0] * 8))"
+        "print(policy.controller()([0] * 8))"
     )
     output = subprocess.check_output([sys.executable, "-S", "-c", script], cwd=tmp_path, text=True)
     assert output.strip() == "(10.0, 2.5)"

@@ -10,15 +10,16 @@ import numpy as np
 import pytest
 from pmbgnp.common.errors import InputError
 from pmbgnp.controllers.gnp_controller.runtime.curves import reading_at
-from pmbgnp.controllers.gnp_controller.runtime.policy import parse_policy
+from pmbgnp.controllers.gnp_controller.runtime.policy_file import parse_policy
 from pmbgnp.controllers.gnp_controller.runtime.robot import load_robot, parse_robot
 from pmbgnp.controllers.khepera_serial.khepera import STILL_MOVING
 from pmbgnp.controllers.khepera_serial.link import RobotError
 from pmbgnp.controllers.khepera_serial.signals import StopRequest
+from pmbgnp.evolution.tasks.walls.trials import WallTrials
 from pmbgnp.sim.mazes.maze import load_maze
 from pmbgnp.sim.robot.conditions import Conditions
+from pmbgnp.sim.robot.simulator import Programs
 
-from pmbgnp.evaluation import WallTrials, measure
 from pmbgnp.khepera.calibration import calibrated, survey
 from tests.helpers import steady
 from tests.serial_rig import (
@@ -50,9 +51,9 @@ def policy_for(robot, left, right):
 
 
 def test_the_serial_path_scores_as_the_simulator_does():
-    (expected,) = measure(
-        WallTrials(EXAMPLE, [load_maze("office")], Conditions(start="fixed")), 500
-    )
+    (expected,) = WallTrials(
+        EXAMPLE.robot, [load_maze("office")], Conditions(start="fixed")
+    ).measure(Programs.of(EXAMPLE), 500, np.random.default_rng(0))
     tallies = [run_on_wire(Wire(virtual(maze="office", seed=seed).answer)) for seed in range(12)]
     assert np.mean([tally.fitness for tally in tallies]) == pytest.approx(
         expected.fitness, abs=0.05

@@ -5,9 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from pmbgnp.controllers.gnp_controller.runtime.graph import SENSOR_NAMES
-from pmbgnp.controllers.gnp_controller.runtime.policy import parse_policy
-from pmbgnp.controllers.gnp_controller.runtime.robot import load_robot
+from pmbgnp.controllers.gnp_controller.runtime.policy_file import parse_policy
+from pmbgnp.controllers.gnp_controller.runtime.robot import SENSOR_NAMES, load_robot
 from pmbgnp.controllers.khepera_serial.link import RobotError
 from pmbgnp.controllers.khepera_serial.signals import StopRequest
 from pmbgnp.sim.mazes.maze import SHIPPED_MAZES

@@ -5,8 +5,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 import shapely
-from pmbgnp.evolution.programs.policy_files import nested
-from pmbgnp.evolution.runs.stored import open_policy
+from pmbgnp.controllers.gnp_controller.runtime.policy_file import parse_policy
+from pmbgnp.evolution.programs.conversion import nested
+from pmbgnp.evolution.runs.opening import task_of
 from pmbgnp.sim.expressions import koza_wall
 
 from tests.helpers import new_search, save, seeds
@@ -28,8 +29,8 @@ def value(tree, inputs):
 
 
 def score(task, tree, **settings):
-    policy = open_policy({"task": task, "tree": tree, "settings": settings}, "test")
-    return policy.task.estimate_fitness(policy.program, None).fitness
+    policy = parse_policy({"task": task, "tree": tree, "settings": settings})
+    return task_of(policy, "test").measure(policy, 1, 0)["fitness"]
 
 
 def test_max():
@@ -94,8 +95,8 @@ def test_kozas_robot_drives_like_a_slow_reference():
         ["progn2", "mf", ["iflte", "ss", "msd", "mb", "s07"]],
     ]
     for tree in turn_at_walls, ["progn2", "mb", ["iflte", "s09", "mb", "tr", "mf"]]:
-        policy, robot = open_policy({"task": "koza-wall", "tree": tree}, "test"), Robot()
-        track = koza_wall.drive(policy.program)[2][1:80]
+        policy, robot = parse_policy({"task": "koza-wall", "tree": tree}), Robot()
+        track = koza_wall.drive(task_of(policy, "test").program_of(policy))[2][1:80]
         while len(robot.track) < len(track):
             robot.run(tree)
         assert len(track) > 10 and np.allclose(track, robot.track[: len(track)])

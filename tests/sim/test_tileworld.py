@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
+from pmbgnp.controllers.gnp_controller.runtime.policy_file import parse_policy, policy_text
 from pmbgnp.evolution.programs.layout import Layout, LayoutSettings
-from pmbgnp.evolution.runs.stored import open_policy
 from pmbgnp.evolution.tasks.tileworld import SIGNATURE
 from pmbgnp.sim.tileworld import board
 from pmbgnp.sim.tileworld.rules import ACTIONS
@@ -31,9 +31,9 @@ def test_the_kernel_plays_like_the_slow_reference(seed):
     task.worlds = board.parse_board(text).reshape(1)
     layout = Layout(SIGNATURE, LayoutSettings(judgment_nodes=8, processing_nodes=5), None)
     for graph in layout.graphs(layout.random_links(6, rng)).reshape(-1, 1):
-        document = json.loads(task.export(graph, {}))
+        document = json.loads(policy_text(task.policy_of(graph)))
         fitness, taken = reference.play(text, document)
-        program = open_policy(document, "test").program
+        program = task.program_of(parse_policy(document))
         scores = task.score(program, seeds(1))
         assert scores.fitness.item() == fitness
         assert {at: n for at, n in np.ndenumerate(scores.visits[0]) if n} == Counter(taken)
@@ -81,7 +81,7 @@ def test_scattering_moves_only_what_it_names(scatter, moved):
 
 def test_the_default_drops_every_tile_of_world_1():
     search = new_search(task="tileworld", worlds=[1], evaluations=40_000)
-    assert search.estimate_fitness(finish(search)).fitness > 500 and search.solved_at
+    assert finish(search).estimate.fitness > 500 and search.solved_at
 
 
 @pytest.mark.parametrize(

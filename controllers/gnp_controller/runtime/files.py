@@ -33,10 +33,10 @@ def refuse_existing(path: Path) -> Path:
 
 
 def json_text(document: dict[str, Any], rows: str) -> str:
-    """One key a line, and one line for each entry of the list under the key `rows`."""
+    """One key a line, and one line for each entry of the lists under the keys in `rows`."""
     parts = {key: json.dumps(value) for key, value in document.items()}
-    if document.get(rows):
-        parts[rows] = "[\n    " + ",\n    ".join(map(json.dumps, document[rows])) + "\n  ]"
+    for key in filter(document.get, rows.split()):
+        parts[key] = "[\n    " + ",\n    ".join(map(json.dumps, document[key])) + "\n  ]"
     return "{\n" + ",\n".join(f'  "{key}": {part}' for key, part in parts.items()) + "\n}\n"
 
 

@@ -1,77 +1,68 @@
-"""Running a decision graph (thesis 2.2). The simulator compiles `run_node` as it stands."""
+"""Running a decision graph (thesis 2.2). Numba compiles `step` as it stands, for users' tasks."""
 
 from __future__ import annotations
 
-import math
-from typing import MutableSequence, NamedTuple, Sequence
+from typing import Any, NamedTuple, Sequence
+
+from .derived import Derived
 
 STEP_TIME = 5  # time units that end a step (thesis 2.2.2)
-WHEELS = ("left", "right")
-NO_WHEEL = 2
-SENSOR_NAMES = (
-    "left",
-    "left diagonal",
-    "front left",
-    "front right",
-    "right diagonal",
-    "right",
-    "rear right",
-    "rear left",
-)
-SENSOR_COUNT = len(SENSOR_NAMES)
-MAX_READING = 1023
-MAX_SPEED = 10
 
 
-class Node(NamedTuple):
-    """Either kind of node. The defaults make the other kind's half do nothing.
+class GraphTable(NamedTuple):
+    """A graph with a row for each test and each output set, in lists or, for Numba, in arrays."""
 
-    A judgment writes to a spare third wheel, and a processing node has a threshold that no
-    reading meets. Running a node then needs no jump, which compiled code would often mispredict.
-    """
-
-    next: tuple[int, int]
-    time: int
-    sensor: int = 0
-    threshold: float = math.inf
-    wheel: int = NO_WHEEL
-    speed: float = 0.0
-
-    @property
-    def is_judgment(self) -> bool:
-        return self.wheel == NO_WHEEL
-
-    @property
-    def links(self) -> tuple[int, ...]:
-        return self.next if self.is_judgment else self.next[:1]
+    functions: Any  # the input tested; or the output set, counted on from the last input
+    values: Any  # the threshold, or the output's value
+    times: Any
+    links: Any  # a row's branch is at row * width + branch
+    answers: Any  # by input: its number of choices, or 0 for a quantity
+    width: int
+    start: int
 
 
-def run_node(node: Node, readings: Sequence[float], wheels: MutableSequence[float]) -> int:
-    """Carry out one node and return the branch that it takes."""
-    wheels[node.wheel] = node.speed
-    return 1 if readings[node.sensor] >= node.threshold else 0
-
-
-def step(
-    nodes: Sequence[Node], at: int, readings: Sequence[float], wheels: MutableSequence[float]
-) -> int:
-    """Run one step from node `at`, and return the node at which the next step begins."""
+def step(table: GraphTable, at: int, inputs: Any, outputs: Any, passed: list[int]) -> int:
+    """Run one step from row `at`, adding the branches taken to `passed`, and give the next row."""
+    functions, values, times, links, answers, width, _ = table
+    if len(inputs) != len(answers):
+        raise ValueError("there must be one value for each input")
     elapsed = 0
     while elapsed < STEP_TIME:
-        node = nodes[at]
-        at = node.next[run_node(node, readings, wheels)]
-        elapsed += node.time
+        function, branch = functions[at], 0
+        if function >= len(answers):
+            outputs[function - len(answers)] = values[at]
+        elif answers[function]:
+            branch = int(inputs[function])
+            if not 0 <= branch < answers[function]:
+                raise ValueError("an input with choices must be the number of one, from 0")
+        elif inputs[function] >= values[at]:
+            branch = 1
+        elapsed += times[at]
+        passed.append(at * width + branch)
+        at = int(links[at * width + branch])
     return at
 
 
 class Controller:
-    """A running graph: give it eight readings and it returns the left and right speeds."""
+    """A running graph. Call it with a step's inputs, and it gives the outputs.
 
-    def __init__(self, nodes: Sequence[Node], start: int) -> None:
-        self.nodes = nodes
-        self.at = start
-        self.wheels = [0.0, 0.0, 0.0]
+    An output keeps the type of its first value, so that a choice is a whole number.
+    """
 
-    def step(self, readings: Sequence[float]) -> tuple[float, float]:
-        self.at = step(self.nodes, self.at, readings, self.wheels)
-        return self.wheels[0], self.wheels[1]
+    def __init__(
+        self, table: GraphTable, first_outputs: Sequence[float], derived: Sequence[Derived] = ()
+    ) -> None:
+        self._table, self._at = table, table.start
+        self._outputs, self._types = list(first_outputs), list(map(type, first_outputs))
+        self._derived, self._derived_values = derived, [0.0] * len(derived)
+        self.passed: list[int] = []  # the branches of the last step
+
+    def __call__(self, inputs: Sequence[float]) -> tuple[float, ...]:
+        values, self.passed = list(inputs), []
+        if len(values) + len(self._derived) != len(self._table.answers):
+            raise ValueError("there must be one value for each input")
+        for derived, before in zip(self._derived, self._derived_values):
+            values.append(derived.value(values, before))
+        self._derived_values = values[len(inputs) :]
+        self._at = step(self._table, self._at, values, self._outputs, self.passed)
+        return tuple(kind(value) for kind, value in zip(self._types, self._outputs))

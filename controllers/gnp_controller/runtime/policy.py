@@ -1,189 +1,131 @@
-"""The policy file: its one reader, validator and writer."""
+"""A policy of any task: its program, and what it was made for."""
 
 from __future__ import annotations
 
 import reprlib
 from dataclasses import dataclass, field, replace
-from pathlib import Path
-from typing import Any, Callable, NamedTuple, Sequence
+from typing import Any, NamedTuple
 
-from .documents import check_version, choice, fields, items, number, read_json, text, whole
-from .errors import InputError, errors_from
-from .files import json_text
-from .graph import MAX_READING, MAX_SPEED, SENSOR_COUNT, WHEELS, Node
-from .robot import DEFAULT_ROBOT, Robot, load_robot, parse_robot
+from .derived import Derived
+from .errors import InputError
+from .graph import Controller, GraphTable
+from .robot import MAX_READING, MAX_SPEED, SENSOR_NAMES, WHEELS, Robot, load_robot
 
-FORMAT_VERSION = 1
-TASK = "wall-following"
-FORM = "decision-graph"
-MAX_NODES = 10_000
-MAX_TIME = 1_000
-_MAX_ID = 2**31
-NODE_KEYS = ("id", "type", "time", "next")  # that every node has
-_KINDS = ("judgment", "processing")
+
+class Signal(NamedTuple):
+    """An input or an output: a quantity from `low` to `high`, or the number of one of `choices`."""
+
+    name: str
+    low: float
+    high: float
+    choices: tuple[str, ...] = ()
+
+    @property
+    def first_value(self) -> float:
+        """What an output is until a node sets it: as near 0 as it can be."""
+        return 0 if self.choices else float(min(max(0, self.low), self.high))
+
+
+class Node(NamedTuple):
+    """A judgment, which tests an input, or a processing node, which sets outputs."""
+
+    id: int
+    time: int
+    next: tuple[int, ...]  # places in the policy's nodes
+    input: int = 0  # its place among the given inputs, followed by the derived ones
+    threshold: float = 0.0
+    sets: tuple[tuple[int, float], ...] = ()  # each output's place, and its value
+
+    @property
+    def is_judgment(self) -> bool:
+        return not self.sets
 
 
 @dataclass(frozen=True)
-class Policy:
-    """A graph and the robot it was made for. `start` and links are positions in `nodes`."""
+class StoredPolicy:
+    """All that a policy file holds. Its program is a graph of `nodes`, or else a `tree`."""
 
-    nodes: tuple[Node, ...]
-    start: int
-    ids: tuple[int, ...]  # each node's id in the file
-    robot: Robot
+    task: str
+    inputs: tuple[Signal, ...] = ()
+    derived: tuple[Derived, ...] = ()
+    outputs: tuple[Signal, ...] = ()
+    nodes: tuple[Node, ...] = ()
+    start: int = 0  # a place in `nodes`
+    tree: Any = None  # a symbol, or a list of a function and its arguments
+    settings: dict[str, Any] = field(default_factory=dict)  # the task's, with users' own worlds
+    made_for: Robot | None = None
     origin: dict[str, Any] = field(default_factory=dict)  # how it was made
 
+    @property
+    def robot(self) -> Robot:
+        if self.made_for is None:
+            raise InputError(f"this is a policy for {reprlib.repr(self.task)}, not for a robot")
+        return self.made_for
+
     def robot_or(self, reference: str | None) -> Robot:
-        """The policy's own robot, unless `reference` names another."""
-        return load_robot(reference) if reference else self.robot
+        """Give the policy's own robot, unless `reference` names another."""
+        own = self.robot
+        return load_robot(reference) if reference else own
+
+    @property
+    def testable(self) -> tuple[Signal, ...]:
+        """What judgments can test: the given inputs, and then the derived ones."""
+        endless = float("inf")
+        return (*self.inputs, *(Signal(each.name, -endless, endless) for each in self.derived))
 
     def reading_order(self) -> list[int]:
-        return reading_order([node.links for node in self.nodes], self.start)
+        """Give the reachable nodes, each followed by one of its successors where it can be."""
+        order: dict[int, None] = {}
+        pending = [self.start]
+        while pending:
+            at = pending.pop()
+            if at not in order:
+                order[at] = None
+                last_first = self.nodes[at].next[::-1]
+                pending += sorted(last_first, key=lambda link: self.nodes[link].is_judgment)
+        return list(order)
 
-    def tidied(self) -> Policy:
-        """Only the reachable nodes, numbered in reading order."""
-        numbers = {old: new for new, old in enumerate(self.reading_order())}
-        kept = [self.nodes[old] for old in numbers]
-        nodes = [
-            node._replace(next=(numbers[node.next[0]], numbers[node.next[1]])) for node in kept
-        ]
-        return replace(self, nodes=tuple(nodes), start=0, ids=tuple(range(len(nodes))))
+    def tidied(self) -> StoredPolicy:
+        """Keep only the reachable nodes, numbered in reading order."""
+        ids = {old: new for new, old in enumerate(self.reading_order())}
+        nodes = tuple(
+            self.nodes[old]._replace(id=new, next=tuple(ids[link] for link in self.nodes[old].next))
+            for old, new in ids.items()
+        )
+        return replace(self, nodes=nodes, start=0)
 
-    def to_json(self) -> str:
-        document = {
-            "version": FORMAT_VERSION,
-            "task": TASK,
-            "form": FORM,
-            "start": self.ids[self.start],
-            "nodes": [self._entry(at) for at in range(len(self.nodes))],
-            "origin": self.origin,
-            "robot": self.robot.to_document(),
-        }
-        return json_text(document, rows="nodes")
+    def with_single_outputs(self) -> StoredPolicy:
+        """Spell out each node that sets several outputs as a chain, which ends past the others."""
+        nodes = list(self.nodes)
+        for at, node in enumerate(nodes):  # grows with the rest of each chain
+            if len(node.sets) > 1:
+                nodes[at] = node._replace(sets=node.sets[:1], time=0, next=(len(nodes),))
+                nodes.append(node._replace(sets=node.sets[1:]))
+        return replace(self, nodes=tuple(nodes))
 
-    def _entry(self, at: int) -> dict[str, Any]:
-        node = self.nodes[at]
-        if node.is_judgment:
-            function = {"type": "judgment", "sensor": node.sensor, "threshold": node.threshold}
-        else:
-            function = {"type": "processing", "wheel": WHEELS[node.wheel], "speed": node.speed}
-        links = [self.ids[link] for link in node.links]
-        return {"id": self.ids[at], **function, "time": node.time, "next": links}
+    def table(self) -> GraphTable:
+        if not self.nodes:
+            raise InputError(f"a policy for {self.task} is an expression, and has no graph")
+        nodes = self.with_single_outputs().nodes
+        answers = [len(each.choices) for each in self.testable]
+        width = max(2, *answers)
+        return GraphTable(
+            [node.input if node.is_judgment else len(answers) + node.sets[0][0] for node in nodes],
+            [node.threshold if node.is_judgment else node.sets[0][1] for node in nodes],
+            [node.time for node in nodes],
+            [node.next[branch % len(node.next)] for node in nodes for branch in range(width)],
+            answers,
+            width,
+            self.start,
+        )
 
-
-def reading_order(links: Sequence[Sequence[int]], start: int) -> list[int]:
-    """The reachable nodes, each followed by one of its successors where it can be."""
-    order: dict[int, None] = {}
-    pending = [start]
-    while pending:
-        at = pending.pop()
-        if at not in order:
-            order[at] = None
-            last_first = links[at][::-1]
-            pending += sorted(last_first, key=lambda link: len(links[link]) > 1)
-    return list(order)
-
-
-def load_policy(path: Path) -> Policy:
-    with errors_from(path):
-        return parse_policy(read_json(path))
-
-
-def parse_policy(document: Any) -> Policy:
-    check_version(document, FORMAT_VERSION)
-    if task_of(document) != TASK:
-        raise InputError(f"is a policy for {reprlib.repr(task_of(document))}, not for {TASK}")
-    table = fields(document, ("start", "nodes"), ("version", "task", "form", "robot", "origin"))
-    choice(table.get("form", FORM), "form", [FORM])
-    graph = parse_graph(table, _parse_function)
-    nodes = tuple(
-        Node((links[0], links[-1]), time, **function)
-        for function, time, links in zip(graph.functions, graph.times, graph.links)
-    )
-    with errors_from("robot"):
-        robot = parse_robot(table.get("robot", DEFAULT_ROBOT))
-    return Policy(nodes, graph.start, graph.ids, robot, origin_of(table))
+    def controller(self) -> Controller:
+        """Start a fresh run of the graph."""
+        return Controller(self.table(), [each.first_value for each in self.outputs], self.derived)
 
 
-def task_of(document: Any) -> str:
-    name = text(document.get("task", TASK), "task") if isinstance(document, dict) else TASK
-    return TASK if name.strip().lower() == TASK else name
+def sensor_signals(robot: Robot) -> tuple[Signal, ...]:
+    return tuple(Signal(name, 0, MAX_READING) for name in SENSOR_NAMES)
 
 
-def origin_of(table: dict[str, Any]) -> dict[str, Any]:
-    origin = table.get("origin", {})
-    if not isinstance(origin, dict):
-        raise InputError(f"origin must be an object, not {reprlib.repr(origin)}")
-    return origin
-
-
-class ParsedGraph(NamedTuple):
-    ids: tuple[int, ...]
-    functions: list[Any]
-    times: list[int]
-    links: list[tuple[int, ...]]
-    start: int
-
-
-def parse_graph(
-    table: dict[str, Any], parse_function: Callable[[str, dict[str, Any]], tuple[Any, int]]
-) -> ParsedGraph:
-    """The `nodes` and `start` of any task's graph.
-
-    `parse_function` takes a node's type and its own keys, and gives its function and branch count.
-    """
-    entries = items(table["nodes"], "nodes", 1, MAX_NODES)
-    positions: dict[int, int] = {}
-    for position, entry in enumerate(entries):
-        with errors_from(f"entry {position + 1} of nodes"):
-            if not isinstance(entry, dict) or "id" not in entry:
-                raise InputError("expected an object with an 'id'")
-            if positions.setdefault(whole(entry["id"], "id", 0, _MAX_ID), position) != position:
-                raise InputError(f"the id {entry['id']} is used twice")
-    functions, times, links = [], [], []
-    for node_id, entry in zip(positions, entries):
-        with errors_from(f"node {node_id}"):
-            function, branches = parse_function(choice(entry.get("type"), "type", _KINDS), entry)
-            targets = items(entry["next"], "next", branches, branches)
-            functions.append(function)
-            links.append(tuple(_position(target, "next", positions) for target in targets))
-            times.append(whole(entry["time"], "time", 0, MAX_TIME))
-    ids = tuple(positions)
-    _refuse_timeless_cycle(times, links, ids)
-    return ParsedGraph(ids, functions, times, links, _position(table["start"], "start", positions))
-
-
-def _position(value: Any, what: str, positions: dict[int, int]) -> int:
-    node_id = whole(value, what, 0, _MAX_ID)
-    if node_id not in positions:
-        raise InputError(f"{what} links to node {node_id}, which does not exist")
-    return positions[node_id]
-
-
-def _parse_function(kind: str, entry: dict[str, Any]) -> tuple[dict[str, Any], int]:
-    if kind == "judgment":
-        table = fields(entry, (*NODE_KEYS, "sensor", "threshold"))
-        sensor = whole(table["sensor"], "sensor", 0, SENSOR_COUNT - 1)
-        threshold = number(table["threshold"], "threshold", 0, MAX_READING + 1)
-        return {"sensor": sensor, "threshold": threshold}, 2
-    table = fields(entry, (*NODE_KEYS, "wheel", "speed"))
-    wheel = WHEELS.index(choice(table["wheel"], "wheel", WHEELS))
-    return {"wheel": wheel, "speed": number(table["speed"], "speed", -MAX_SPEED, MAX_SPEED)}, 1
-
-
-def _refuse_timeless_cycle(
-    times: Sequence[int], links: Sequence[Sequence[int]], ids: Sequence[int]
-) -> None:
-    """Such a cycle could keep a step from ever ending."""
-    cleared = {at for at, time in enumerate(times) if time > 0}
-    for root in range(len(times)):
-        path, on_path = [root], {root}
-        while root not in cleared:
-            onward = [link for link in links[path[-1]] if link not in cleared]
-            if not onward:
-                cleared.add(path.pop())
-            elif onward[0] in on_path:
-                raise InputError(f"node {ids[onward[0]]} is on a cycle of nodes that take no time")
-            else:
-                path.append(onward[0])
-                on_path.add(onward[0])
+WHEEL_SIGNALS = tuple(Signal(f"{wheel} wheel", -MAX_SPEED, MAX_SPEED) for wheel in WHEELS)

@@ -11,12 +11,25 @@ from .curves import Curve
 from .documents import check_version, choice, fields, items, number, read_json, text, whole
 from .errors import InputError, errors_from
 from .files import json_text
-from .graph import MAX_READING, MAX_SPEED, SENSOR_COUNT
 
 FORMAT_VERSION = 1
 DEFAULT_ROBOT = "khepera1"
 MODELS = ("khepera1", "khepera2", "khepera3", "khepera4")
 MAX_CURVE_POINTS = 64
+WHEELS = ("left", "right")
+SENSOR_NAMES = (
+    "left",
+    "left diagonal",
+    "front left",
+    "front right",
+    "right diagonal",
+    "right",
+    "rear right",
+    "rear left",
+)
+SENSOR_COUNT = len(SENSOR_NAMES)
+MAX_READING = 1023
+MAX_SPEED = 10
 _PROFILES = Path(__file__).with_name("robots")
 
 

@@ -13,8 +13,8 @@ from .curves import convert
 from .documents import items, number
 from .errors import InputError, errors_from
 from .files import write_atomically
-from .graph import Controller
-from .policy import Policy, load_policy
+from .policy import StoredPolicy
+from .policy_file import load_policy
 from .reward import reward
 from .webots_robot import Ended, WebotsKhepera
 
@@ -61,7 +61,7 @@ class Trial:
 
 class Replay:
     def __init__(
-        self, robot: WebotsKhepera, policy: Policy, plan: Plan, result: Path | None
+        self, robot: WebotsKhepera, policy: StoredPolicy, plan: Plan, result: Path | None
     ) -> None:
         self._robot, self._policy, self._plan, self._result = robot, policy, plan, result
         self._trials: list[Trial] = []
@@ -81,12 +81,12 @@ class Replay:
     def _run_trial(self) -> None:
         robot, limit = self._robot, self._plan.steps
         robot.step()  # sensors have no value before the first step
-        controller = Controller(self._policy.nodes, self._policy.start)
+        controller = self._policy.controller()
         if self._result:
             self._trials.append(Trial(robot))
         readings, steps = self._readings(), 0
         while steps != limit:
-            robot.drive(*controller.step(readings))
+            robot.drive(*controller(readings))
             left, right = robot.step()
             readings, steps = self._readings(), steps + 1
             if self._result:

@@ -6,8 +6,7 @@ import math
 from typing import Any, Sequence
 
 from .errors import InputError
-from .graph import SENSOR_COUNT, WHEELS
-from .robot import load_robot
+from .robot import SENSOR_COUNT, WHEELS, load_robot
 from .wheels import Wheels
 
 _PROFILES = {"Khepera": "webots-khepera1", "Khepera II": "webots-khepera2"}

@@ -2,21 +2,20 @@
 
 import functools
 import io
-import json
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from pmbgnp.controllers.gnp_controller.runtime.policy import parse_policy
 from pmbgnp.evolution import presets
 from pmbgnp.evolution.programs.walks import reachable
+from pmbgnp.evolution.runs.conclusion import reported_fitness
+from pmbgnp.evolution.runs.opening import task_of
 from pmbgnp.evolution.runs.registry import ALGORITHMS, TASKS, algorithms_for
-from pmbgnp.evolution.runs.stored import open_policy
 from pmbgnp.evolution.tasks.base import Scores
-from pmbgnp.sim.robot.simulator import Programs, Simulator
+from pmbgnp.sim.robot.simulator import Programs
 
-from tests.helpers import finish, new_search, seeds
+from tests.helpers import finish, new_search, seeds, through_a_file
 
 each_algorithm = pytest.mark.parametrize("algorithm", ALGORITHMS)
 VARIANTS = [
@@ -53,19 +52,19 @@ def luck():
     layout, rng = search.algorithm.layout, np.random.default_rng(0)
     links = layout.without_timeless_cycles(layout.random_links(SMALL_BUDGET // 6, rng), rng)
     graphs = layout.graphs(links)
-    return search.estimate_fitness(
-        graphs[[search.task.score(graphs, seeds(6)).fitness.mean(1).argmax()]]
+    return reported_fitness(
+        search, graphs[[search.task.score(graphs, seeds(6)).fitness.mean(1).argmax()]]
     )[0]
 
 
 @each_algorithm
 def test_it_clearly_beats_random_sampling_and_its_export_drives_as_it_did(algorithm):
     search = new_search(algorithm=algorithm, evaluations=SMALL_BUDGET, **SMALL_TASK)
-    graph, task = finish(search), search.task
-    assert search.estimate_fitness(graph).fitness > luck() + 0.1
-    policy = parse_policy(json.loads(task.export(graph, {})))
+    (_, graph, estimate, policy), task = finish(search), search.task
+    assert estimate.fitness > luck() + 0.1
+    policy = through_a_file(policy)
     assert len(policy.nodes) == reachable(graph, task.signature).sum()
-    run = Simulator(task.robot, task.mazes, task.settings).run(Programs.of(policy), seeds(50))
+    run = task.trials.simulator().run(Programs.of(policy), seeds(50))
     assert np.allclose(run.outcomes["reward"] / 100, task.score(graph, seeds(50)).fitness)
 
 
@@ -73,10 +72,7 @@ def test_it_clearly_beats_random_sampling_and_its_export_drives_as_it_did(algori
 def test_a_tree_algorithm_clearly_beats_random_trees(algorithm):
     search = new_search(task="multiplexer", algorithm=algorithm, evaluations=20_000)
     trees = search.algorithm._sample(search.algorithm.space.prior, 20_000)
-    assert (
-        search.estimate_fitness(finish(search))[0]
-        >= search.task.score(trees, seeds(1)).fitness.max() + 4
-    )
+    assert finish(search).estimate.fitness >= search.task.score(trees, seeds(1)).fitness.max() + 4
 
 
 @each_variant
@@ -89,7 +85,7 @@ def test_programs_stay_legal_and_states_finite_whatever_the_scores(variant, seed
     search, rng = new_search(**variant, **values), np.random.default_rng(seed)
     for _ in range(12):
         graphs, trial_seeds, *_ = search.algorithm.ask()
-        parse_policy(json.loads(search.task.export(graphs[-1:], {})))
+        through_a_file(search.task.policy_of(graphs[-1:]))
         fitness = level * rng.integers(2, size=(len(graphs), len(trial_seeds))).astype(float)
         search.algorithm.tell(Scores(fitness, rng.integers(3, size=graphs["links"].shape)))
         state = vars(search.algorithm.state)
@@ -111,7 +107,7 @@ def test_a_search_restored_on_the_way_ends_like_an_unbroken_one(variant):
         np.savez(file, allow_pickle=False, **broken.save())
         broken = new_search(**values)
         broken.restore(np.load(io.BytesIO(file.getvalue())))
-    assert finish(broken) == finish(unbroken)
+    assert finish(broken).policy == finish(unbroken).policy
     assert (broken.history, broken.steps) == (unbroken.history, unbroken.steps)
     other = new_search(**values, seed=1)
     finish(other)
@@ -122,7 +118,7 @@ def test_a_search_restored_on_the_way_ends_like_an_unbroken_one(variant):
 @pytest.mark.parametrize("budget", [1, 150, 9000])
 def test_every_trial_is_paid_for_within_the_budget(algorithm, budget):
     search = new_search(algorithm=algorithm, evaluations=budget, steps=10, mazes=["room"])
-    assert len(finish(search)) == 1
+    assert len(finish(search).program) == 1
     assert search.evaluations <= budget
     replays = "paths" in ALGORITHMS[algorithm].needs
     assert 10 * search.evaluations <= search.steps <= (10 + 10 * replays) * search.evaluations
@@ -134,12 +130,10 @@ def test_every_trial_is_paid_for_within_the_budget(algorithm, budget):
 )
 def test_it_runs_on_every_task_that_it_fits_and_its_export_scores_the_same(task, algorithm):
     search = new_search(task=task, algorithm=algorithm, evaluations=600, **small(algorithm, 60))
-    program = finish(search)
-    stored = open_policy(json.loads(search.task.export(program, {})), "test")
-    fitness = stored.task.estimate_fitness(stored.program, np.random.default_rng(0)).fitness
-    assert (
-        fitness == search.estimate_fitness(program).fitness == max(row[2] for row in search.history)
-    )
+    result = finish(search)
+    stored = through_a_file(result.policy)
+    fitness = task_of(stored, "test").measure(stored, 1, 0)["fitness"]
+    assert fitness == result.estimate.fitness == max(row[2] for row in search.history)
 
 
 @pytest.mark.parametrize("name", presets.NAMES)

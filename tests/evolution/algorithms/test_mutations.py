@@ -4,10 +4,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pmbgnp.evolution.algorithms.racing import motifs, mutations
 from pmbgnp.evolution.algorithms.racing.edits import Child
-from pmbgnp.evolution.programs.interpreter import Controller
 from pmbgnp.evolution.programs.layout import Layout, LayoutSettings
 from pmbgnp.evolution.programs.walks import reachable
 from pmbgnp.evolution.tasks.definitions import Choice, Number, signature_of
+
+from pmbgnp.api.optimizer import _CountingController
 
 X, LIGHT = Number("x", 0, 1), Choice("light", ["red", "amber", "green"])
 OUTPUTS = [Number("u", 0, 1), Number("v", 0, 1)]
@@ -48,7 +49,9 @@ def grown(add, seed):
     child = Child(links, positions, visits.any(axis=1), visits, links, positions.copy())
     add(child, layout.nodes, rng)
     graph = layout.graphs(links[None], positions[None])
-    return Controller(graph, layout.signature), reachable(graph, layout.signature).sum() - 2
+    return _CountingController(graph[0], layout.signature), reachable(
+        graph, layout.signature
+    ).sum() - 2
 
 
 def test_a_latch_sets_an_output_when_an_input_falls_and_frees_it_when_that_rises():

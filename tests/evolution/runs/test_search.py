@@ -3,8 +3,10 @@ import pytest
 from pmbgnp.evolution.programs.pruning import prune
 from pmbgnp.evolution.programs.walks import reachable
 from pmbgnp.evolution.runs import search as search_module
+from pmbgnp.evolution.runs.conclusion import reported_fitness
+from pmbgnp.evolution.runs.layers import Layer
 from pmbgnp.evolution.runs.registry import ALGORITHMS
-from pmbgnp.evolution.runs.settings import Layer, resolve
+from pmbgnp.evolution.runs.settings import resolve
 
 from pmbgnp.bundle import EXAMPLE_POLICY
 from tests.helpers import finish, follower, judgment, new_search, processing, save, seeds, steady
@@ -47,7 +49,7 @@ def test_sum_o_rises_to_the_limit_of_equation_3_26():
 
 def test_a_search_stops_at_the_optimum_and_knows_which_evaluation_found_it():
     search = new_search(task="max")
-    assert search.estimate_fitness(finish(search)).fitness == 65536
+    assert finish(search).estimate.fitness == 65536
     assert search.history[-2][1] < search.solved_at <= search.evaluations <= 13_200
 
 
@@ -107,21 +109,16 @@ def test_a_given_policy_is_scored_as_it_is(tmp_path, algorithm):
 @pytest.mark.parametrize("evaluations", [1, 1500, 6000])
 def test_the_result_is_never_worse_than_the_given_policy(evaluations):
     search = new_search(from_policy=str(EXAMPLE_POLICY), evaluations=evaluations, mazes=["room"])
-    graph = finish(search)
-    assert (
-        search.estimate_fitness(graph).fitness
-        > search.estimate_fitness(search.task.given_graph).fitness - 0.002
-    )
-    assert ("is kept" in search.remark(graph, search.facts(graph))) == (graph is search._given)
+    result, given = finish(search), search.task.given_graph
+    assert result.estimate.fitness > reported_fitness(search, given).fitness - 0.002
+    assert ("is kept" in result.remark()) == (result.program is given)
 
 
 def test_a_poor_given_policy_is_improved_on(tmp_path):
     given = str(save(tmp_path / "p.json", steady(10, 9)))
     search = new_search(from_policy=given, evaluations=40_000, mazes=["room"])
-    graph = finish(search)
-    assert search.estimate_fitness(graph).fitness > 0.3 and not search.remark(
-        graph, search.facts(graph)
-    )
+    result = finish(search)
+    assert result.estimate.fitness > 0.3 and not result.remark()
 
 
 @pytest.mark.parametrize("algorithm", ALGORITHMS)

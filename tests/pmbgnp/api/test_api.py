@@ -57,7 +57,7 @@ def test_a_policy_can_be_saved_loaded_run_and_drawn_without_its_task(tmp_path):
     assert policy.draw()._repr_png_().startswith(b"\x89PNG")  # what a notebook shows
     assert policy.evaluate(crossing(), trials=50)["fitness"] == result.fitness == 12
     assert result.history["evaluations"][-1] <= result.evaluations <= 6000
-    with pytest.raises(pmbgnp.InputError, match="--task"):
+    with pytest.raises(pmbgnp.InputError, match="pass that object again"):
         policy.evaluate()
     with pytest.raises(ValueError, match="number of one"):
         policy.controller()((0, 3))

@@ -11,11 +11,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
-from pmbgnp.controllers.gnp_controller.runtime.graph import SENSOR_NAMES, Controller
-from pmbgnp.controllers.gnp_controller.runtime.policy import parse_policy
+from pmbgnp.controllers.gnp_controller.runtime.policy_file import parse_policy
+from pmbgnp.controllers.gnp_controller.runtime.robot import SENSOR_NAMES
 
 from pmbgnp.reports.listing import as_text
-from pmbgnp.reports.outline import policy_outline
 from tests.helpers import SQUARE, follower, processing, random_policy, run_process, save, steady
 
 
@@ -119,9 +118,9 @@ def test_the_text_of_a_policy_does_what_its_graph_does(seed):
             node["next"] = [max(link, node["id"] + 1) for link in node["next"]]
     document["nodes"].append(processing(12, "left", 1, 0))
     policy = parse_policy(document)
-    at, *rest = re.split(r"^(\d+):", as_text(policy_outline(policy)), flags=re.MULTILINE)[1:]
+    at, *rest = re.split(r"^(\d+):", as_text(policy), flags=re.MULTILINE)[1:]
     blocks = dict(zip([at, *rest[1::2]], rest[::2], strict=True))
-    controller, wheels = Controller(policy.nodes, policy.start), {"left": 0, "right": 0}
+    controller, wheels = policy.controller(), {"left": 0, "right": 0}
     for readings in rng.integers(400, size=(50, 8)):
         line = ""
         while "next step" not in line:
@@ -135,7 +134,7 @@ def test_the_text_of_a_policy_does_what_its_graph_does(seed):
                 wheel: float(speed) for wheel, speed in re.findall(r"(\w+) wheel = (.*?),", line)
             }
             at = line.split()[-1]
-        assert controller.step(readings) == (wheels["left"], wheels["right"])
+        assert controller(readings) == (wheels["left"], wheels["right"])
 
 
 def test_help_imports_no_numba():

@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from pmbgnp.controllers.gnp_controller.runtime.policy import load_policy
+from pmbgnp.controllers.gnp_controller.runtime.policy_file import load_policy
 from pmbgnp.controllers.gnp_controller.runtime.robot import load_robot, robot_names
+from pmbgnp.evolution.runs.opening import task_of
 from pmbgnp.sim.mazes.maze import parse_maze
 from pmbgnp.sim.robot.simulator import Programs
 
-from pmbgnp.evaluation import wall_trials
 from pmbgnp.figures.mazes import Tour, paths_figure, view
 from tests.helpers import ROOT, seeds
 
@@ -25,9 +25,13 @@ def hall(side):
 @pytest.mark.parametrize("robot", robot_names())
 def test_every_path_of_every_robot_is_in_its_panel(robot):
     policy = load_policy(ROOT / "controllers/gnp_controller/policy.json")
-    setup = wall_trials(replace(policy, robot=load_robot(robot)))
+    setup = task_of(replace(policy, made_for=load_robot(robot)), "test").trials
     tours = [
-        Tour(maze, "", setup.simulator([maze], 1).trace(Programs.of(policy), seeds(3))[0])
+        Tour(
+            maze,
+            "",
+            replace(setup, mazes=[maze]).simulator().trace(Programs.of(policy), seeds(3))[0],
+        )
         for maze in setup.mazes
     ]
     for tour, axes in zip(tours, paths_figure(tours).axes, strict=True):

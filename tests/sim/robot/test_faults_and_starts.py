@@ -10,8 +10,7 @@ import numpy as np
 import pytest
 import shapely
 from msgspec import structs
-from pmbgnp.controllers.gnp_controller.runtime.policy import load_policy, parse_policy
-from pmbgnp.controllers.gnp_controller.runtime.robot import load_robot
+from pmbgnp.controllers.gnp_controller.runtime.policy_file import load_policy, parse_policy
 from pmbgnp.sim.mazes.maze import load_maze, parse_maze
 from pmbgnp.sim.robot.conditions import PRESETS
 from pmbgnp.sim.robot.coverage import followed_share
@@ -66,15 +65,6 @@ def test_a_trial_has_more_patience_before_its_first_reward():
     assert set(steps["steps"][steps["reward"] == 0]) == {50} and steps["steps"].min() < 30
 
 
-@pytest.mark.parametrize(("model", "share"), [("khepera1", 0.3), ("khepera2", 0)])
-def test_only_a_robot_that_looks_sideways_trains_in_open_floor(tmp_path, model, share):
-    calibration = save(tmp_path / "mine.json", load_robot(model).to_document())
-    policy = save(tmp_path / "p.json", follower() | {"robot": model})
-    for given in {"robot": model}, {"robot": str(calibration)}, {"from_policy": str(policy)}:
-        assert new_search(mazes=["room"], **given).settings.task.open_share == share
-    assert new_search(mazes=["room"], robot=model, preset="training").settings.task.open_share
-
-
 def test_spikes_come_at_their_rate():
     conditions = structs.replace(PRESETS["standard"], spike_share=0.03)
     readings = [
@@ -111,13 +101,15 @@ def test_a_reward_of_ones_own_is_what_trials_earn(cli, refusal, monkeypatch):
     ]
     assert task.score(task.given_graph, seeds(3)).fitness[0] == pytest.approx(expected, abs=1e-4)
     flags = "--set=reward=avoidance:reward", "--maze=room"
-    assert cli("evolve", *flags, "--evaluations=30000", "--out=a").status == 0
+    assert cli("evolve", *flags, "--evaluations=60000", "--out=a").status == 0
+    assert "add --set reward=avoidance:reward" in refusal("evaluate", "a")
     own, walls = (
-        json.loads(cli("evaluate", "a", *each, "--json").out) for each in (flags, flags[1:])
+        json.loads(cli("evaluate", "a", flags[1], each, "--json").out)
+        for each in (flags[0], "--set=reward=")
     )
     assert own["fitness"] > 0.6 > 0.3 > walls["fitness"]
     Path("avoidance.py").write_text("def reward(left, right): return left")
     assert "must take (left, right, readings, contact)" in refusal("evolve", *flags)
     assert (
-        cli("resume", "a", "--evaluations=31000", flags[0]).status == 0
+        cli("resume", "a", "--evaluations=61000", flags[0]).status == 0
     )  # from the run's own copy

@@ -1,6 +1,5 @@
 import numpy as np
-from pmbgnp.controllers.gnp_controller.runtime.graph import Controller
-from pmbgnp.controllers.gnp_controller.runtime.policy import parse_policy
+from pmbgnp.controllers.gnp_controller.runtime.policy_file import parse_policy
 from pmbgnp.sim.mazes.maze import load_maze
 from pmbgnp.sim.robot.conditions import Conditions
 from pmbgnp.sim.robot.simulator import Programs, Simulator
@@ -28,7 +27,7 @@ def test_paths_hold_the_visits_and_rewards_of_the_same_trials():
 
 def test_a_policy_that_drives_episodes_from_outside_earns_the_same():
     episodes, earned = simulator().episodes(seeds(70)), 0
-    controllers = [Controller(POLICY.nodes, POLICY.start) for _ in range(70)]
+    controllers = [POLICY.controller() for _ in range(70)]
     while episodes.running.any():
         wheels = [each.step(row) for each, row in zip(controllers, episodes.inputs, strict=True)]
         episodes.step(np.array(wheels, np.float32))

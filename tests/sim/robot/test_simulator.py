@@ -7,8 +7,7 @@ import shapely
 from hypothesis import given
 from hypothesis import strategies as st
 from msgspec import structs
-from pmbgnp.controllers.gnp_controller.runtime.graph import Controller
-from pmbgnp.controllers.gnp_controller.runtime.policy import parse_policy
+from pmbgnp.controllers.gnp_controller.runtime.policy_file import parse_policy
 from pmbgnp.controllers.gnp_controller.runtime.robot import load_robot
 from pmbgnp.sim.mazes.maze import SHIPPED_MAZES, load_maze, parse_maze
 from pmbgnp.sim.robot.conditions import PRESETS, Conditions
@@ -98,10 +97,10 @@ def test_the_controller_and_the_kernel_give_the_same_commands(seed):
     document = random_policy(np.random.default_rng(seed))
     policy = parse_policy(document)
     (frames,) = trace(document, "corridors")
-    controller, plain = Controller(policy.nodes, policy.start), reference.commands(document)
+    controller, plain = policy.controller(), reference.commands(document)
     next(plain)
     for readings, after in zip(frames["readings"].tolist(), frames[1:], strict=False):
-        assert controller.step(readings) == plain.send(readings) == (after["left"], after["right"])
+        assert controller(readings) == plain.send(readings) == (after["left"], after["right"])
 
 
 def test_pushing_into_a_thin_wall_that_the_rays_miss_earns_nothing():

@@ -4,10 +4,11 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
+import numpy as np
 from msgspec import structs
-
-from pmbgnp.controllers.gnp_controller.runtime.graph import SENSOR_NAMES
-from pmbgnp.evaluation import WallTrials, mean_fitness
+from pmbgnp.controllers.gnp_controller.runtime.robot import SENSOR_NAMES
+from pmbgnp.evolution.tasks.walls.trials import WallTrials
+from pmbgnp.sim.robot.simulator import Programs
 
 
 class Fault(NamedTuple):
@@ -17,15 +18,15 @@ class Fault(NamedTuple):
 
 
 def _with_robot(trials: WallTrials, **changes: object) -> WallTrials:
-    robot = replace(trials.policy.robot, **changes)  # type: ignore[arg-type]
-    return trials._replace(policy=replace(trials.policy, robot=robot))
+    robot = replace(trials.robot, **changes)  # type: ignore[arg-type]
+    return replace(trials, robot=robot)
 
 
 def _with_ranges(trials: WallTrials, share: float) -> WallTrials:
     """Less light comes back from a darker wall, so each reading needs it nearer."""
     sensors = tuple(
         replace(sensor, curve=tuple((share * far, level) for far, level in sensor.curve))
-        for sensor in trials.policy.robot.sensors
+        for sensor in trials.robot.sensors
     )
     return _with_robot(trials, sensors=sensors)
 
@@ -33,19 +34,19 @@ def _with_ranges(trials: WallTrials, share: float) -> WallTrials:
 def _without_sensor(trials: WallTrials, index: float) -> WallTrials:
     sensors = tuple(
         replace(sensor, curve=tuple((far, level * (at != index)) for far, level in sensor.curve))
-        for at, sensor in enumerate(trials.policy.robot.sensors)
+        for at, sensor in enumerate(trials.robot.sensors)
     )
     return _with_robot(trials, sensors=sensors)
 
 
 def _with_condition(name: str) -> Callable[[WallTrials, float], WallTrials]:
-    return lambda trials, level: trials._replace(
-        conditions=structs.replace(trials.conditions, **{name: level})
+    return lambda trials, level: replace(
+        trials, conditions=structs.replace(trials.conditions, **{name: level})
     )
 
 
 def _with_delay(trials: WallTrials, share: float) -> WallTrials:
-    return _with_robot(trials, command_delay=share * trials.policy.robot.step_length)
+    return _with_robot(trials, command_delay=share * trials.robot.step_length)
 
 
 FAULTS = {
@@ -62,14 +63,16 @@ FAULTS = {
 
 
 def fitness_under_faults(
-    trials: WallTrials, count: int, seed: int, threads: int | None
+    trials: WallTrials, programs: Programs, count: int, seed: int
 ) -> dict[str, dict[str, list[float]]]:
-    """`count` trials a maze at each level, all on the same seeds."""
+    """Play `count` trials a maze at each level, all on the same seeds."""
     return {
         name: {
             "levels": list(fault.levels),
             "fitness": [
-                mean_fitness(fault.apply(trials, level), count, seed, threads)
+                fault.apply(trials, level)
+                .estimate(programs, count, np.random.default_rng(seed))[0]
+                .fitness
                 for level in fault.levels
             ],
         }

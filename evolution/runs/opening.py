@@ -1,0 +1,47 @@
+"""A stored policy together with the task that it is for."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from pmbgnp.common.documents import choice, whole
+from pmbgnp.common.errors import errors_from
+from pmbgnp.controllers.gnp_controller.runtime.policy import StoredPolicy
+from pmbgnp.evolution.runs.layers import Layer
+from pmbgnp.evolution.runs.registry import task_entry, task_name
+from pmbgnp.evolution.runs.remembering import remembered_layer
+from pmbgnp.evolution.runs.settings import resolve
+from pmbgnp.evolution.tasks.base import BaseTask
+
+
+def task_of(
+    policy: StoredPolicy, source: str, changes: Sequence[Layer] = (), threads: int | None = None
+) -> BaseTask:
+    """Build the task that measures a policy. `changes` override what the policy remembers."""
+    remembered = remembered_layer(policy, source, changes, measuring=True)
+    keys = ("task", *task_entry(task_name(policy.task)).settings.__struct_fields__)
+    for layer in changes:
+        with errors_from(layer.source):
+            for key in layer.values:
+                choice(key, "setting", keys)
+    return resolve([remembered, *changes]).build_task(threads, policy)
+
+
+def evaluate(
+    policy: StoredPolicy,
+    source: str,
+    changes: Sequence[Layer],
+    trials: int,
+    seed: int,
+    threads: int | None,
+    faults: bool = False,
+) -> dict[str, Any]:
+    """Measure a policy for any task, and say in what."""
+    whole(trials, "trials", 1, 10**9)
+    task = task_of(policy, source, changes, threads)
+    with errors_from(source):
+        under_faults = {"faults": task.measure_faults(policy, trials, seed)} if faults else {}
+        return {
+            "measured": task.description(),
+            **task.measure(policy, trials, seed),
+            **under_faults,
+        }

@@ -1,0 +1,92 @@
+"""The settings of wall following."""
+
+from collections.abc import Callable
+from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self
+
+from msgspec import Meta, structs
+from pmbgnp.common.documents import choice
+from pmbgnp.controllers.gnp_controller.runtime.robot import is_robot_file
+from pmbgnp.evolution.tasks.settings import TaskSettings
+from pmbgnp.sim.mazes.maze import HELD_OUT_MAZES, THESIS_MAZE, TRAINING_MAZES, is_maze_file
+from pmbgnp.sim.robot.conditions import PRESETS, Conditions, Share
+
+Cost = Annotated[float, Meta(ge=0, le=10_000)]
+Steps = Annotated[int, Meta(ge=0, le=100_000)]
+MazeEntry = str | dict[str, Any]  # a name, a path, or what a maze file holds
+_NO_COSTS = {"contact_cost": 0.0, "contact_forfeit": 0.0, "patience": 0, "search_steps": 0}
+
+
+class WallPreset(NamedTuple):
+    """What a preset holds beside the conditions of its name."""
+
+    values: dict[str, Any]
+    reported_in: str = ""  # the preset in which a result is measured, if not this one
+    printed_nodes: bool = False  # whether nodes are those of Tables 3.1 and 3.2
+
+
+WALL_PRESETS = {
+    "training": WallPreset(
+        {"contact_cost": 1.0, "contact_forfeit": 1.0, "patience": 110, "search_steps": 100},
+        reported_in="standard",
+    ),
+    "training-near-wall": WallPreset(
+        {"contact_cost": 1.0, "contact_forfeit": 0.6, "patience": 42}, reported_in="standard"
+    ),
+    "standard": WallPreset({}),
+    "open-floor": WallPreset({}),
+    "thesis": WallPreset({"mazes": (THESIS_MAZE,)}, printed_nodes=True),
+}
+
+
+class WallSettings(Conditions, TaskSettings, frozen=True, kw_only=True):
+    PRESETS: ClassVar = {
+        name: structs.asdict(PRESETS[name]) | _NO_COSTS | preset.values
+        for name, preset in WALL_PRESETS.items()
+    }
+    PRINTED_PRESET: ClassVar = "thesis"
+    CODE_KEYS: ClassVar = ("reward", "reward_source")
+
+    preset: str
+    mazes: Annotated[tuple[MazeEntry, ...], Meta(min_length=1, max_length=200)] = TRAINING_MAZES
+    robot: str = ""  # empty: that of `from_policy`, or else the default one
+    from_policy: str = ""  # a policy file to improve on
+    reward: str = ""  # module:name, in the place of Eq. 3.17
+    reward_source: str = ""  # that module's file
+    contact_cost: Cost = 0.0  # lost for each step with contact, where a good step earns 1
+    contact_forfeit: Share = 0.0  # the share of its reward that a trial loses by any contact
+    patience: Steps = 0  # steps without reward that end a trial
+    search_steps: Steps = 0  # more of them before the first reward
+    device: Literal["cpu", "cuda"] = "cpu"
+
+    @classmethod
+    def for_measuring(cls, remembered: dict[str, Any], preset: object) -> dict[str, Any]:
+        """Measure in the reported trial: in the user's own mazes, or else in the unseen ones."""
+        values = {key: value for key, value in remembered.items() if key not in _NO_COSTS}
+        if preset is None:
+            trained = choice(values.get("preset", "training"), "preset", WALL_PRESETS)
+            preset = values["preset"] = WALL_PRESETS[trained].reported_in or trained
+        mazes = values.get("mazes")
+        own = isinstance(mazes, list | tuple) and any(isinstance(each, dict) for each in mazes)
+        if not own and "mazes" not in cls.PRESETS[choice(preset, "preset", WALL_PRESETS)]:
+            values["mazes"] = HELD_OUT_MAZES
+        return values
+
+    def reported(self) -> Self:
+        """Give the settings of the trial in which a run's result is measured."""
+        values = self.for_measuring(self.remembered(), None) | {"mazes": self.mazes}
+        return structs.replace(self.defaults(values["preset"]), **values)
+
+    def budget(self, usual: int) -> int:
+        return 5 * usual if self.device == "cuda" else usual  # where each graph gets more trials
+
+    def traits(self) -> list[str]:
+        """Noise counts as the preset has it, so that a sweep over noise changes nothing else."""
+        noise = "noisy" if PRESETS[self.preset].noisy else "noiseless"
+        return [noise, f"{self.steps}-steps", self.device]
+
+    def map_files(self, change: Callable[[str], str]) -> Self:
+        mazes = tuple(
+            change(m) if isinstance(m, str) and is_maze_file(m) else m for m in self.mazes
+        )
+        robot = change(self.robot) if is_robot_file(self.robot) else self.robot
+        return TaskSettings.map_files(structs.replace(self, mazes=mazes, robot=robot), change)

@@ -1,0 +1,146 @@
+"""Wall following with a wheeled robot (thesis 3.4.2)."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from pmbgnp.common.errors import InputError, errors_from
+from pmbgnp.controllers.gnp_controller.runtime.policy import StoredPolicy
+from pmbgnp.controllers.gnp_controller.runtime.robot import DEFAULT_ROBOT, Robot, load_robot
+from pmbgnp.evolution.programs.graphs import Graphs
+from pmbgnp.evolution.tasks.base import Context, Estimate, GraphTask, Scores, Seeds
+from pmbgnp.evolution.tasks.walls.faults import fitness_under_faults
+from pmbgnp.evolution.tasks.walls.nodes import programs_of, signature_for
+from pmbgnp.evolution.tasks.walls.settings import WALL_PRESETS, MazeEntry, WallSettings
+from pmbgnp.evolution.tasks.walls.trials import WallTrials, combine
+from pmbgnp.sim.mazes.maze import (
+    HELD_OUT_MAZES,
+    Maze,
+    is_maze_file,
+    load_maze,
+    maze_path,
+    parse_maze,
+    read_document,
+)
+from pmbgnp.sim.paths import PASSAGES_A_STEP, Episodes, Paths
+from pmbgnp.sim.robot.conditions import PRESETS
+from pmbgnp.sim.robot.own_reward import Reward, compile_reward
+from pmbgnp.sim.robot.simulator import Programs, Simulator
+
+REPORTED_TRIALS = 500  # in each maze
+SUCCESS = 0.7  # a stand-in, since the thesis does not say what counts as one
+_TRIALS_A_FAULT = 1_000  # at most, in each maze
+
+
+class WallFollowing(GraphTask):
+    settings: WallSettings
+    duel_trials = 6_000
+
+    def __init__(self, settings: WallSettings, context: Context) -> None:
+        super().__init__(settings, context)
+        given = context.policy
+        robot = (
+            given.robot_or(settings.robot) if given else load_robot(settings.robot or DEFAULT_ROBOT)
+        )
+        mazes = [maze_of(entry, robot) for entry in settings.mazes]
+        with errors_from(f"the reward {settings.reward}"):
+            reward = compile_reward(context.code) if settings.reward else Reward()
+        self.trials = WallTrials(robot, mazes, settings, reward, settings.device, context.threads)
+        self.reported_trials = replace(self.trials, conditions=settings.reported(), device="cpu")
+        self.signature = signature_for(robot, WALL_PRESETS[settings.preset].printed_nodes)
+        self.distinct_trials = None if settings.noisy else len(mazes)
+        self.ceiling = None if settings.reward else 1.0
+        self.has_success, self.code_samples = not settings.reward, reward.samples
+        self.path_room = settings.steps * PASSAGES_A_STEP
+
+    @cached_property
+    def _simulator(self) -> Simulator:
+        return self.trials.simulator(self.settings.patience)
+
+    def prepare(self) -> None:
+        _ = self._simulator
+
+    def in_own_units(self, score: float) -> float:
+        return self.trials.reward.in_own_units(score)
+
+    def score(self, graphs: Graphs, seeds: Seeds, counting: bool = True) -> Scores:
+        settings = self.settings
+        outcomes, visits = self._simulator.run(programs_of(graphs), seeds, counting)
+        earned, contacts = self.trials.mean_rewards(outcomes), outcomes["contacts"]
+        if not np.isfinite(earned).all():
+            raise InputError(f"{settings.reward} gave a reward that is not a finite number")
+        # A share and not a fixed sum, or standing still would beat every early attempt to move.
+        forfeit = settings.contact_forfeit * np.maximum(earned, 0) * (contacts > 0)
+        fitness = earned - forfeit - settings.contact_cost * contacts / settings.steps
+        return Scores(fitness, visits, int(outcomes["steps"].sum()), fitness >= SUCCESS)
+
+    def paths(self, graphs: Graphs, seeds: Seeds) -> tuple[Paths, int]:
+        return self._simulator.paths(programs_of(graphs), seeds)
+
+    def episodes(self, seeds: Seeds) -> Episodes:
+        return self._simulator.episodes(seeds, self.settings.contact_cost)
+
+    def estimate_fitness(self, graph: Graphs, rng: np.random.Generator) -> Estimate:
+        return self.reported_trials.estimate(programs_of(graph), REPORTED_TRIALS, rng)[0]
+
+    def further_measures(self, graph: Graphs, rng: np.random.Generator) -> dict[str, float]:
+        unseen = replace(self.reported_trials, mazes=self.unseen_mazes())
+        if not unseen.mazes:
+            return {}
+        (standard, contact_share), (open_floor, _) = (
+            replace(unseen, conditions=PRESETS[name]).estimate(
+                programs_of(graph), REPORTED_TRIALS, rng
+            )
+            for name in ("standard", "open-floor")
+        )
+        return {
+            "unseen": standard.fitness,
+            "unseen_contact_share": contact_share,
+            "unseen_open_floor": open_floor.fitness,
+        }
+
+    def unseen_mazes(self) -> list[Maze]:
+        held_out = [maze_of(name, self.trials.robot) for name in HELD_OUT_MAZES]
+        return [maze for maze in held_out if all(maze.space != m.space for m in self.trials.mazes)]
+
+    def remembered(self) -> dict[str, Any]:
+        values = super().remembered()
+        if "mazes" in values:
+            pairs = zip(self.settings.mazes, self.trials.mazes, strict=True)
+            values["mazes"] = [
+                {"name": maze.name} | read_document(maze_path(entry))
+                if isinstance(entry, str) and is_maze_file(entry)
+                else entry
+                for entry, maze in pairs
+            ]
+        return values
+
+    def policy_of(self, graph: Graphs) -> StoredPolicy:
+        return replace(super().policy_of(graph), made_for=self.trials.robot)
+
+    def measure(self, policy: StoredPolicy, trials: int, seed: int) -> dict[str, Any]:
+        rows = self.trials.measure(Programs.of(policy), trials, np.random.default_rng(seed))
+        return {**asdict(combine(rows)), "mazes": list(map(asdict, rows))}
+
+    def measure_faults(self, policy: StoredPolicy, trials: int, seed: int) -> dict[str, Any]:
+        count = min(trials, _TRIALS_A_FAULT)
+        return fitness_under_faults(self.trials, Programs.of(policy), count, seed)
+
+    def description(self) -> str:
+        return describe(self.trials.robot, self.settings, self.trials.mazes)
+
+
+def describe(robot: Robot, settings: WallSettings, mazes: Sequence[Maze]) -> str:
+    """Say in which trial, and by which reward, a robot is measured."""
+    subject = "driving" if settings.reward else "wall following"
+    trial = ", ".join([f"the {settings.preset} trial", *settings.changes_in_words()])
+    return f"{subject} by {robot.name}, in {trial}; in {', '.join(maze.name for maze in mazes)}"
+
+
+def maze_of(entry: MazeEntry, robot: Robot) -> Maze:
+    if isinstance(entry, str):
+        return load_maze(entry, robot.maze_scale)
+    with errors_from("a stored maze"):
+        return parse_maze(entry)

@@ -1,0 +1,41 @@
+"""The table of views, by the task that each shows."""
+
+import numpy as np
+
+from pmbgnp.evolution.tasks.base import BaseTask
+from pmbgnp.evolution.tasks.expressions import KozaWall
+from pmbgnp.evolution.tasks.tileworld import Tileworld, programs_of
+from pmbgnp.evolution.tasks.walls.task import WallFollowing
+from pmbgnp.figures import benchmarks
+from pmbgnp.figures.canvas import render
+from pmbgnp.reports.view import View
+from pmbgnp.reports.wall_view import WallView
+from pmbgnp.sim.expressions import koza_wall
+
+
+class TileworldView(View):
+    task: Tileworld
+
+    def pictures(self) -> dict[str, bytes]:
+        task, programs = self.task, programs_of(self.task.program_of(self.policy))
+        worlds = task.boards(np.array([self.seed], np.uint64))[: benchmarks.MAX_WORLDS_SHOWN]
+        plays = [task.simulator.frames(programs, world) for world in worlds]
+        animation = benchmarks.tileworld_animation(plays, task.world_names()[: len(plays)])
+        return {"animation.gif": animation} | super().pictures()
+
+
+class KozaWallView(View):
+    def pictures(self) -> dict[str, bytes]:
+        path = koza_wall.drive(self.task.program_of(self.policy))[2]
+        return {"paths.png": render(benchmarks.koza_figure(path))}
+
+
+_VIEWS: dict[type[BaseTask], type[View]] = {
+    WallFollowing: WallView,
+    Tileworld: TileworldView,
+    KozaWall: KozaWallView,
+}
+
+
+def view_for(task: BaseTask) -> type[View]:
+    return _VIEWS.get(type(task), View)

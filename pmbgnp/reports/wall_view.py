@@ -1,0 +1,89 @@
+"""Pictures of, and a page about, a wall follower."""
+
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from pmbgnp.controllers.gnp_controller.runtime.policy import StoredPolicy
+from pmbgnp.evolution.tasks.base import fresh_seeds
+from pmbgnp.evolution.tasks.walls.task import REPORTED_TRIALS, WallFollowing, describe
+from pmbgnp.evolution.tasks.walls.trials import Measurement, combine
+from pmbgnp.figures import mazes as maze_figures
+from pmbgnp.figures.animation import animation
+from pmbgnp.figures.canvas import render
+from pmbgnp.figures.graph import FlowChart
+from pmbgnp.reports.outline import policy_outline
+from pmbgnp.reports.view import View
+from pmbgnp.sim.robot.simulator import Programs
+
+_PATHS = 2  # drawn in each maze
+
+
+class WallView(View):
+    template = "wall_report.html"
+
+    def __init__(self, task: WallFollowing, policy: StoredPolicy, seed: int = 0) -> None:
+        super().__init__(task, policy, seed)
+        self._trials, self._settings = task.trials, task.settings
+        self._groups = [""] * len(task.trials.mazes)  # a word for each maze, such as "unseen"
+
+    @classmethod
+    def of_run(cls, task: WallFollowing, policy: StoredPolicy) -> Self:
+        view, unseen, seen = cls(task, policy), task.unseen_mazes(), task.trials.mazes
+        view._trials = replace(task.reported_trials, mazes=[*unseen, *seen])
+        view._settings = task.settings.reported()
+        view._groups = ["unseen"] * len(unseen) + ["training"] * len(seen)
+        return view
+
+    def _tours(self) -> list[maze_figures.Tour]:
+        trials, rng, tours = self._trials, np.random.default_rng(self.seed), []
+        for group, maze in zip(self._groups, trials.mazes, strict=True):
+            seeds = fresh_seeds(_PATHS if trials.conditions.noisy else 1, rng)
+            frames = (
+                replace(trials, mazes=[maze]).simulator().trace(Programs.of(self.policy), seeds)
+            )
+            title = f"{maze.name} ({group})" if group else maze.name
+            tours.append(maze_figures.Tour(maze, title, frames[0]))
+        return tours
+
+    def file(self, title: str, suffix: str) -> bytes | str:
+        """Give a page, the animation, or the graph beside the paths."""
+        if suffix == ".html":
+            return super().file(title, suffix)
+        tours = self._tours()
+        if suffix == ".gif":
+            return self._animation(tours[0])
+        chart = FlowChart(policy_outline(self.policy))
+        rows, columns = maze_figures.paths_size(tours, 2)
+        widths = chart.size[0], 4.5 * columns
+        figure = Figure(figsize=(sum(widths), max(chart.size[1], 4.9 * rows)))
+        left, right = np.ravel(figure.subfigures(1, 2, width_ratios=widths))  # type: ignore[arg-type]
+        chart.draw(left.add_axes((0, 0, 1, 1)))
+        maze_figures.draw_paths(right, tours, rows, columns)
+        return render(figure, suffix)
+
+    def _animation(self, tour: maze_figures.Tour) -> bytes:
+        return animation(tour.maze, self._trials.robot, tour.trials[0])
+
+    def pictures(self) -> dict[str, bytes]:
+        tours = self._tours()
+        paths = render(maze_figures.paths_figure(tours))
+        return {"paths.png": paths, "animation.gif": self._animation(tours[0])} | super().pictures()
+
+    def _figures(self, summary: dict[str, Any] | None) -> dict[str, Any]:
+        trials, rng = self._trials, np.random.default_rng(self.seed)
+        count = REPORTED_TRIALS if trials.conditions.noisy else 1
+        rows: dict[str, list[Measurement]] = {}
+        measurements = trials.measure(Programs.of(self.policy), count, rng)
+        for group, row in zip(self._groups, measurements, strict=True):
+            rows.setdefault(group, []).append(row)
+        return {
+            "measured": describe(trials.robot, self._settings, trials.mazes),
+            "reward": self._settings.reward,
+            "trials": count,
+            "steps": trials.conditions.steps,
+            "rows": rows,
+            "totals": {group: combine(each) for group, each in rows.items()},
+        }

@@ -20,6 +20,7 @@ from pmbgnp.common.fingerprints import fingerprint
 from pmbgnp.controllers.gnp_controller.runtime.policy_file import load_policy, policy_text
 from pmbgnp.evolution.runs.conclusion import conclude, reported_fitness
 from pmbgnp.evolution.runs.layers import Layer, read_layer, read_table
+from pmbgnp.evolution.runs.remembering import POLICY, SETTINGS
 from pmbgnp.evolution.runs.search import Search
 from pmbgnp.evolution.runs.settings import INPUTS, Settings, resolve
 from pmbgnp.evolution.tasks import gym, user_code
@@ -27,9 +28,8 @@ from pmbgnp.evolution.tasks.user_code import Consent
 
 FORMAT_VERSION = 1  # of the checkpoint and the summary
 CHECKPOINT_SECONDS = 1.0
-SETTINGS, CHECKPOINT, HISTORY = "settings.toml", "checkpoint.npz", "history.csv"
-POLICY, SUMMARY, REPORT = "policy.json", "summary.json", "report.html"
-PLOTS = "plots"
+CHECKPOINT, HISTORY, SUMMARY = "checkpoint.npz", "history.csv", "summary.json"
+REPORT, PLOTS = "report.html", "plots"
 _OWN_NAMES = (SETTINGS, CHECKPOINT, HISTORY, POLICY, SUMMARY, REPORT, INPUTS, PLOTS)
 
 

@@ -2,14 +2,35 @@
 
 import reprlib
 from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
 
+from msgspec import structs
 from pmbgnp.common.documents import choice
 from pmbgnp.common.errors import InputError, errors_from
 from pmbgnp.controllers.gnp_controller.runtime.policy import StoredPolicy
-from pmbgnp.evolution.runs.layers import Layer, normal_keys
+from pmbgnp.controllers.gnp_controller.runtime.policy_file import load_policy
+from pmbgnp.evolution.runs.layers import Layer, converted_values, normal_keys, read_layer
 from pmbgnp.evolution.runs.registry import task_entry, task_name
 from pmbgnp.evolution.tasks.settings import RUN_ONLY_KEYS
 from pmbgnp.evolution.tasks.user_code import IN_PYTHON
+
+SETTINGS, POLICY = "settings.toml", "policy.json"  # in a run's folder
+
+
+def read_policy(path: Path) -> StoredPolicy:
+    """Read a policy. A run's own that keeps no preset gets its settings from the run's folder."""
+    policy, beside = load_policy(path), path.with_name(SETTINGS)
+    if "preset" in policy.settings or path.name != POLICY or not beside.is_file():
+        return policy
+    stored = read_layer(beside)
+    if stored.values.get("task") != policy.task:
+        return policy
+    with errors_from(beside):
+        usual = task_entry(task_name(policy.task)).settings.defaults()
+        settings = structs.replace(usual, **converted_values(usual, stored))
+        located = settings.map_files(lambda name: str((path.parent / name).resolve()))
+        return replace(policy, settings=located.remembered())
 
 
 def remembered_layer(

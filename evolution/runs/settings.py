@@ -14,7 +14,7 @@ from pmbgnp.controllers.gnp_controller.runtime.policy_file import load_policy
 from pmbgnp.evolution import presets
 from pmbgnp.evolution.runs.layers import FORMAT_VERSION, Layer, converted_values
 from pmbgnp.evolution.runs.registry import ALGORITHMS, TASKS, check_fit, task_entry, task_name
-from pmbgnp.evolution.runs.remembering import remembered_layer
+from pmbgnp.evolution.runs.remembering import read_policy, remembered_layer
 from pmbgnp.evolution.tasks import user_code
 from pmbgnp.evolution.tasks.base import BaseTask, Context
 from pmbgnp.evolution.tasks.user_code import Consent
@@ -70,7 +70,7 @@ class Settings:
         return {"version": FORMAT_VERSION, **values}
 
     def packed(self) -> tuple["Settings", dict[str, bytes]]:
-        """Give these settings with users' files under new, relative names, and the files by name."""
+        """Give these settings with users' files under new, relative names, and those files."""
         files: dict[str, bytes] = {}
 
         def pack(path: str) -> str:
@@ -127,7 +127,7 @@ def _with_given_policy(layers: list[Layer]) -> list[Layer]:
     for layer in reversed(layers):
         if name := layer.values.get("from_policy"):
             path = layer.folder / str(name)
-            return [remembered_layer(load_policy(path), str(path), layers), *layers]
+            return [remembered_layer(read_policy(path), str(path), layers), *layers]
     return layers
 
 

@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, Any
 from pmbgnp.bundle import policy_path
 from pmbgnp.common.files import write_atomically
 from pmbgnp.controllers.gnp_controller.runtime.policy import StoredPolicy
-from pmbgnp.controllers.gnp_controller.runtime.policy_file import load_policy, policy_text
+from pmbgnp.controllers.gnp_controller.runtime.policy_file import policy_text
 from pmbgnp.evolution.runs.layers import Layer, normal_keys
 from pmbgnp.evolution.runs.opening import evaluate
+from pmbgnp.evolution.runs.remembering import read_policy
 from pmbgnp.evolution.tasks import definitions, user_code
 from pmbgnp.reports.listing import as_text
 from pmbgnp.reports.outline import policy_outline
@@ -69,7 +70,7 @@ class Policy:
 def load(path: File) -> Policy:
     """Read a policy file, a run's folder, or "example". It runs no code that the file names."""
     file = policy_path(Path(path))
-    return Policy(load_policy(file), str(file))
+    return Policy(read_policy(file), str(file))
 
 
 def arguments(values: dict[str, Any]) -> Layer:

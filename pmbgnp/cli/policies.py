@@ -12,7 +12,6 @@ from pmbgnp.common.documents import choice
 from pmbgnp.common.errors import errors_from, one_line
 from pmbgnp.common.files import unused_path, write_atomically
 from pmbgnp.controllers.gnp_controller.runtime.policy import StoredPolicy
-from pmbgnp.controllers.gnp_controller.runtime.policy_file import load_policy
 
 Preset = Annotated[
     str | None,
@@ -109,5 +108,7 @@ def show(
 
 
 def _read(path: Path) -> tuple[StoredPolicy, str]:
+    from pmbgnp.evolution.runs.remembering import read_policy
+
     path = policy_path(path)
-    return load_policy(path), str(path)
+    return read_policy(path), str(path)

@@ -109,7 +109,8 @@ def resume(
 
 def _complete(run: "Run") -> None:
     from pmbgnp.cli.progress import watch
-    from pmbgnp.evolution.runs.folder import POLICY, REPORT
+    from pmbgnp.evolution.runs.folder import REPORT
+    from pmbgnp.evolution.runs.remembering import POLICY
     from pmbgnp.reports.run_report import write_run_report
 
     advice = f"to carry on: pmbgnp resume {run.folder}"

@@ -8,7 +8,8 @@ import numpy as np
 from pmbgnp.common.documents import read_text
 from pmbgnp.common.files import write_atomically
 from pmbgnp.controllers.gnp_controller.runtime.policy_file import load_policy
-from pmbgnp.evolution.runs.folder import PLOTS, POLICY, REPORT, SETTINGS
+from pmbgnp.evolution.runs.folder import PLOTS, REPORT
+from pmbgnp.evolution.runs.remembering import POLICY, SETTINGS
 from pmbgnp.evolution.runs.search import Search
 from pmbgnp.figures.canvas import render
 from pmbgnp.figures.curve import learning_curve

@@ -16,6 +16,10 @@ MazeEntry = str | dict[str, Any]  # a name, a path, or what a maze file holds
 _NO_COSTS = {"contact_cost": 0.0, "contact_forfeit": 0.0, "patience": 0, "search_steps": 0}
 
 
+def _is_own(maze: object) -> bool:
+    return not isinstance(maze, str) or is_maze_file(maze)
+
+
 class WallPreset(NamedTuple):
     """What a preset holds beside the conditions of its name."""
 
@@ -66,7 +70,7 @@ class WallSettings(Conditions, TaskSettings, frozen=True, kw_only=True):
             trained = choice(values.get("preset", "training"), "preset", WALL_PRESETS)
             preset = values["preset"] = WALL_PRESETS[trained].reported_in or trained
         mazes = values.get("mazes")
-        own = isinstance(mazes, list | tuple) and any(isinstance(each, dict) for each in mazes)
+        own = isinstance(mazes, list | tuple) and any(map(_is_own, mazes))
         if not own and "mazes" not in cls.PRESETS[choice(preset, "preset", WALL_PRESETS)]:
             values["mazes"] = HELD_OUT_MAZES
         return values

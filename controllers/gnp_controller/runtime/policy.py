@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from .derived import Derived
 from .errors import InputError
 from .graph import Controller, GraphTable
-from .robot import MAX_READING, MAX_SPEED, SENSOR_NAMES, WHEELS, Robot, load_robot
+from .robot import MAX_SPEED, WHEELS, Robot, load_robot
 
 
 class Signal(NamedTuple):
@@ -125,7 +125,7 @@ class StoredPolicy:
 
 
 def sensor_signals(robot: Robot) -> tuple[Signal, ...]:
-    return tuple(Signal(name, 0, MAX_READING) for name in SENSOR_NAMES)
+    return tuple(Signal(sensor.name, sensor.low, sensor.high) for sensor in robot.sensors)
 
 
 WHEEL_SIGNALS = tuple(Signal(f"{wheel} wheel", -MAX_SPEED, MAX_SPEED) for wheel in WHEELS)

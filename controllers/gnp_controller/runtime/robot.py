@@ -1,52 +1,39 @@
-"""Robot profiles: geometry, drive and a response curve per sensor. Metres, radians, seconds."""
+"""Robot profiles: a body, two wheels and range sensors. Metres, radians, seconds."""
 
 from __future__ import annotations
 
+import json
 import math
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Sequence
 
-from .curves import Curve
-from .documents import check_version, choice, fields, items, number, read_json, text, whole
+from .documents import check_version, choice, fields, items, number, read_json, text
 from .errors import InputError, errors_from
 from .files import json_text
+from .sensors import KHEPERA_RANGE, MAX_SENSORS, SHARED_KEYS, Sensor, parse_sensor
+from .webots_model import WebotsModel, parse_webots_model
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 DEFAULT_ROBOT = "khepera1"
 MODELS = ("khepera1", "khepera2", "khepera3", "khepera4")
-MAX_CURVE_POINTS = 64
 WHEELS = ("left", "right")
-SENSOR_NAMES = (
-    "left",
-    "left diagonal",
-    "front left",
-    "front right",
-    "right diagonal",
-    "right",
-    "rear right",
-    "rear left",
-)
-SENSOR_COUNT = len(SENSOR_NAMES)
-MAX_READING = 1023
 MAX_SPEED = 10
+MAX_BAND = 10  # metres
 _PROFILES = Path(__file__).with_name("robots")
-
-
-@dataclass(frozen=True)
-class Sensor:
-    """One ray. Its origin and heading are in the robot's frame: x forward, y to the left."""
-
-    x: float
-    y: float
-    heading: float
-    curve: Curve  # on the policy's scale of 0 to 1023
-    channel: int  # its place in a physical robot's readings
-    raw_curve: Curve | None  # what a physical robot sends, if that is not `curve`
+_REQUIRED = ("name", "radius", "track", "speed_unit", "step_length", "sensors")
+_OPTIONAL = ("version", "description", "acceleration", "command_delay", "model", "calibrated")
+_USUAL_BAND = (0.135, 1.75)  # in radii, as on the e-puck
+_VERSION_1_SENSORS = (
+    *("left", "left diagonal", "front left", "front right"),
+    *("right diagonal", "right", "rear right", "rear left"),
+)
 
 
 @dataclass(frozen=True)
 class Robot:
+    """A differential drive, whose body is the disc about the axle's middle that holds it."""
+
     name: str
     description: str
     radius: float
@@ -59,10 +46,29 @@ class Robot:
     calibrated: bool  # measured on one robot, and not nominal
     noise_scale: float  # its sensors' noise on the policy's scale, against the trial's
     maze_scale: float  # by how much shipped mazes grow to fit it
+    band: tuple[float, float] | None  # the gaps to a wall that pay; None tests the readings
+    webots: WebotsModel | None
     sensors: tuple[Sensor, ...]
 
+    @property
+    def sensor_names(self) -> list[str]:
+        return [sensor.name for sensor in self.sensors]
+
+    @property
+    def front(self) -> list[int]:
+        """The places of the two sensors, or the only one, that look most nearly ahead."""
+        places = range(len(self.sensors))
+        return sorted(sorted(places, key=lambda at: self.sensors[at].off_centre)[:2])
+
+    @property
+    def ahead(self) -> list[int]:
+        """The places of the sensors that look ahead, or else of those that come nearest to it."""
+        return [at for at, sensor in enumerate(self.sensors) if sensor.looks_ahead] or self.front
+
     def to_document(self) -> dict[str, Any]:
-        return {"version": FORMAT_VERSION, **asdict(self)}
+        sensors = [sensor.to_document() for sensor in self.sensors]
+        document = {"version": FORMAT_VERSION, **asdict(self), "sensors": sensors}
+        return dict(json.loads(json.dumps(document)))  # with lists, which its reader needs
 
     def to_json(self) -> str:
         return json_text(self.to_document(), rows="sensors")
@@ -77,7 +83,7 @@ def is_robot_file(reference: str) -> bool:
 
 
 def load_robot(reference: str) -> Robot:
-    """A shipped profile by name, or a profile file."""
+    """Read a shipped profile by name, or a profile file."""
     if not is_robot_file(reference):
         return _shipped(reference)
     with errors_from(reference):
@@ -85,40 +91,27 @@ def load_robot(reference: str) -> Robot:
 
 
 def parse_robot(document: Any) -> Robot:
-    """A profile from its JSON object, or from the name of a shipped one."""
+    """Make a profile from its JSON object, or from the name of a shipped one."""
     if isinstance(document, str):
         return _shipped(document)
     check_version(document, FORMAT_VERSION)
-    table = fields(
-        document,
-        ("name", "radius", "track", "speed_unit", "step_length", "sensors"),
-        (
-            "version",
-            "description",
-            "acceleration",
-            "command_delay",
-            "curve",
-            "raw_curve",
-            "model",
-            "calibrated",
-            "noise_scale",
-            "maze_scale",
-        ),
-    )
-    radius = number(table["radius"], "radius (metres)", 0.01, 0.25)
+    optional = (*_OPTIONAL, "noise_scale", "maze_scale", "band", "webots", *SHARED_KEYS)
+    table = _upgraded(fields(document, _REQUIRED, optional))
+    radius = number(table["radius"], "radius (metres)", 0.01, 2)
     step_length = number(table["step_length"], "step_length (seconds)", 0.001, 1)
-    acceleration = table.get("acceleration")
+    acceleration, webots = table.get("acceleration"), table.get("webots")
     if acceleration is not None:
         acceleration = number(acceleration, "acceleration", 0.01, 10**6)
-    sensors = []
-    for index, entry in enumerate(items(table["sensors"], "sensors", SENSOR_COUNT, SENSOR_COUNT)):
-        with errors_from(f"sensor {index}"):
-            sensors.append(_parse_sensor(entry, index, table, radius))
+    sensors = _parse_sensors(table, radius)
+    if webots is not None:
+        with errors_from("webots"):
+            webots = parse_webots_model(webots, [sensor.name for sensor in sensors])
+    band = table["band"] if "band" in table else _usual_band(radius, sensors)
     robot = Robot(
         name=text(table["name"], "name"),
         description=text(table.get("description", ""), "description"),
         radius=radius,
-        track=number(table["track"], "track (metres)", 0.01, 0.5),
+        track=number(table["track"], "track (metres)", 0.01, 4),
         speed_unit=number(table["speed_unit"], "speed_unit (metres a second)", 0.0001, 1),
         acceleration=acceleration,
         command_delay=number(table.get("command_delay", 0), "command_delay", 0, step_length),
@@ -126,45 +119,59 @@ def parse_robot(document: Any) -> Robot:
         model=None if table.get("model") is None else choice(table["model"], "model", MODELS),
         calibrated=table.get("calibrated") is True,
         noise_scale=number(table.get("noise_scale", 1), "noise_scale", 0, 10),
-        maze_scale=number(table.get("maze_scale", 1), "maze_scale", 1, 10),
-        sensors=tuple(sensors),
+        maze_scale=number(table.get("maze_scale", 1), "maze_scale", 1, 40),
+        band=None if band is None else parse_band(band),
+        webots=webots,
+        sensors=sensors,
     )
     # Short steps are what keep the simulated robot from jumping a wall.
     if MAX_SPEED * robot.speed_unit * step_length > min(radius, robot.track) / 2:
         raise InputError("a step at full speed exceeds half the radius or track; shorten the step")
+    if (robot.model or not robot.band) and not all(each.has_khepera_scale for each in sensors):
+        raise InputError(
+            "with a model or with no band, the range must be 0 to 1023, and along each curve the "
+            "readings must not rise"
+        )
     return robot
+
+
+def parse_band(value: Any) -> tuple[float, float]:
+    """Check a pair of distances between a body and a wall."""
+    near, far = (number(each, "band (metres)", 0, MAX_BAND) for each in items(value, "band", 2, 2))
+    if near >= far:
+        raise InputError("the first distance of band must be less than the second")
+    return near, far
+
+
+def _usual_band(radius: float, sensors: Sequence[Sensor]) -> list[float]:
+    """Give a band in proportion to the body, which ends where the sensors' reach does."""
+    sight = max(math.hypot(sensor.x, sensor.y) + sensor.reach for sensor in sensors) - radius
+    near, far = (share * radius for share in _USUAL_BAND)
+    return [round(near, 4), round(min(far, max(sight, 2 * near)), 4)]
 
 
 def _shipped(name: str) -> Robot:
     return parse_robot(read_json(_PROFILES / f"{choice(name, 'robot', robot_names())}.json"))
 
 
-def _parse_sensor(entry: Any, index: int, robot: dict[str, Any], radius: float) -> Sensor:
-    """A curve that the sensor lacks is the robot's."""
-    table = fields(entry, ("x", "y", "heading"), ("curve", "channel", "raw_curve"))
-    x, y = (number(table[axis], f"{axis} (metres)", -radius, radius) for axis in "xy")
-    if math.hypot(x, y) > radius * 1.000001:
-        raise InputError("lies outside the body")
-    raw_curve = table.get("raw_curve", robot.get("raw_curve"))
-    return Sensor(
-        x=x,
-        y=y,
-        heading=number(table["heading"], "heading (radians)", -6.3, 6.3),
-        curve=_parse_curve(table.get("curve", robot.get("curve")), "curve", MAX_READING),
-        channel=whole(table.get("channel", index), "channel", 0, 11),
-        raw_curve=None if raw_curve is None else _parse_curve(raw_curve, "raw_curve", 4095),
-    )
+def _parse_sensors(table: dict[str, Any], radius: float) -> tuple[Sensor, ...]:
+    sensors: dict[str, Sensor] = {}
+    for index, entry in enumerate(items(table["sensors"], "sensors", 1, MAX_SENSORS)):
+        with errors_from(f"sensor {index}"):
+            sensor = parse_sensor(entry, index, table, radius)
+            if sensors.setdefault(sensor.name.strip().lower(), sensor) is not sensor:
+                raise InputError(f"the name '{sensor.name}' is used twice")
+    return tuple(sensors.values())
 
 
-def _parse_curve(value: Any, what: str, most: int) -> Curve:
-    pairs = [
-        items(point, f"a point of {what}", 2, 2)
-        for point in items(value, what, 2, MAX_CURVE_POINTS)
+def _upgraded(table: dict[str, Any]) -> dict[str, Any]:
+    """Rewrite a profile of version 1, which describes a Khepera's eight sensors on its scale."""
+    if table.get("version", 1) != 1:
+        return table
+    count = len(_VERSION_1_SENSORS)
+    entries = items(table["sensors"], 'without "version": 2, sensors', count, count)
+    sensors = [
+        {"name": name, **entry} if isinstance(entry, dict) else entry
+        for name, entry in zip(_VERSION_1_SENSORS, entries)
     ]
-    curve = tuple(
-        (number(distance, "distance (metres)", 0, 0.5), number(counts, "reading", 0, most))
-        for distance, counts in pairs
-    )
-    if any(far[0] - near[0] < 1e-6 or far[1] > near[1] for near, far in zip(curve, curve[1:])):
-        raise InputError(f"along {what} the distances must rise and the readings must not")
-    return curve
+    return {"range": list(KHEPERA_RANGE), "band": None, **table, "sensors": sensors}

@@ -6,7 +6,7 @@ import math
 from typing import Any, Sequence
 
 from .errors import InputError
-from .robot import SENSOR_COUNT, WHEELS, load_robot
+from .robot import WHEELS, load_robot
 from .wheels import Wheels
 
 _PROFILES = {"Khepera": "webots-khepera1", "Khepera II": "webots-khepera2"}
@@ -42,7 +42,8 @@ class WebotsKhepera:
         for motor in self._motors:
             motor.setPosition(float("inf"))  # speed control
             motor.setVelocity(0.0)
-        self._sensors = [api.getDevice(f"ds{index}") for index in range(SENSOR_COUNT)]
+        assert self.profile.webots
+        self._sensors = [api.getDevice(name) for name in self.profile.webots.devices]
         for sensor in self._sensors:
             sensor.enable(self._basic_step)
 

@@ -1,4 +1,4 @@
-"""The Khepera simulator for Gymnasium: `gymnasium.make("pmbgnp.gym:Khepera-v0")`."""
+"""The robot simulator for Gymnasium: `gymnasium.make("pmbgnp.gym:Khepera-v0")`."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -9,9 +9,7 @@ from numpy.typing import NDArray
 from pmbgnp.common.extras import need
 from pmbgnp.controllers.gnp_controller.runtime.robot import (
     DEFAULT_ROBOT,
-    MAX_READING,
     MAX_SPEED,
-    SENSOR_COUNT,
     load_robot,
 )
 from pmbgnp.evolution.runs.layers import Layer, changed
@@ -41,7 +39,8 @@ class Khepera(gymnasium.Env):  # type: ignore[misc,name-defined]
         places = [load_maze(str(m), profile.maze_scale) for m in np.atleast_1d(mazes)]
         trial = changed(Conditions(), Layer("Khepera-v0", conditions))
         self._simulator = Simulator(profile, places, trial, threads=1)
-        self.observation_space = gymnasium.spaces.Box(0, 1, (SENSOR_COUNT,))
+        self._low, self._high = np.array([(each.low, each.high) for each in profile.sensors]).T
+        self.observation_space = gymnasium.spaces.Box(0, 1, (len(profile.sensors),))
         self.action_space = gymnasium.spaces.Box(-1, 1, (2,))
 
     def reset(
@@ -65,7 +64,8 @@ class Khepera(gymnasium.Env):  # type: ignore[misc,name-defined]
         )
 
     def _observation(self) -> Vector:
-        return np.asarray(self._trial.inputs[0] / MAX_READING, np.float32)
+        shares = (self._trial.inputs[0] - self._low) / (self._high - self._low)
+        return np.asarray(shares.clip(0, 1), np.float32)
 
 
 gymnasium.register("Khepera-v0", entry_point="pmbgnp.gym:Khepera")

@@ -13,7 +13,7 @@ from typing import Sequence
 
 from ..gnp_controller.runtime.policy import StoredPolicy
 from ..gnp_controller.runtime.reward import WALL_SEEN
-from ..gnp_controller.runtime.robot import SENSOR_COUNT, SENSOR_NAMES, Robot
+from ..gnp_controller.runtime.robot import Robot
 from .fitting import SEES_SOMETHING, Translation
 from .khepera import Khepera
 from .link import RobotError
@@ -34,18 +34,19 @@ class HighSensorWatch:
         self, policy: StoredPolicy, profile: Robot, angle: float = _SPINNING_ANGLE
     ) -> None:
         self._profile, self._angle = profile, angle
-        self._limits = [_harmless_below(policy, sensor) for sensor in range(SENSOR_COUNT)]
+        count = len(profile.sensors)
+        self._limits = [_harmless_below(policy, sensor) for sensor in range(count)]
         self._recent: deque[Sequence[float]] = deque(maxlen=_SMOOTHED_OVER)
         # By sensor, since it was last low:
-        self._turned = [0.0] * SENSOR_COUNT
-        self._advanced = [0.0] * SENSOR_COUNT
+        self._turned = [0.0] * count
+        self._advanced = [0.0] * count
 
     def see(self, readings: Sequence[float], left: float, right: float) -> set[int]:
         """Return the sensors that are high. `left` and `right` are the metres rolled since last."""
         self._recent.append(readings)
         levels = [median_low(column) for column in zip(*self._recent)]
         high = {sensor for sensor, level in enumerate(levels) if level >= self._limits[sensor]}
-        for sensor in range(SENSOR_COUNT):
+        for sensor in range(len(levels)):
             self._turned[sensor] += (right - left) / self._profile.track
             self._advanced[sensor] += (right + left) / 2
             # On a wider circle it may be following a post, or a round arena.
@@ -54,7 +55,8 @@ class HighSensorWatch:
                 self._turned[sensor] = self._advanced[sensor] = 0.0
         stuck = [sensor for sensor in sorted(high) if abs(self._turned[sensor]) >= self._angle]
         if stuck:
-            names = " and ".join(f"sensor {each} ({SENSOR_NAMES[each]})" for each in stuck)
+            known = self._profile.sensor_names
+            names = " and ".join(f"sensor {each} ({known[each]})" for each in stuck)
             raise RobotError(
                 f"{names} stayed high while the robot turned right round, which a "
                 "wall does not cause. Unless the robot is boxed in or its wheels are held, run: "

@@ -9,7 +9,7 @@ from pathlib import Path
 from ..gnp_controller.runtime.documents import number, whole
 from ..gnp_controller.runtime.files import refuse_existing
 from ..gnp_controller.runtime.policy import StoredPolicy
-from ..gnp_controller.runtime.robot import MAX_SPEED, SENSOR_COUNT, Robot
+from ..gnp_controller.runtime.robot import MAX_SPEED, Robot
 from . import fitting
 from .driving import Step, Tally, drive
 from .khepera import connected
@@ -17,11 +17,6 @@ from .outlet import Outlet
 from .signals import StopRequest
 
 DEFAULT_DURATION = 60.0
-LOG_COLUMNS = (
-    "time",
-    *(f"raw{index}" for index in range(SENSOR_COUNT)),
-    *("left", "right", "reward", "busy_ms", "overrun"),
-)
 
 
 def run_policy(
@@ -59,7 +54,8 @@ class _Recorder:
             Outlet(self._file, str(path)),
             Outlet(sys.stdout, "standard output"),
         )
-        self.log.write(",".join(LOG_COLUMNS) + "\n")
+        raw = ",".join(f"raw{index}" for index in range(len(profile.sensors)))
+        self.log.write(f"time,{raw},left,right,reward,busy_ms,overrun\n")
 
     def record(self, step: Step) -> None:
         raw = [step.raw[sensor.channel] for sensor in self._profile.sensors]

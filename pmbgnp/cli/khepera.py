@@ -13,7 +13,7 @@ from pmbgnp.cli import options
 from pmbgnp.common.documents import choice
 from pmbgnp.common.errors import InputError
 from pmbgnp.common.files import refuse_existing, unused_path, write_atomically
-from pmbgnp.controllers.gnp_controller.runtime.robot import DEFAULT_ROBOT, load_robot
+from pmbgnp.controllers.gnp_controller.runtime.robot import DEFAULT_ROBOT, Robot, load_robot
 from pmbgnp.controllers.khepera_serial import fitting
 from pmbgnp.controllers.khepera_serial.khepera import connected
 from pmbgnp.controllers.khepera_serial.link import BAUD_RATES
@@ -147,19 +147,19 @@ def run(
     except OSError:
         if not earlier:
             with suppress(OSError):  # the first error is the one to tell
-                _plot(log, policy.robot.step_length)
+                _plot(log, policy.robot)
         raise
-    _plot(log, policy.robot.step_length)
+    _plot(log, policy.robot)
     raise Exit(status)
 
 
-def _plot(log: Path, step_length: float) -> None:
+def _plot(log: Path, profile: Robot) -> None:
     if log.read_bytes().count(b"\n") > 1:
         from pmbgnp.figures.canvas import render
         from pmbgnp.figures.hardware import run_figure
 
         plot = unused_path(log.with_name("run.png"))
-        write_atomically(plot, render(run_figure(log, step_length)))
+        write_atomically(plot, render(run_figure(log, profile)))
         print(f"Plot: {plot}")
 
 

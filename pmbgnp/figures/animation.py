@@ -10,7 +10,6 @@ from matplotlib.figure import Figure
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
 
-from pmbgnp.controllers.gnp_controller.runtime.reward import WALL_SEEN
 from pmbgnp.controllers.gnp_controller.runtime.robot import Robot
 from pmbgnp.figures.canvas import CONTACT, FAINT, INK, blank_picture, gif, render
 from pmbgnp.figures.mazes import draw_maze, step_colours, view
@@ -57,8 +56,9 @@ def _pictures(maze: Maze, robot: Robot, frames: NDArray[Any], stride: int) -> It
         pen = ImageDraw.Draw(picture)
         for sensor, reading in zip(robot.sensors, frame["readings"], strict=True):
             root = place + heading * complex(sensor.x, sensor.y)
-            tip = root + heading * np.exp(1j * sensor.heading) * sensor.curve[-1][0] * 0.7
-            seen = reading > WALL_SEEN
+            length = min(0.7 * sensor.reach, 2 * robot.radius)
+            tip = root + heading * np.exp(1j * sensor.heading) * length
+            seen = sensor.sees(reading)
             pen.line([pixel(root), pixel(tip)], INK if seen else FAINT, 2 if seen else 1)
         pen.circle(
             pixel(place), robot.radius * scale, CONTACT if frame["contact"] else "white", INK, 2

@@ -1,13 +1,14 @@
 """Fitness under faults."""
 
+from typing import Any
+
 from matplotlib.figure import Figure
 
-from pmbgnp.controllers.gnp_controller.runtime.robot import SENSOR_NAMES
 from pmbgnp.evolution.tasks.walls.faults import FAULTS
 from pmbgnp.figures.canvas import INK, REWARDED
 
 
-def faults_figure(results: dict[str, dict[str, list[float]]]) -> Figure:
+def faults_figure(results: dict[str, dict[str, Any]]) -> Figure:
     sound = results["darker walls"]["fitness"][0]  # at the full range
     figure = Figure(figsize=(13, 3.6), layout="constrained")
     for axes, (name, result) in zip(
@@ -17,7 +18,7 @@ def faults_figure(results: dict[str, dict[str, list[float]]]) -> Figure:
             axes.plot(result["levels"], result["fitness"], "o-", color=REWARDED)
             axes.xaxis.set_inverted(result["levels"][0] > result["levels"][-1])
         else:
-            axes.bar(SENSOR_NAMES, result["fitness"], color=REWARDED)
+            axes.bar(result["sensors"], result["fitness"], color=REWARDED)
             axes.tick_params("x", labelrotation=90, labelsize=8)
         axes.axhline(sound, color=INK, linestyle="--", linewidth=1)
         axes.set(title=name, xlabel=unit)

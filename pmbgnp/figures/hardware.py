@@ -5,16 +5,18 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
-from pmbgnp.controllers.gnp_controller.runtime.robot import SENSOR_NAMES, Robot
+from pmbgnp.controllers.gnp_controller.runtime.robot import Robot
 from pmbgnp.figures.canvas import CONTACT, INK, REWARDED, UNREWARDED
 
 
 def calibration_figure(calibrated: Robot, nominal: Robot) -> Figure:
     figure = Figure(figsize=(8, 4.5), layout="constrained")
     axes = figure.subplots()
-    for name, sensor in zip(SENSOR_NAMES, calibrated.sensors, strict=True):
+    for sensor in calibrated.sensors:
         distances, readings = np.array(sensor.raw_curve).T
-        axes.plot(1000 * distances, readings, ".-", label=f"{name} (idle {readings[-1]:.0f})")
+        axes.plot(
+            1000 * distances, readings, ".-", label=f"{sensor.name} (idle {readings[-1]:.0f})"
+        )
     distances, readings = np.array(nominal.sensors[0].raw_curve or nominal.sensors[0].curve).T
     axes.plot(1000 * distances, readings, "--", color=INK, label="nominal")
     axes.set(xlabel="distance from the sensor (mm)", ylabel="raw reading", ylim=(0, None))
@@ -23,12 +25,12 @@ def calibration_figure(calibrated: Robot, nominal: Robot) -> Figure:
     return figure
 
 
-def run_figure(log_path: Path, step_length: float) -> Figure:
+def run_figure(log_path: Path, robot: Robot) -> Figure:
     log = np.genfromtxt(log_path, delimiter=",", names=True, ndmin=1, invalid_raise=False)
     figure = Figure(figsize=(10, 7.5), layout="constrained")
     readings, wheels, reward, timing = figure.subplots(4, sharex=True, height_ratios=(2, 1, 1, 1))
     time = log["time"]
-    for index, name in enumerate(SENSOR_NAMES):
+    for index, name in enumerate(robot.sensor_names):
         readings.plot(time, log[f"raw{index}"], linewidth=0.9, label=name)
     for side, colour in ("left", REWARDED), ("right", UNREWARDED):
         wheels.step(time, log[side], where="post", color=colour, linewidth=0.9, label=side)
@@ -36,7 +38,7 @@ def run_figure(log_path: Path, step_length: float) -> Figure:
     so_far = np.cumsum(log["reward"]) / np.maximum(1, np.arange(len(log)))
     reward.plot(time, so_far, color=INK, label="mean so far")
     timing.plot(time, log["busy_ms"], ".", color=INK, markersize=2, label="taken")
-    timing.axhline(1000 * step_length, color=CONTACT, linestyle="--", label="step length")
+    timing.axhline(1000 * robot.step_length, color=CONTACT, linestyle="--", label="step length")
     timing.set(xlabel="seconds", ylim=(0, None))
     labels = ("raw reading", "speed sent", "reward", "milliseconds")
     for axes, label in zip(figure.axes, labels, strict=True):

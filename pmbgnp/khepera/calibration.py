@@ -15,7 +15,8 @@ from numpy.typing import NDArray
 
 from pmbgnp.common.errors import InputError
 from pmbgnp.controllers.gnp_controller.runtime.reward import WALL_TOO_NEAR
-from pmbgnp.controllers.gnp_controller.runtime.robot import MAX_READING, Robot, Sensor
+from pmbgnp.controllers.gnp_controller.runtime.robot import Robot
+from pmbgnp.controllers.gnp_controller.runtime.sensors import Sensor
 from pmbgnp.controllers.khepera_serial import fitting
 from pmbgnp.controllers.khepera_serial.khepera import Khepera
 from pmbgnp.controllers.khepera_serial.link import RobotError
@@ -46,7 +47,7 @@ def survey(
     fitting.check_model(profile, robot.dialect)
     channels = [sensor.channel for sensor in profile.sensors]
     first = np.array(robot.readings())[channels]
-    if first[2:4].min() < first.min() + _LEAST_RESPONSE * robot.dialect.most:
+    if first[profile.front].min() < first.min() + _LEAST_RESPONSE * robot.dialect.most:
         raise InputError(
             "the front sensors see no wall, so nothing was moved; set its front against one"
         )
@@ -57,7 +58,9 @@ def survey(
         on_gap(float(gap))
         _roll(robot, profile, (-_BACKING_SPEED, -_BACKING_SPEED), retreat, request)
         deviations.append(
-            np.std([_paced_readings(robot) for _ in range(_AT_REST)], axis=0)[channels[2:4]]
+            np.std([_paced_readings(robot) for _ in range(_AT_REST)], axis=0)[channels][
+                profile.front
+            ]
         )
         there = _roll(robot, profile, (-_TURNING_SPEED, _TURNING_SPEED), half_circle, request)
         back = _roll(robot, profile, (_TURNING_SPEED, -_TURNING_SPEED), half_circle, request)
@@ -120,7 +123,7 @@ def calibrated(profile: Robot, found: Survey, name: str, most: int) -> Robot:
         too_near = np.interp(_TOO_NEAR * profile.maze_scale, distances, raw) - idle
         span = min(max(too_near, most / _MOST_GAIN), 0.95 * (raw[0] - idle))  # the top is noisy
         gains.append(WALL_TOO_NEAR / span)
-        scaled = np.minimum((raw - idle) * gains[-1], MAX_READING)
+        scaled = np.minimum((raw - idle) * gains[-1], sensor.high)
         curve, raw_curve = (
             tuple(zip(np.round(distances, 5).tolist(), values.round().tolist(), strict=True))
             for values in (scaled, raw)

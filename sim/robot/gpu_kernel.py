@@ -12,11 +12,10 @@ from numpy import float32, uint32
 from numpy.typing import NDArray
 from pmbgnp.common.jit import cached, inlined
 from pmbgnp.controllers.gnp_controller.runtime.graph import STEP_TIME
-from pmbgnp.controllers.gnp_controller.runtime.robot import SENSOR_COUNT
 from pmbgnp.sim.robot import stages
 from pmbgnp.sim.robot.grid import World
 from pmbgnp.sim.robot.kernel import begin, finish, park
-from pmbgnp.sim.robot.records import SETUP, state_record
+from pmbgnp.sim.robot.records import SENSOR_COUNT, SETUP, state_record
 
 BLOCK = 128  # threads
 _TALLY = 2048  # branches that a block counts in shared memory, where its threads queue less

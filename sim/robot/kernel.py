@@ -7,12 +7,11 @@ import numpy as np
 from numpy import float32, uint64
 from numpy.typing import NDArray
 from pmbgnp.common.jit import inlined, kernel
-from pmbgnp.controllers.gnp_controller.runtime.robot import MAX_READING, SENSOR_COUNT
 from pmbgnp.sim.noise import draw, skip, stream_key, symmetric, uniform
 from pmbgnp.sim.paths import Paths, add_reward
 from pmbgnp.sim.robot import stages
 from pmbgnp.sim.robot.grid import World
-from pmbgnp.sim.robot.records import LANES
+from pmbgnp.sim.robot.records import LANES, MAX_READING, SENSOR_COUNT
 
 _DRAWS_PER_TRIAL = 40
 

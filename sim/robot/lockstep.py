@@ -5,11 +5,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from pmbgnp.common.jit import kernel
-from pmbgnp.controllers.gnp_controller.runtime.robot import SENSOR_COUNT
 from pmbgnp.sim.robot import stages
 from pmbgnp.sim.robot.grid import World
 from pmbgnp.sim.robot.kernel import begin, park
-from pmbgnp.sim.robot.records import LANES, STATE
+from pmbgnp.sim.robot.records import LANES, SENSOR_COUNT, STATE
 
 
 class KheperaEpisodes:

@@ -9,7 +9,8 @@ from numba.core.errors import NumbaError
 from numba.extending import is_jitted
 from numpy.typing import NDArray
 from pmbgnp.common.errors import InputError
-from pmbgnp.controllers.gnp_controller.runtime.robot import MAX_READING, MAX_SPEED, SENSOR_COUNT
+from pmbgnp.controllers.gnp_controller.runtime.robot import MAX_SPEED
+from pmbgnp.sim.robot.records import MAX_READING, SENSOR_COUNT
 
 _PROBES = 4_000
 _GOOD_STEP = 0.95  # the quantile of the gains over standing still that counts as 1

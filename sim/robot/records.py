@@ -1,8 +1,9 @@
 """The record types that pass between the simulator and its kernel."""
 
 import numpy as np
-from pmbgnp.controllers.gnp_controller.runtime.robot import MAX_CURVE_POINTS, SENSOR_COUNT
+from pmbgnp.controllers.gnp_controller.runtime.sensors import MAX_CURVE_POINTS
 
+SENSOR_COUNT, MAX_READING = 8, 1023
 LANES = 64  # trials that one CPU thread advances together
 MAX_NEARBY_WALLS = 1024
 

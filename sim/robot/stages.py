@@ -12,7 +12,6 @@ from numpy.typing import NDArray
 from pmbgnp.common.jit import inlined
 from pmbgnp.controllers.gnp_controller.runtime.graph import STEP_TIME
 from pmbgnp.controllers.gnp_controller.runtime.reward import reward
-from pmbgnp.controllers.gnp_controller.runtime.robot import MAX_READING, SENSOR_COUNT
 from pmbgnp.controllers.gnp_controller.runtime.wheels import ramp
 from pmbgnp.sim import noise
 from pmbgnp.sim.noise import draw, normal_and_uniform, skip, symmetric
@@ -27,6 +26,7 @@ from pmbgnp.sim.robot.physics import (
     ray_distance,
     rotate,
 )
+from pmbgnp.sim.robot.records import MAX_READING, SENSOR_COUNT
 
 _DRAWS_PER_STEP = SENSOR_COUNT + 2
 _MAX_PUSHES = 32  # a wedge pushes the robot to and fro

@@ -5,7 +5,8 @@ import re
 from dataclasses import replace
 
 from pmbgnp.common.errors import InputError
-from pmbgnp.controllers.gnp_controller.runtime.robot import MAX_READING, MAX_SPEED, Robot, Sensor
+from pmbgnp.controllers.gnp_controller.runtime.robot import MAX_SPEED, Robot
+from pmbgnp.controllers.gnp_controller.runtime.sensors import Sensor
 from pmbgnp.controllers.khepera_serial.dialects import DIALECTS
 from pmbgnp.sim.mazes.maze import Maze, parse_maze
 from pmbgnp.sim.robot.conditions import Conditions
@@ -78,8 +79,8 @@ def placed(profile: Robot, maze: Maze | None, seed: int, noise: float = 20) -> V
 
 def _raw_range(sensor: Sensor) -> tuple[float, float]:
     """The idle level, and the raw counts for each count of the simulator's scale."""
-    (_, top), *_, (_, idle) = sensor.raw_curve or ((0, MAX_READING), (1, 0))
-    return idle, max(top - idle, 1) / MAX_READING
+    (_, top), *_, (_, idle) = sensor.raw_curve or ((0, sensor.high), (1, 0))
+    return idle, max(top - idle, 1) / sensor.high
 
 
 def _as_raw(profile: Robot) -> Robot:

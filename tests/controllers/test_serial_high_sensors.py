@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from pmbgnp.controllers.gnp_controller.runtime.policy_file import parse_policy
-from pmbgnp.controllers.gnp_controller.runtime.robot import SENSOR_NAMES, load_robot
+from pmbgnp.controllers.gnp_controller.runtime.robot import load_robot
 from pmbgnp.controllers.khepera_serial.link import RobotError
 from pmbgnp.controllers.khepera_serial.signals import StopRequest
 from pmbgnp.sim.mazes.maze import SHIPPED_MAZES
@@ -35,7 +35,8 @@ def idling_at(level, index, profile=KHEPERA):
 
 
 def names(index):
-    return rf"^sensor {index} \({SENSOR_NAMES[index]}\) stayed high.*pmbgnp khepera calibrate"
+    name = load_robot("khepera1").sensors[index].name
+    return rf"^sensor {index} \({name}\) stayed high.*pmbgnp khepera calibrate"
 
 
 def circle(radius):

@@ -2,19 +2,22 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from msgspec import structs
-from pmbgnp.controllers.gnp_controller.runtime.robot import SENSOR_NAMES
+from pmbgnp.controllers.gnp_controller.runtime.robot import Robot
 from pmbgnp.evolution.tasks.walls.trials import WallTrials
 from pmbgnp.sim.robot.simulator import Programs
 
 
 class Fault(NamedTuple):
     unit: str
-    levels: tuple[float, ...]
+    levels: tuple[float, ...]  # if empty, the place of each sensor
     apply: Callable[[WallTrials, float], WallTrials]
+
+    def levels_for(self, robot: Robot) -> list[float]:
+        return list(self.levels or range(len(robot.sensors)))
 
 
 def _with_robot(trials: WallTrials, **changes: object) -> WallTrials:
@@ -32,8 +35,11 @@ def _with_ranges(trials: WallTrials, share: float) -> WallTrials:
 
 
 def _without_sensor(trials: WallTrials, index: float) -> WallTrials:
+    """Make one sensor see nothing, wherever it is."""
     sensors = tuple(
-        replace(sensor, curve=tuple((far, level * (at != index)) for far, level in sensor.curve))
+        replace(sensor, curve=tuple((far, sensor.nothing) for far, _ in sensor.curve))
+        if at == index
+        else sensor
         for at, sensor in enumerate(trials.robot.sensors)
     )
     return _with_robot(trials, sensors=sensors)
@@ -51,9 +57,11 @@ def _with_delay(trials: WallTrials, share: float) -> WallTrials:
 
 FAULTS = {
     "darker walls": Fault("share of the sensors' range", (1, 0.85, 0.7, 0.55, 0.4), _with_ranges),
-    "a dead sensor": Fault("", tuple(range(len(SENSOR_NAMES))), _without_sensor),
+    "a dead sensor": Fault("", (), _without_sensor),
     "spikes": Fault(
-        "share of readings at 1023", (0, 0.002, 0.005, 0.01, 0.02), _with_condition("spike_share")
+        "share of readings",
+        (0, 0.002, 0.005, 0.01, 0.02),
+        _with_condition("spike_share"),
     ),
     "wheel slip": Fault(
         "± share of a step's travel", (0.05, 0.1, 0.2, 0.3, 0.4), _with_condition("slip_spread")
@@ -64,16 +72,17 @@ FAULTS = {
 
 def fitness_under_faults(
     trials: WallTrials, programs: Programs, count: int, seed: int
-) -> dict[str, dict[str, list[float]]]:
+) -> dict[str, dict[str, Any]]:
     """Play `count` trials a maze at each level, all on the same seeds."""
     return {
         name: {
-            "levels": list(fault.levels),
+            "levels": fault.levels_for(trials.robot),
+            **({} if fault.levels else {"sensors": trials.robot.sensor_names}),
             "fitness": [
                 fault.apply(trials, level)
                 .estimate(programs, count, np.random.default_rng(seed))[0]
                 .fitness
-                for level in fault.levels
+                for level in fault.levels_for(trials.robot)
             ],
         }
         for name, fault in FAULTS.items()

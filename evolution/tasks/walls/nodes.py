@@ -6,9 +6,7 @@ import numpy as np
 from pmbgnp.common.jit import kernel
 from pmbgnp.controllers.gnp_controller.runtime.policy import WHEEL_SIGNALS, sensor_signals
 from pmbgnp.controllers.gnp_controller.runtime.robot import (
-    MAX_READING,
     MAX_SPEED,
-    SENSOR_COUNT,
     Robot,
 )
 from pmbgnp.evolution.programs.graphs import Floats, Graphs, Ints, Signature, Variable
@@ -19,7 +17,7 @@ _SPEEDS = (10.0, -10.0, 5.0, -5.0, 0.0)  # Table 3.2
 _THRESHOLDS = (60.0, 150.0, 300.0, 550.0, 850.0)
 _PRINTED_THRESHOLDS = (1000.0,)  # Table 3.1; the reward has already stopped there
 # Close at the ends, where a sensor's response is flat: about equal steps of distance.
-_THRESHOLD_GRID = tuple(np.round(MAX_READING / (1 + np.exp(np.linspace(3.9, -3.9, 61)))))
+_THRESHOLD_GRID = tuple(np.round(1023 / (1 + np.exp(np.linspace(3.9, -3.9, 61)))))
 # Whole numbers, as a real robot takes them. Full speed comes many times, since Eq. 3.17 punishes
 # the least difference between the wheels, and a nudge should seldom make one.
 _SPEED_GRID = tuple(np.linspace(-14, 14, 61).round().clip(-MAX_SPEED, MAX_SPEED))
@@ -39,18 +37,20 @@ def signature_for(robot: Robot, printed: bool) -> Signature:
     )
 
 
-def programs_of(graphs: Graphs) -> Programs:
+def programs_of(graphs: Graphs, inputs: int = 8) -> Programs:
     nodes = np.empty(graphs["function"].shape, NODE)
-    _fill(nodes, graphs["function"], graphs["value"], graphs["time"], graphs["links"])
+    _fill(nodes, graphs["function"], graphs["value"], graphs["time"], graphs["links"], inputs)
     return Programs(nodes, graphs["start"])
 
 
 @kernel
-def _fill(nodes: Any, functions: Ints, values: Floats, times: Ints, links: Ints) -> None:
+def _fill(
+    nodes: Any, functions: Ints, values: Floats, times: Ints, links: Ints, inputs: int
+) -> None:
     for at in np.ndindex(nodes.shape):
         node, function, value = nodes[at], functions[at], values[at]
-        judges = function < SENSOR_COUNT
+        judges = function < inputs
         node.next[0], node.next[1] = links[at[0], at[1], 0], links[at[0], at[1], int(judges)]
         node.time, node.sensor = times[at], function * judges
         node.threshold, node.speed = (value, 0.0) if judges else (np.inf, value)
-        node.wheel = NO_WHEEL if judges else function - SENSOR_COUNT
+        node.wheel = NO_WHEEL if judges else function - inputs

@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 from pmbgnp.controllers.gnp_controller.runtime.policy_file import parse_policy
-from pmbgnp.controllers.gnp_controller.runtime.robot import SENSOR_NAMES
+from pmbgnp.controllers.gnp_controller.runtime.robot import load_robot
 
 from pmbgnp.reports.listing import as_text
 from tests.helpers import SQUARE, follower, processing, random_policy, run_process, save, steady
@@ -126,9 +126,9 @@ def test_the_text_of_a_policy_does_what_its_graph_does(seed):
         while "next step" not in line:
             for line in blocks[at].strip().splitlines():
                 test = re.search(r"if (.*) (>=|<) (\d+):", line)
-                if test and (readings[SENSOR_NAMES.index(test[1])] < int(test[3])) == (
-                    test[2] == "<"
-                ):
+                if test and (
+                    readings[load_robot("khepera1").sensor_names.index(test[1])] < int(test[3])
+                ) == (test[2] == "<"):
                     break
             wheels |= {
                 wheel: float(speed) for wheel, speed in re.findall(r"(\w+) wheel = (.*?),", line)

@@ -127,4 +127,4 @@ def test_a_run_on_a_users_world_resumes_and_its_policy_can_be_measured_and_shown
     with Image.open("a/plots/animation.gif") as gif:
         assert gif.n_frames > 2
     assert "move = forward" in cli("show", "a", "--world=3", "--out=a.svg").out
-    assert "not for wall-following" in refusal("webots", "export", "a", "--out=project")
+    assert "not for a robot" in refusal("webots", "export", "a", "--out=project")

@@ -8,7 +8,9 @@ from typing import Annotated, Any, Generic, NamedTuple, TypeVar
 import numpy as np
 from msgspec import Meta
 from numpy.typing import NDArray
+from pmbgnp.evolution.algorithms.problems import Problem
 from pmbgnp.evolution.programs.graphs import Floats, Graphs, Ints
+from pmbgnp.evolution.programs.layout import Layout
 from pmbgnp.evolution.tasks.base import Scores, Seeds, fresh_seeds
 
 CANDIDATES = 16  # the leading programs, kept for choosing the export
@@ -21,7 +23,7 @@ State = TypeVar("State")
 
 
 class Request(NamedTuple):
-    """Score every program on every seed."""
+    """A request to score every program on every seed."""
 
     graphs: Graphs  # or, for an expression task, trees
     seeds: Seeds
@@ -41,21 +43,33 @@ class Generation(NamedTuple):
     measures: tuple[float, ...] = ()  # those that the algorithm names
 
 
-class Algorithm(ABC, Generic[Settings, State]):
-    """Call `ask`, score the request, `tell`, and repeat. A generation may take several rounds.
+class Part(Generic[Settings]):
+    """A piece of a graph algorithm that has state of its own."""
 
-    All that changes is in `state`, a dataclass of arrays and numbers, and in the generator.
+    saved: tuple[str, ...] = ()  # its attributes that change, and so go into a checkpoint
+
+    def __init__(self, settings: Settings, layout: Layout, rng: np.random.Generator) -> None:
+        self.settings, self.layout, self.rng = settings, layout, rng
+        self.start()
+
+    def start(self) -> None:
+        """Give the attributes their first values."""
+
+
+class Algorithm(ABC, Generic[Settings, State]):
+    """A search that asks for scores and is told them. A generation may take several such rounds.
+
+    All that changes is in `state`, a dataclass of arrays and numbers, in `parts` and in `rng`.
     `ask` changes nothing, so a run can stop or be saved before any round.
     """
 
     measures: tuple[str, ...] = ()  # logged for each generation
+    parts: tuple[Part[Any], ...] = ()
     counting = False
     own_trials = 0
 
-    def __init__(self, settings: Settings, task: Any, rng: np.random.Generator) -> None:
-        self.settings = settings
-        self.task = task
-        self.rng = rng
+    def __init__(self, settings: Settings, task: Problem, rng: np.random.Generator) -> None:
+        self.settings, self.task, self.rng = settings, task, rng
         self.own_steps = 0  # simulated during the last `tell`
         self.state = self._start()
         self._first_seed = int(fresh_seeds(1, rng)[0])
@@ -73,36 +87,40 @@ class Algorithm(ABC, Generic[Settings, State]):
         return generation
 
     def seeds(self, count: int) -> Seeds:
-        """Of the current request."""
+        """Give the first seeds of the current request."""
         return np.arange(self._first_seed, self._first_seed + count, dtype=np.uint64)
 
     def save(self) -> dict[str, NDArray[Any]]:
-        state = {f"state.{name}": np.asarray(value) for name, value in vars(self.state).items()}
+        state = {f"state.{name}": np.asarray(getattr(owner, name)) for owner, name in self._saved()}
         generator = np.array(json.dumps(self.rng.bit_generator.state))
         return {**state, "generator": generator, "first_seed": np.array(self._first_seed)}
 
     def restore(self, saved: Mapping[str, NDArray[Any]]) -> None:
-        for name in vars(self.state):
+        for owner, name in self._saved():
             value = saved[f"state.{name}"]
-            setattr(self.state, name, value if value.ndim else value.item())
+            setattr(owner, name, value if value.ndim else value.item())
         self.rng.bit_generator.state = json.loads(saved["generator"].item())
         self._first_seed = int(saved["first_seed"])
 
+    def _saved(self) -> list[tuple[object, str]]:
+        of_parts = [(part, name) for part in self.parts for name in part.saved]
+        return [*((self.state, name) for name in vars(self.state)), *of_parts]
+
     @abstractmethod
     def candidates(self) -> Graphs:
-        """The programs from which to choose the export, the most promising first."""
+        """Give the programs from which to choose the export, the most promising first."""
 
     @abstractmethod
     def _start(self) -> State: ...
 
     @abstractmethod
     def _ask(self) -> tuple[Graphs, int]:
-        """The programs to score, and on how many trials."""
+        """Give the programs to score, and on how many trials."""
 
     @abstractmethod
     def _tell(self, scores: Scores) -> Generation | None: ...
 
 
 def best_first(fitness: Floats) -> Ints:
-    """Of equals, the earlier comes first."""
+    """Give the indices by falling fitness, the earlier of equals first."""
     return np.argsort(-fitness, kind="stable")

@@ -3,19 +3,13 @@
 No equation is printed for it. It is read here as Eq. 5.3 with the counts of Eq. 2.5 for Q.
 """
 
-from dataclasses import dataclass
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 import numpy as np
 from msgspec import Meta
 from pmbgnp.evolution.algorithms.base import Share
-from pmbgnp.evolution.algorithms.generational import Ranking
-from pmbgnp.evolution.algorithms.link_models import (
-    LinkModelling,
-    Modelled,
-    ModelSettings,
-    TransitionWeight,
-)
+from pmbgnp.evolution.algorithms.model_based import Evidence, ModelBased, ModelSettings
+from pmbgnp.evolution.algorithms.pmbgnp import CountedLinks, TransitionWeight
 from pmbgnp.evolution.models import links
 from pmbgnp.evolution.programs.graphs import Floats
 
@@ -26,27 +20,10 @@ class CoolingSettings(ModelSettings, frozen=True, kw_only=True):
     least_temperature: Annotated[float, Meta(ge=0, le=1e9)] = 0.0
     relative_temperature: bool = False  # in units of a branch's highest energy
 
-
-@dataclass
-class Energies(Modelled):
-    energies: Floats  # E(b(i), j): the counts, or the Q values
-
-
-Settings = TypeVar("Settings", bound=CoolingSettings)
-State = TypeVar("State", bound=Energies)
-
-
-class Cooling(LinkModelling[Settings, State]):
-    """The variants whose model is a Boltzmann distribution."""
-
-    def _first_population(self) -> dict[str, Any]:
-        return super()._first_population() | {"energies": np.zeros_like(self.uniform)}
-
-    def _distribution(self) -> Floats:
-        settings = self.settings
-        temperature = settings.temperature / (self.state.generation + 1)  # Eq. 5.10
-        temperature = max(temperature, settings.least_temperature)
-        return links.boltzmann(self.state.energies, temperature, settings.relative_temperature)
+    def distribution(self, energies: Floats, generation: int) -> Floats:
+        """Give the Boltzmann distribution over E(b(i), j) at this generation's temperature."""
+        temperature = max(self.temperature / (generation + 1), self.least_temperature)  # Eq. 5.10
+        return links.boltzmann(energies, temperature, self.relative_temperature)
 
 
 class BoltzmannSettings(CoolingSettings, frozen=True, kw_only=True):
@@ -55,12 +32,19 @@ class BoltzmannSettings(CoolingSettings, frozen=True, kw_only=True):
     used_only: bool = False
 
 
-class BoltzmannPmbgnp(Cooling[BoltzmannSettings, Energies]):
-    def _start(self) -> Energies:
-        self.counting = self.settings.used_only or self.settings.transition_weight > 0
-        return Energies(**self._first_population())
+class BoltzmannLinks(CountedLinks[Any]):
+    settings: BoltzmannSettings
+    saved = ("energies",)  # the smoothed counts
 
-    def _next_model(self, ranking: Ranking) -> Floats:
-        counts = self._counts(ranking, ranking.best(self.settings.selected_share))
-        self.state.energies = links.smooth(counts, self.state.energies, self.settings.smoothing)
-        return self._distribution()
+    def start(self) -> None:
+        super().start()
+        self.energies = np.zeros_like(self.layout.uniform_model)
+
+    def updated(self, model: Floats, evidence: Evidence) -> Floats:
+        counts = self.counts(evidence, evidence.selected)
+        self.energies = links.smooth(counts, self.energies, self.settings.smoothing)
+        return self.settings.distribution(self.energies, evidence.generation)
+
+
+class BoltzmannPmbgnp(ModelBased[BoltzmannSettings]):
+    link_model = BoltzmannLinks

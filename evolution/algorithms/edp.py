@@ -5,13 +5,13 @@ from typing import Any, TypeVar
 import numpy as np
 from pmbgnp.common.errors import InputError
 from pmbgnp.evolution.algorithms.base import Share
-from pmbgnp.evolution.algorithms.generational import Ranking, TreeGenerational, TreeSettings
-from pmbgnp.evolution.algorithms.link_models import Modelled
+from pmbgnp.evolution.algorithms.generational import Modelled, TreeGenerational, TreeSettings
+from pmbgnp.evolution.algorithms.selection import Ranking
 from pmbgnp.evolution.models import trees
 from pmbgnp.evolution.models.links import smooth
 from pmbgnp.evolution.programs.graphs import Ints
 
-MAX_MODEL_SIZE = 20_000_000
+MAX_ENTRIES = 20_000_000
 
 
 class EdpSettings(TreeSettings, frozen=True, kw_only=True):
@@ -23,32 +23,22 @@ class EdpSettings(TreeSettings, frozen=True, kw_only=True):
 Settings = TypeVar("Settings", bound=EdpSettings)
 
 
-class ConditionalTree(TreeGenerational[Settings, Modelled]):
+class Edp(TreeGenerational[Settings, Modelled]):
     def _start(self) -> Modelled:
         contexts = self._contexts()
-        if self.space.prior.size * contexts > MAX_MODEL_SIZE:
-            raise InputError(
-                f"the model would have over {MAX_MODEL_SIZE} entries; lower tree_depth"
-            )
-        return Modelled(**self._first_population(), model=self.space.prior.repeat(contexts, axis=1))
+        if self.space.prior.size * contexts > MAX_ENTRIES:
+            raise InputError(f"the model would have over {MAX_ENTRIES} entries; lower tree_depth")
+        return Modelled(self._first_members(), model=self.space.prior.repeat(contexts, axis=1))
 
     def _contexts(self) -> int:
         return self.space.shape.functions
 
     def _selected(self, ranking: Ranking) -> Any:
-        return self.state.members[ranking.best(self.settings.selected_share)]
+        return self.state.members[ranking.order[: ranking.count_of(self.settings.selected_share)]]
 
     def _offspring(self, ranking: Ranking, count: int) -> Ints:
         settings, model, shape = self.settings, self.state.model, self.space.shape
-        trees.learn(
-            model,
-            trees.tally(self._selected(ranking), model.shape[1], shape),
-            settings.learning_rate,
-        )
-        return np.asarray(
-            self._sample(smooth(model, self.space.prior, settings.model_floor), count)
-        )
-
-
-class Edp(ConditionalTree[EdpSettings]):
-    pass
+        counts = trees.tally(self._selected(ranking), model.shape[1], shape)
+        trees.learn(model, counts, settings.learning_rate)
+        floored = smooth(model, self.space.prior, settings.model_floor)
+        return np.asarray(self._sample(floored, count))

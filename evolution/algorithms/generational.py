@@ -1,25 +1,21 @@
 """The loop of the thesis: score a whole population, keep its elites, and breed the rest."""
 
 from abc import abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Annotated, Any, NamedTuple, TypeVar
+from typing import Annotated, Any, TypeVar, cast
 
 import numpy as np
 from msgspec import Meta
 from pmbgnp.common.errors import InputError
-from pmbgnp.evolution.algorithms.base import (
-    CANDIDATES,
-    Algorithm,
-    Count,
-    Generation,
-    Trials,
-    best_first,
-)
+from pmbgnp.evolution.algorithms import base
+from pmbgnp.evolution.algorithms.base import Algorithm, Count, Generation, Trials
+from pmbgnp.evolution.algorithms.problems import ExpressionProblem, GraphProblem
+from pmbgnp.evolution.algorithms.selection import Ranking
 from pmbgnp.evolution.models import trees
 from pmbgnp.evolution.programs.graphs import Floats, Graphs, Ints
 from pmbgnp.evolution.programs.layout import Layout, LayoutSettings
-from pmbgnp.evolution.programs.trees import TreeShapeSettings, TreeSpace
+from pmbgnp.evolution.programs.trees import DecisionTrees, TreeShapeSettings, TreeSpace
 from pmbgnp.evolution.tasks.base import Scores
 
 Elites = Annotated[int, Meta(ge=0)]
@@ -53,19 +49,13 @@ class TreeSettings(TreeShapeSettings, frozen=True, kw_only=True):
 @dataclass
 class Population:
     members: Ints  # each one's links, or its tree; the elites come first
-    leaders: Graphs  # the best programs of the last generation
-    generation: int
+    leaders: Graphs = field(default_factory=lambda: np.zeros(0))  # the last generation's best
+    generation: int = 0
 
 
-class Ranking(NamedTuple):
-    order: Ints  # of the members, best first
-    fitness: Floats  # by member
-    visits: Ints
-    trials: int
-
-    def best(self, share: float) -> Ints:
-        """Truncation selection."""
-        return self.order[: max(1, round(share * len(self.order)))]
+@dataclass(kw_only=True)
+class Modelled(Population):
+    model: Floats
 
 
 Settings = TypeVar("Settings", bound=GraphSettings | TreeSettings)
@@ -81,10 +71,10 @@ class Generational(Algorithm[Settings, State]):
 
     def _tell(self, scores: Scores) -> Generation:
         fitness = scores.fitness.mean(axis=1)
-        order = best_first(fitness)
+        order = base.best_first(fitness)
         if self.settings.newer_wins_ties:
-            order = len(order) - 1 - best_first(fitness[::-1])
-        self.state.leaders = self.programs(order[:CANDIDATES])
+            order = len(order) - 1 - base.best_first(fitness[::-1])
+        self.state.leaders = self.programs(order[: base.CANDIDATES])
         ranking = Ranking(order, fitness, scores.visits, scores.fitness.shape[1])
         self.state.members = self._next_members(ranking)
         self.state.generation += 1
@@ -94,10 +84,6 @@ class Generational(Algorithm[Settings, State]):
         elites = self.state.members[ranking.order[: self.settings.elites]]
         offspring = self._offspring(ranking, self.settings.population_size - len(elites))
         return np.concatenate([elites, self._legal(offspring)])
-
-    def _tournaments(self, ranking: Ranking, count: int, size: int) -> Ints:
-        entrants = self.rng.integers(len(ranking.order), size=(size, count))
-        return np.asarray(ranking.order[entrants.min(axis=0)])
 
     def _measure(self) -> tuple[float, ...]:
         return ()
@@ -117,14 +103,16 @@ OfTrees = TypeVar("OfTrees", bound=TreeSettings)
 
 
 class GraphGenerational(Generational[OfGraphs, State]):
+    task: GraphProblem
+
     @cached_property
     def layout(self) -> Layout:
         return Layout(self.task.signature, self.settings, self.task.given_graph)
 
-    def _first_population(self) -> dict[str, Any]:
+    def _first_members(self) -> Ints:
         given = self.layout.given_links(self.rng)
         others = self.layout.random_links(self.settings.population_size - len(given), self.rng)
-        return vars(Population(self._legal(np.concatenate([given, others])), np.zeros(0), 0))
+        return self._legal(np.concatenate([given, others]))
 
     def _legal(self, members: Ints) -> Ints:
         return self.layout.without_timeless_cycles(members, self.rng)
@@ -136,11 +124,13 @@ class GraphGenerational(Generational[OfGraphs, State]):
 class TreeGenerational(Generational[OfTrees, State]):
     @cached_property
     def space(self) -> TreeSpace:
-        return TreeSpace(self.task, self.settings)
+        if not getattr(self.task, "symbols", None):
+            return DecisionTrees(cast(GraphProblem, self.task).signature, self.settings)
+        task = cast(ExpressionProblem, self.task)
+        return TreeSpace(list(task.symbols.values()), self.settings, task.deepest)
 
-    def _first_population(self) -> dict[str, Any]:
-        members = self._sample(self.space.prior, self.settings.population_size)
-        return vars(Population(members, np.zeros(0), 0))
+    def _first_members(self) -> Any:
+        return self._sample(self.space.prior, self.settings.population_size)
 
     def _sample(self, model: Floats, count: int) -> Any:
         return trees.sample(model.cumsum(axis=-1), count, self.space.shape, self.rng)

@@ -5,12 +5,8 @@ With `used_only`, the "simplified operators" of Li et al. (IEEE Access, 2018).
 
 import numpy as np
 from pmbgnp.evolution.algorithms.base import Count, Share
-from pmbgnp.evolution.algorithms.generational import (
-    GraphGenerational,
-    GraphSettings,
-    Population,
-    Ranking,
-)
+from pmbgnp.evolution.algorithms.generational import GraphGenerational, GraphSettings, Population
+from pmbgnp.evolution.algorithms.selection import Ranking, tournaments
 from pmbgnp.evolution.programs.graphs import Ints
 
 
@@ -25,12 +21,12 @@ class GnpSettings(GraphSettings, frozen=True, kw_only=True):
 class Gnp(GraphGenerational[GnpSettings, Population]):
     def _start(self) -> Population:
         self.counting = self.settings.used_only
-        return Population(**self._first_population())
+        return Population(self._first_members())
 
     def _offspring(self, ranking: Ranking, count: int) -> Ints:
         settings, rng = self.settings, self.rng
         pairs = min(count, round(settings.crossover_share * settings.population_size)) // 2
-        parents = self._tournaments(ranking, count, settings.tournament_size)
+        parents = tournaments(ranking, count, rng, settings.tournament_size)
         children = self.state.members[parents]
         mothers, fathers, singles = np.split(children, [pairs, 2 * pairs])
         if settings.used_only:

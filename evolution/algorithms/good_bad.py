@@ -1,14 +1,12 @@
 """PMBGNP that also learns from bad individuals (thesis chapter 4)."""
 
-from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from pmbgnp.evolution.algorithms import replays
 from pmbgnp.evolution.algorithms.base import Count, Share
-from pmbgnp.evolution.algorithms.generational import Ranking
-from pmbgnp.evolution.algorithms.link_models import Modelled
-from pmbgnp.evolution.algorithms.pmbgnp import Counting, PmbgnpSettings
+from pmbgnp.evolution.algorithms.model_based import Evidence, ModelBased
+from pmbgnp.evolution.algorithms.pmbgnp import CountedLinks, PmbgnpSettings
+from pmbgnp.evolution.algorithms.rpmbgnp import learn_q
 from pmbgnp.evolution.models import links
 from pmbgnp.evolution.programs.graphs import Floats, Ints
 
@@ -24,65 +22,53 @@ class GoodBadSettings(PmbgnpSettings, frozen=True, kw_only=True):
     worst_share: Share = 0.2  # Method 1
 
 
-@dataclass
-class GoodBadState(Modelled):
-    q: Floats
-    bad_model: Floats
-    sample_errors: int = 0
+class GoodAndBadLinks(CountedLinks[GoodBadSettings]):
+    saved, measures = ("q", "bad_model", "sample_errors"), ("sample_errors",)
 
+    def start(self) -> None:
+        super().start()
+        self.bad_model = self.layout.uniform_model
+        self.q, self.sample_errors = np.zeros_like(self.bad_model), 0
 
-class GoodBadPmbgnp(Counting[GoodBadSettings, GoodBadState]):
-    measures = ("sum_o", "sample_errors")
-
-    def _start(self) -> GoodBadState:
-        q = np.zeros_like(self.uniform)
-        return GoodBadState(**self._first_population(), q=q, bad_model=self.uniform)
-
-    def _next_model(self, ranking: Ranking) -> Floats:
-        settings, state = self.settings, self.state
-        good = ranking.best(settings.selected_share)
-        bad = ranking.order[len(good) :]
-        counts = self._counts(ranking, good)
+    def updated(self, model: Floats, evidence: Evidence) -> Floats:
+        settings, order = self.settings, evidence.ranking.order
+        bad = order[~np.isin(order, evidence.selected)]
+        counts = self.counts(evidence, evidence.selected)
         if settings.method == "sarsa":
-            for some, paths in replays.replay(self, ranking.order):
-                replays.learn_q(self, state.q, some, paths)  # Eq. 4.3
-            useful = good_actions(state.q, settings.good_actions)
-            counts += settings.bad_weight * useful * self._counts(ranking, bad)  # Eq. 4.4
+            learn_q(self.q, evidence, order, self.layout, settings.sarsa_rate, settings.discount)
+            useful = good_actions(self.q, settings.good_actions)
+            counts += settings.bad_weight * useful * self.counts(evidence, bad)  # Eq. 4.4
         elif settings.method == "1":
             worst = round(settings.worst_share * settings.population_size)
-            counts += self._counts(ranking, bad[::-1][:worst].copy())
+            counts += self.counts(evidence, bad[::-1][:worst].copy())
         elif settings.method == "2":  # a negative fitness counts as none
-            weights = np.maximum(ranking.fitness[ranking.order], 0)
-            counts = self._counts(ranking, ranking.order, weights)
+            counts = self.counts(evidence, order, np.maximum(evidence.ranking.fitness[order], 0))
         else:
-            state.bad_model = self._updated(state.bad_model, self._counts(ranking, bad))
-        return self._updated(state.model, counts)
+            self.bad_model = self.blended(self.bad_model, self.counts(evidence, bad))
+        return self.blended(model, counts)
 
-    def _offspring(self, ranking: Ranking, count: int) -> Ints:
-        state, branches = self.state, self.layout.nodes.branches
-        offspring, doubtful, state.sample_errors = (
-            super()._offspring(ranking, count),
-            np.arange(count),
-            0,
-        )
+    def sample(self, model: Floats, count: int) -> Ints:
+        """Draw offspring. Method 3 redraws those that the bad model explains better."""
+        offspring, rejected, self.sample_errors = super().sample(model, count), np.arange(count), 0
         for _ in range(_MOST_DRAWS - 1 if self.settings.method == "3" else 0):
             good, bad = (
-                links.log_likelihood(model, offspring[doubtful], branches)
-                for model in (state.model, state.bad_model)
+                links.log_likelihood(each, offspring[rejected], self.layout.nodes.branches)
+                for each in (model, self.bad_model)
             )
-            doubtful = doubtful[good < bad]
-            if not len(doubtful):
+            rejected = rejected[good < bad]
+            if not len(rejected):
                 break
-            offspring[doubtful] = self._sample(state.model, len(doubtful))
-            state.sample_errors += len(doubtful)
+            offspring[rejected] = super().sample(model, len(rejected))
+            self.sample_errors += len(rejected)
         return offspring
 
-    def _measure(self) -> tuple[float, ...]:
-        return (*super()._measure(), self.state.sample_errors)
+
+class GoodBadPmbgnp(ModelBased[GoodBadSettings]):
+    link_model = GoodAndBadLinks
 
 
 def good_actions(q: Floats, count: int) -> Floats:
-    """1 for the `count` targets of each branch with the highest Q (thesis 4.2.3 B), else 0."""
+    """Mark with 1 the `count` targets of each branch with the highest Q (thesis 4.2.3 B)."""
     chosen = np.zeros_like(q)
     best = np.argpartition(-q, min(count, q.shape[-1]) - 1, axis=-1)[..., :count]
     np.put_along_axis(chosen, best, 1, axis=-1)

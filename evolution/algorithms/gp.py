@@ -4,12 +4,8 @@ from typing import Any, Literal
 
 import numpy as np
 from pmbgnp.evolution.algorithms.base import Count, Share
-from pmbgnp.evolution.algorithms.generational import (
-    Population,
-    Ranking,
-    TreeGenerational,
-    TreeSettings,
-)
+from pmbgnp.evolution.algorithms.generational import Population, TreeGenerational, TreeSettings
+from pmbgnp.evolution.algorithms.selection import Ranking, tournaments
 from pmbgnp.evolution.models import trees
 from pmbgnp.evolution.programs.graphs import Ints
 
@@ -25,19 +21,18 @@ class GpSettings(TreeSettings, frozen=True, kw_only=True):
 
 class Gp(TreeGenerational[GpSettings, Population]):
     def _start(self) -> Population:
-        return Population(**self._first_population())
+        return Population(self._first_members())
 
     def _offspring(self, ranking: Ranking, count: int) -> Ints:
         settings, shape, rng = self.settings, self.space.shape, self.rng
         members: Any = self.state.members
-        children = members[self._tournaments(ranking, count, settings.tournament_size)]
+        children = members[tournaments(ranking, count, rng, settings.tournament_size)]
         mated = min(count, round(settings.crossover_share * settings.population_size))
         crossed = rng.binomial(mated, settings.crossover_rate)
-        donors = members[self._tournaments(ranking, crossed, settings.tournament_size)]
+        donors = members[tournaments(ranking, crossed, rng, settings.tournament_size)]
         trees.cross(children[:crossed], donors, shape, settings.crossover == "one-point", rng)
-        regrown, altered = np.split(
-            children[mated:], [round((count - mated) * settings.subtree_mutation_share)]
-        )
+        regrown_count = round((count - mated) * settings.subtree_mutation_share)
+        regrown, altered = np.split(children[mated:], [regrown_count])
         trees.mutate_subtrees(regrown, shape, 0.5, rng)
         trees.mutate_points(altered, shape, settings.mutation_rate, rng)
         return np.asarray(children)

@@ -6,17 +6,18 @@ import numpy as np
 from msgspec import Meta
 from pmbgnp.common.errors import InputError
 from pmbgnp.evolution.algorithms.base import Count, Share, best_first
-from pmbgnp.evolution.algorithms.generational import Ranking
-from pmbgnp.evolution.algorithms.link_models import Modelled
-from pmbgnp.evolution.algorithms.pmbgnp import Counting, PmbgnpSettings
+from pmbgnp.evolution.algorithms.generational import Elites, Modelled
+from pmbgnp.evolution.algorithms.model_based import ModelBased
+from pmbgnp.evolution.algorithms.pmbgnp import CountedLinks, PmbgnpSettings
+from pmbgnp.evolution.algorithms.selection import Ranking, tournaments
 from pmbgnp.evolution.models import links
 from pmbgnp.evolution.programs.graphs import Floats, Ints
 
 
 class HybridSettings(PmbgnpSettings, frozen=True, kw_only=True):
-    """`population_size` and `elites` are totals, shared evenly among the populations."""
+    """Settings in which `population_size` and `elites` are totals over all populations."""
 
-    elites: Annotated[int, Meta(ge=0)] = 6
+    elites: Elites = 6
     populations: Annotated[int, Meta(ge=1, le=50)] = 6  # |R|
     crossover_pairs: Annotated[int, Meta(ge=0)] = 1  # of models; mutation makes the others
     crossover_rate: Share = 0.1  # p_c, per branch
@@ -31,30 +32,30 @@ class HybridSettings(PmbgnpSettings, frozen=True, kw_only=True):
             raise InputError(f"crossover_pairs may be at most {self.populations // 2}")
 
 
-class HybridPmbgnp(Counting[HybridSettings, Modelled]):
-    """Member m belongs to population m % |R|, and the model has a first axis for populations."""
+class HybridPmbgnp(ModelBased[HybridSettings]):
+    """Keeps |R| models along a first axis. Member m belongs to population m % |R|."""
+
+    link_model = CountedLinks
 
     def _start(self) -> Modelled:
-        state = Modelled(**self._first_population())
+        state = super()._start()
         state.model = np.stack([state.model] * self.settings.populations)
         return state
 
     def _next_members(self, ranking: Ranking) -> Ints:
         state, count = self.state, self.settings.populations
-        groups = [
-            ranking._replace(order=ranking.order[ranking.order % count == group])
-            for group in range(count)
-        ]
-        counts = [self._counts(each, each.best(self.settings.selected_share)) for each in groups]
+        orders = [ranking.order[ranking.order % count == group] for group in range(count)]
+        groups = [ranking._replace(order=order) for order in orders]
+        models = list(map(self.links.updated, state.model, map(self._evidence, groups)))
         # The thesis does not say what a model's fitness is; here it is its best member's.
         order = best_first(ranking.fitness[[each.order[0] for each in groups]])
         standing = ranking._replace(order=order)
-        parents = self._tournaments(standing, count, self.settings.tournament_size)
-        state.model = self._varied(self._updated(state.model, np.stack(counts))[parents])
+        parents = tournaments(standing, count, self.rng, self.settings.tournament_size)
+        state.model = self._varied(np.stack(models)[parents])
         members = np.empty_like(state.members)
         for group, each in enumerate(groups):
             elites = state.members[each.order[: len(range(group, self.settings.elites, count))]]
-            offspring = self._sample(state.model[group], len(each.order) - len(elites))
+            offspring = self.links.sample(state.model[group], len(each.order) - len(elites))
             members[group::count] = np.concatenate([elites, self._legal(offspring)])
         return members
 
@@ -64,7 +65,7 @@ class HybridPmbgnp(Counting[HybridSettings, Modelled]):
         swap = rng.random(mothers.shape[:-1]) < self.settings.crossover_rate
         mothers[swap], fathers[swap] = fathers[swap], mothers[swap]  # Algorithm 3
         hit = rng.random(singles.shape[:-1]) < self.settings.mutation_rate
-        others = np.broadcast_to(self.uniform, singles.shape)[hit]
+        others = np.broadcast_to(self.layout.uniform_model, singles.shape)[hit]
         singles[hit] = links.normalised((1 - rng.random(others.shape)) * others, others)  # Alg. 4
         return models
 

@@ -7,8 +7,8 @@ from typing import Annotated
 import numpy as np
 from msgspec import Meta
 from pmbgnp.evolution.algorithms.base import Share
-from pmbgnp.evolution.algorithms.generational import Ranking, TreeGenerational, TreeSettings
-from pmbgnp.evolution.algorithms.link_models import Modelled
+from pmbgnp.evolution.algorithms.generational import Modelled, TreeGenerational, TreeSettings
+from pmbgnp.evolution.algorithms.selection import Ranking
 from pmbgnp.evolution.models.links import smooth
 from pmbgnp.evolution.programs.graphs import Floats, Ints
 
@@ -28,7 +28,7 @@ class PipeSettings(TreeSettings, frozen=True, kw_only=True):
 
 class Pipe(TreeGenerational[PipeSettings, Modelled]):
     def _start(self) -> Modelled:
-        return Modelled(**self._first_population(), model=self.space.prior.copy())
+        return Modelled(self._first_members(), model=self.space.prior.copy())
 
     def _offspring(self, ranking: Ranking, count: int) -> Ints:
         settings, state, fitness = self.settings, self.state, ranking.fitness
@@ -52,8 +52,8 @@ class Pipe(TreeGenerational[PipeSettings, Modelled]):
         return np.asarray(self._sample(floored, count))
 
 
-def kept_share(chances: Floats, rate: float, merit: float) -> float:
-    """What is left of each 1 - p once the tree's probability has reached its target.
+def kept_share(chances: Floats, rate: float, cost_ratio: float) -> float:
+    """Give what is left of each 1 - p once the tree's probability has reached its target.
 
     PIPE repeats p <- p + c_lr * lr * (1 - p) until then; a search finds how often. Logarithms keep
     the probability of a large tree from underflowing.
@@ -64,6 +64,6 @@ def kept_share(chances: Floats, rate: float, merit: float) -> float:
         return float(np.log(np.maximum(1 - (1 - chances) * left, 1e-300)).sum())
 
     chance = math.exp(log_chance(0))
-    target = math.log(chance + (1 - chance) * rate * merit)
+    target = math.log(chance + (1 - chance) * rate * cost_ratio)
     repeats = bisect_left(range(round(300 / rate)), target, key=log_chance)
     return (1 - _STEP_SHARE * rate) ** repeats

@@ -1,18 +1,15 @@
 """Probabilistic Model Building GNP: chapter 2 of X. Li's thesis (Waseda University, 2013)."""
 
-from typing import Any, TypeVar
+from typing import Annotated, TypeVar
 
+import numpy as np
+from msgspec import Meta
 from pmbgnp.evolution.algorithms.base import Share
-from pmbgnp.evolution.algorithms.generational import Ranking
-from pmbgnp.evolution.algorithms.link_models import (
-    LinkModelling,
-    Modelled,
-    ModelSettings,
-    State,
-    TransitionWeight,
-)
+from pmbgnp.evolution.algorithms.model_based import Evidence, LinkModel, ModelBased, ModelSettings
 from pmbgnp.evolution.models import links
-from pmbgnp.evolution.programs.graphs import Floats
+from pmbgnp.evolution.programs.graphs import Floats, Ints
+
+TransitionWeight = Annotated[float, Meta(ge=0, le=1e6)]
 
 
 class PmbgnpSettings(ModelSettings, frozen=True, kw_only=True):
@@ -24,22 +21,26 @@ class PmbgnpSettings(ModelSettings, frozen=True, kw_only=True):
 Settings = TypeVar("Settings", bound=PmbgnpSettings)
 
 
-class Counting(LinkModelling[Settings, State]):
-    """The variants whose model is a share of counts."""
+class CountedLinks(LinkModel[Settings]):
+    """Gives each link its share of the counts in the selected graphs."""
 
-    def _first_population(self) -> dict[str, Any]:
-        self.counting = self.settings.used_only or self.settings.transition_weight > 0
-        return super()._first_population()
+    def start(self) -> None:
+        self.needs_visits = self.settings.used_only or self.settings.transition_weight > 0
 
-    def _next_model(self, ranking: Ranking) -> Floats:
-        counts = self._counts(ranking, ranking.best(self.settings.selected_share))
-        return self._updated(self.state.model, counts)
+    def updated(self, model: Floats, evidence: Evidence) -> Floats:
+        return self.blended(model, self.counts(evidence, evidence.selected))
 
-    def _updated(self, model: Floats, counts: Floats) -> Floats:
-        estimated = links.normalised(counts, self.uniform)  # Eq. 2.4 and 2.5
+    def counts(self, evidence: Evidence, which: Ints, weights: Floats | None = None) -> Floats:
+        """Give the sums of Eq. 2.5 over these members, with visits per trial."""
+        weights = np.ones(len(which)) if weights is None else weights
+        per_visit = self.settings.transition_weight / evidence.ranking.trials
+        visits, used_only = evidence.ranking.visits, self.settings.used_only
+        return links.tally(evidence.links, visits, which, weights, per_visit, used_only)
+
+    def blended(self, model: Floats, counts: Floats) -> Floats:
+        estimated = links.normalised(counts, self.layout.uniform_model)  # Eq. 2.4 and 2.5
         return links.smooth(estimated, model, self.settings.smoothing)  # Eq. 2.7
 
 
-class Pmbgnp(Counting[PmbgnpSettings, Modelled]):
-    def _start(self) -> Modelled:
-        return Modelled(**self._first_population())
+class Pmbgnp(ModelBased[PmbgnpSettings]):
+    link_model = CountedLinks

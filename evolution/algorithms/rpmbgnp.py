@@ -1,13 +1,12 @@
 """Reinforced PMBGNP (thesis chapter 5, Algorithm 6): the model is built on Sarsa's Q values."""
 
-from typing import TypeVar
-
-from pmbgnp.evolution.algorithms import replays
+import numpy as np
 from pmbgnp.evolution.algorithms.base import Share
-from pmbgnp.evolution.algorithms.boltzmann import Cooling, CoolingSettings, Energies, State
-from pmbgnp.evolution.algorithms.generational import Ranking
+from pmbgnp.evolution.algorithms.boltzmann import CoolingSettings
+from pmbgnp.evolution.algorithms.model_based import Evidence, LinkModel, ModelBased
+from pmbgnp.evolution.models import temporal
 from pmbgnp.evolution.programs.graphs import Floats, Ints
-from pmbgnp.sim.paths import Paths
+from pmbgnp.evolution.programs.layout import Layout
 
 
 class ReinforcedSettings(CoolingSettings, frozen=True, kw_only=True):
@@ -17,20 +16,26 @@ class ReinforcedSettings(CoolingSettings, frozen=True, kw_only=True):
     forgetting: Share = 0.0  # the share of Q lost in a generation
 
 
-Settings = TypeVar("Settings", bound=ReinforcedSettings)
+class ReinforcedLinks(LinkModel[ReinforcedSettings]):
+    saved = ("energies",)  # the Q values
+
+    def start(self) -> None:
+        self.energies = np.zeros_like(self.layout.uniform_model)
+
+    def updated(self, model: Floats, evidence: Evidence) -> Floats:
+        settings, q = self.settings, self.energies
+        q *= 1 - settings.forgetting
+        learn_q(q, evidence, evidence.selected, self.layout, settings.sarsa_rate, settings.discount)
+        return settings.distribution(q, evidence.generation)
 
 
-class Reinforced(Cooling[Settings, State]):
-    def _next_model(self, ranking: Ranking) -> Floats:
-        self.state.energies *= 1 - self.settings.forgetting
-        for some, paths in replays.replay(self, ranking.best(self.settings.selected_share)):
-            self._learn(some, paths)
-        return self._distribution()
-
-    def _learn(self, some: Ints, paths: Paths) -> None:
-        replays.learn_q(self, self.state.energies, some, paths)  # Eq. 5.2
+class Rpmbgnp(ModelBased[ReinforcedSettings]):
+    link_model = ReinforcedLinks
 
 
-class Rpmbgnp(Reinforced[ReinforcedSettings, Energies]):
-    def _start(self) -> Energies:
-        return Energies(**self._first_population())
+def learn_q(
+    q: Floats, evidence: Evidence, which: Ints, layout: Layout, rate: float, discount: float
+) -> None:
+    """Update Q along these members' paths (Eq. 4.3 and 5.2). Judgments earn nothing (4.2.3)."""
+    for batch, paths in evidence.replay(which):
+        temporal.sarsa(q, evidence.links[batch], paths, layout.is_action, rate, discount)

@@ -11,16 +11,10 @@ from typing import Annotated, Any
 import numpy as np
 from msgspec import Meta
 from pmbgnp.common.errors import InputError
-from pmbgnp.evolution.algorithms.base import (
-    CANDIDATES,
-    Algorithm,
-    Count,
-    Generation,
-    Share,
-    Trials,
-    best_first,
-)
-from pmbgnp.evolution.models.q_table import NO_STATE, Table, learn_and_choose
+from pmbgnp.evolution.algorithms import base
+from pmbgnp.evolution.algorithms.base import Algorithm, Count, Generation, Share, Trials
+from pmbgnp.evolution.algorithms.problems import EpisodeProblem
+from pmbgnp.evolution.models.q_table import NO_STATE, QTable, learn_and_choose
 from pmbgnp.evolution.programs.graphs import Floats, Graphs, Ints
 from pmbgnp.evolution.programs.layout import levels_of
 from pmbgnp.evolution.programs.trees import ActionSettings, action_graph, actions_of
@@ -47,6 +41,8 @@ class SarsaState:
 
 
 class Sarsa(Algorithm[SarsaSettings, SarsaState]):
+    task: EpisodeProblem
+
     def _start(self) -> SarsaState:
         settings, signature = self.settings, self.task.signature
         self.own_trials = settings.episodes
@@ -56,8 +52,8 @@ class Sarsa(Algorithm[SarsaSettings, SarsaState]):
         levels = levels_of(signature.inputs, settings.thresholds, "thresholds")
         # Of the task's own levels, which come most useful first, take as many as fit.
         for kept in [None] if settings.thresholds else range(max(map(len, levels)), 0, -1):
-            states = self._divide({index: levels[index] for index in inputs}, kept)
-            if self._room <= MAX_JUDGMENTS:
+            states = self._cut_inputs({index: levels[index] for index in inputs}, kept)
+            if self._judgments <= MAX_JUDGMENTS:
                 break
         else:
             raise InputError(f"{states:,} states are too many; set fewer inputs or thresholds")
@@ -65,14 +61,14 @@ class Sarsa(Algorithm[SarsaSettings, SarsaState]):
         ties = 1e-9 * self.rng.random((states, len(self._actions)))
         return SarsaState(settings.first_value + ties, np.zeros((0, states), int), np.zeros(0))
 
-    def _divide(self, levels: dict[int, tuple[float, ...]], kept: int | None) -> int:
-        """Set where each input is cut, and the room for judgments. Returns the number of states."""
-        states, self._room = 1, 1  # node 0 is kept for the root
+    def _cut_inputs(self, levels: dict[int, tuple[float, ...]], kept: int | None) -> int:
+        """Set where each input is cut, and count the judgments. Returns the number of states."""
+        states, self._judgments = 1, 1  # node 0 is kept for the root
         self._cuts: dict[int, list[float]] = {}
         for index, values in levels.items():
             named = bool(self.task.signature.inputs[index].choices)
             cuts = self._cuts[index] = sorted(set(values[1:] if named else values[:kept]))
-            self._room += states * (1 if named else len(cuts))
+            self._judgments += states * (1 if named else len(cuts))
             states *= len(cuts) + 1
         return states
 
@@ -84,14 +80,14 @@ class Sarsa(Algorithm[SarsaSettings, SarsaState]):
 
     def _tell(self, scores: Scores) -> Generation:
         state, fitness = self.state, float(scores.fitness.mean())
-        merits = np.append(state.leader_scores, fitness)
-        kept = best_first(merits)[:CANDIDATES]
+        candidate_scores = np.append(state.leader_scores, fitness)
+        kept = base.best_first(candidate_scores)[: base.CANDIDATES]
         state.leaders = np.vstack([state.leaders, state.q.argmax(axis=1)])[kept]
-        state.leader_scores = merits[kept]
+        state.leader_scores = candidate_scores[kept]
         self._play()
         return Generation(fitness, fitness)
 
-    def _table(self) -> Table:
+    def _table(self) -> QTable:
         sizes = [len(cuts) + 1 for cuts in self._cuts.values()]
         tests = [
             (index, cut, math.prod(sizes[place + 1 :]))
@@ -100,15 +96,8 @@ class Sarsa(Algorithm[SarsaSettings, SarsaState]):
         ]
         inputs, cuts, steps = np.array(tests).T
         actions = np.array(self._actions, np.float32)[..., 1].copy()
-        q = self.state.q
-        return Table(
-            q,
-            q.argmax(axis=1),
-            inputs.astype(np.uint32),
-            cuts.astype(np.float32),
-            steps.astype(int),
-            actions,
-        )
+        q, inputs, cuts = self.state.q, inputs.astype(np.uint32), cuts.astype(np.float32)
+        return QTable(q, q.argmax(axis=1), inputs, cuts, steps.astype(int), actions)
 
     def _play(self) -> None:
         settings, table = self.settings, self._table()
@@ -130,11 +119,11 @@ class Sarsa(Algorithm[SarsaSettings, SarsaState]):
         self.own_steps += episodes.steps
 
     def _graphs(self, policies: Ints) -> Graphs:
-        """Decision trees in which equal subtrees are merged, and needless judgments left out."""
-        blank, entries = action_graph(self.task.signature, self._actions, self._room)
+        """Give decision trees, with equal subtrees merged and needless judgments left out."""
+        blank, entries = action_graph(self.task.signature, self._actions, self._judgments)
         graphs = np.repeat(blank, len(policies))
         for graph, policy in zip(graphs, policies, strict=True):
-            self._free, targets = 1, entries[policy]
+            self._next_node, targets = 1, entries[policy]
             for index, cuts in reversed(self._cuts.items()):
                 by_answer = targets.reshape(-1, len(cuts) + 1)
                 if self.task.signature.inputs[index].choices:
@@ -142,22 +131,21 @@ class Sarsa(Algorithm[SarsaSettings, SarsaState]):
                     continue
                 targets = by_answer[:, -1]
                 for below, cut in reversed(list(enumerate(cuts))):
-                    targets = self._judge(
-                        graph, index, cut, np.stack([by_answer[:, below], targets], 1)
-                    )
+                    sides = np.stack([by_answer[:, below], targets], 1)
+                    targets = self._judge(graph, index, cut, sides)
             for field in ("function", "value", "time", "links"):
                 graph[field][0] = graph[field][targets[0]]
         return graphs
 
     def _judge(self, graph: Any, function: int, value: float, targets: Ints) -> Ints:
-        """For each row of targets, a node that chooses among them, or the target if all are one."""
+        """Give for each row of targets a node that chooses among them, or their one target."""
         differ = (targets != targets[:, :1]).any(axis=1)
         rows = np.ascontiguousarray(targets[differ])
         keys = rows.view(f"V{rows.itemsize * rows.shape[1]}").ravel()
         _, firsts, inverse = np.unique(keys, return_index=True, return_inverse=True)
-        new = slice(self._free, self._free + len(firsts))
+        new = slice(self._next_node, self._next_node + len(firsts))
         graph["function"][new], graph["value"][new] = function, value
         graph["links"][new, : rows.shape[1]] = rows[firsts]
         nodes = targets[:, 0].copy()
-        nodes[differ], self._free = self._free + inverse, new.stop
+        nodes[differ], self._next_node = self._next_node + inverse, new.stop
         return nodes

@@ -4,11 +4,11 @@ The paper does not say how subtree S gets its root. Here it keeps the symbol of 
 it replaces, and that node's real parent is its context.
 """
 
-from typing import Any, Literal
+from typing import Literal
 
 from pmbgnp.evolution.algorithms.base import Share
-from pmbgnp.evolution.algorithms.edp import ConditionalTree, EdpSettings
-from pmbgnp.evolution.algorithms.generational import Ranking
+from pmbgnp.evolution.algorithms.edp import Edp, EdpSettings
+from pmbgnp.evolution.algorithms.selection import Ranking
 from pmbgnp.evolution.models import trees
 from pmbgnp.evolution.programs.graphs import Ints
 
@@ -19,13 +19,12 @@ class XedpSettings(EdpSettings, frozen=True, kw_only=True):
     replacement_share: Share = 0.5  # P_rep
 
 
-class Xedp(ConditionalTree[XedpSettings]):
+class Xedp(Edp[XedpSettings]):
     def _contexts(self) -> int:
         return 1 if self.settings.type == "d" else super()._contexts()
 
     def _offspring(self, ranking: Ranking, count: int) -> Ints:
         settings, shape, selected = self.settings, self.space.shape, self._selected(ranking)
-        children: Any
         if settings.type == "b":
             changed = children = selected[self.rng.integers(len(selected), size=count)]
         else:

@@ -1,14 +1,21 @@
-"""Drawing from a discrete distribution inside a kernel."""
+"""Drawing from distributions."""
 
 from typing import Any
 
+import numpy as np
 from pmbgnp.common.jit import inlined
 from pmbgnp.evolution.programs.graphs import Floats
 
 
+def draw_positions(means: Floats, spreads: Floats, count: int, rng: np.random.Generator) -> Floats:
+    """Draw `count` rows from Gaussians (Eq. 6.1), cut off at 0 and 1."""
+    noise = rng.standard_normal((count, len(means)), np.float32)
+    return np.asarray(np.clip(means + spreads * noise, 0, 1))
+
+
 @inlined
-def pick(cumulative: Floats, uniform: float) -> int:
-    """For a few draws. Counting has no jumps to mispredict, and compiles to SIMD code."""
+def draw_index(cumulative: Floats, uniform: float) -> int:
+    """Give the index at which `uniform` falls. Counting has no jumps, and compiles to SIMD code."""
     target, below = uniform * cumulative[len(cumulative) - 1], 0
     for index in range(len(cumulative)):
         below += cumulative[index] <= target
@@ -17,7 +24,7 @@ def pick(cumulative: Floats, uniform: float) -> int:
 
 @inlined
 def fill_alias_table(chances: Floats, keep: Any, alias: Any, stack: Any) -> None:
-    """For many draws (Walker's method): take k uniformly, keep it at `keep[k]`, else `alias[k]`."""
+    """Prepare Walker's method: a uniform k stays with chance `keep[k]`, or becomes `alias[k]`."""
     size = len(chances)
     small, large = 0, size  # the two ends of `stack`
     for index in range(size):

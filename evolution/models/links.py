@@ -7,7 +7,7 @@ from pmbgnp.evolution.programs.graphs import Floats, Ints, Mask
 
 
 def uniform_model(nodes: int, width: int = 2) -> Floats:
-    """No node links to itself (Eq. 2.3)."""
+    """Give the model in which a node links alike to all but itself (Eq. 2.3)."""
     return np.repeat((1 - np.eye(nodes))[:, None, :], width, axis=1) / (nodes - 1)
 
 
@@ -15,7 +15,7 @@ def uniform_model(nodes: int, width: int = 2) -> Floats:
 def tally(
     links: Ints, visits: Ints, which: Ints, weights: Floats, per_visit: float, used_only: bool
 ) -> Floats:
-    """The sums of δ + ησ in Eq. 2.5, over the graphs `which`, each with its weight.
+    """Give the sums of δ + ησ in Eq. 2.5, over the graphs `which`, each with its weight.
 
     `per_visit` is η, and at 0 these are the counts of Eq. 2.4. `visits` may then be empty, unless
     `used_only` leaves out the branches that a graph never took.
@@ -32,18 +32,18 @@ def tally(
 
 
 def normalised(counts: Floats, fallback: Floats) -> Floats:
-    """Each entry's share of its row. A row with no weight takes its fallback."""
+    """Give each entry's share of its row. A row with no weight takes its fallback."""
     totals = counts.sum(axis=-1, keepdims=True)
     return np.where(totals > 0, counts / np.maximum(totals, 1e-300), fallback)
 
 
 def smooth(estimated: Floats, previous: Floats, smoothing: float) -> Floats:
-    """Eq. 2.7. As printed, α is the weight of the previous model."""
+    """Blend two models by Eq. 2.7. As printed, α is the weight of the previous model."""
     return (1 - smoothing) * estimated + smoothing * previous
 
 
 def boltzmann(energies: Floats, temperature: float, relative: bool) -> Floats:
-    """Eq. 5.3. If `relative`, each branch's energies count in units of its largest."""
+    """Give the model of Eq. 5.3. If `relative`, a branch's largest energy is its unit."""
     others = uniform_model(*energies.shape[:2]) > 0
     highest = np.where(others, energies, -np.inf).max(axis=-1, keepdims=True)
     unit = np.abs(energies).max(axis=-1, keepdims=True) + 1e-30 if relative else 1
@@ -52,12 +52,12 @@ def boltzmann(energies: Floats, temperature: float, relative: bool) -> Floats:
 
 
 def zero_count(model: Floats, branches: Mask) -> int:
-    """SUM(o) of Eq. 3.20 and 3.21: the probabilities that have vanished."""
+    """Count the probabilities that have vanished: SUM(o) of Eq. 3.20 and 3.21."""
     return int(np.count_nonzero(model[branches] < 1e-6) - branches.sum())  # less the self-links
 
 
 def log_likelihood(model: Floats, links: Ints, branches: Mask) -> Floats:
-    """Of each graph (Eq. 2.6). A link that the model lacks counts as one in 10^300."""
+    """Give each graph's log probability (Eq. 2.6). A link that the model lacks has 10^-300."""
     rows = np.log(np.maximum(model[branches], 1e-300))
     return np.asarray(rows[np.arange(len(rows)), links[:, branches]].sum(axis=1))
 

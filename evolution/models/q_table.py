@@ -8,29 +8,24 @@ from pmbgnp.common.jit import inlined, kernel
 from pmbgnp.evolution.programs.graphs import Floats, Ints, Mask
 
 NO_STATE = -1
+Singles = NDArray[np.float32]
 
 
-class Table(NamedTuple):
+class QTable(NamedTuple):
     q: Floats  # (states, actions)
     greedy: Ints  # each state's best action
     # A state's number is the sum of the `steps` of those `cuts` that their `inputs` reach.
     inputs: Ints
-    cuts: NDArray[np.float32]
+    cuts: Singles
     steps: Ints
-    actions: NDArray[np.float32]  # (actions, outputs)
+    actions: Singles  # (actions, outputs)
 
 
 @kernel
 def learn_and_choose(
-    table: Table,
-    inputs: NDArray[np.float32],
-    running: Mask,
-    last: Ints,
-    rewards: NDArray[np.float32],
-    uniforms: Floats,
-    rates: tuple[float, float, float],
-    outputs: NDArray[np.float32],
-) -> None:
+    table: QTable, inputs: Singles, running: Mask, last: Ints, rewards: Singles, uniforms: Floats,
+    rates: tuple[float, float, float], outputs: Singles,
+) -> None:  # fmt: skip
     """For each row, choose an action, and learn from `last` (state, action) and its reward."""
     rate, discount, exploration = rates
     q, action_count = table.q, table.q.shape[1]
@@ -53,7 +48,7 @@ def learn_and_choose(
 
 
 @inlined
-def _update(table: Table, state: int, action: int, target: float, rate: float) -> None:
+def _update(table: QTable, state: int, action: int, target: float, rate: float) -> None:
     values, best = table.q[state], table.greedy[state]
     highest = values[best]
     values[action] += rate * (target - values[action])  # Eq. 4.2

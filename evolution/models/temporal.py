@@ -4,7 +4,7 @@
 reward counts.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from pmbgnp.common.jit import inlined, kernel
@@ -16,7 +16,7 @@ _LEAST_DEVIATION = 1e-3  # of a value's range
 
 @inlined
 def _extent(paths: Paths, episode: int, links: Ints) -> tuple[int, int]:
-    """The episode's graph and its length."""
+    """Give the episode's graph and its length."""
     graph = episode // (len(paths.lengths) // len(links))
     return graph, min(paths.lengths[episode], paths.passages.shape[1])
 
@@ -25,7 +25,7 @@ def _extent(paths: Paths, episode: int, links: Ints) -> tuple[int, int]:
 def sarsa(
     q: Floats, links: Ints, paths: Paths, rewarded: Mask, rate: float, discount: float
 ) -> None:
-    """Algorithm 5. Q[i, b, j] is the worth of leading branch b of node i to node j."""
+    """Update Q[i, b, j], the worth of leading branch b of node i to node j (Algorithm 5)."""
     _, nodes, width = links.shape
     values, targets = q.reshape(-1), links.reshape(-1)
     for episode in range(len(paths.lengths)):
@@ -51,22 +51,15 @@ class Actor(NamedTuple):
 
 
 @inlined
-def gradients(mean: float, deviation: float, value: float) -> tuple[float, float]:
+def gradients(mean: Any, deviation: Any, value: Any) -> tuple[Any, Any]:
     return value - mean, (value - mean) ** 2 / deviation**2 - 1  # Eq. 6.4 and 6.5
 
 
 @kernel
 def criticise(
-    worth: Floats,
-    links: Ints,
-    paths: Paths,
-    rewarded: Mask,
-    rate: float,
-    discount: float,
-    positions: Floats,
-    actor: Actor,
-    at_once: bool,
-) -> tuple[Floats, Floats]:
+    worth: Floats, links: Ints, paths: Paths, rewarded: Mask, rate: float, discount: float,
+    positions: Floats, actor: Actor, at_once: bool,
+) -> tuple[Floats, Floats]:  # fmt: skip
     """Update V, and return the sums of θ and the visits by graph and node.
 
     With `at_once` the actor learns at every node passed, as printed, but is kept within bounds.

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.random import Generator
 from pmbgnp.common.jit import helper, inlined, kernel
-from pmbgnp.evolution.models.draws import pick
+from pmbgnp.evolution.models.draws import draw_index
 from pmbgnp.evolution.programs.graphs import Floats, Ints
 from pmbgnp.sim.expressions import UNUSED, Trees
 
@@ -54,21 +54,21 @@ def _grow(
     contexts, symbols = cumulative.shape[1:]
     flat = cumulative.reshape(-1, symbols)
     places[0], found, index = root, 1, 0
-    tree[root] = pick(
-        flat[root * contexts + min(_parent(tree, root, shape), contexts - 1)], rng.random()
-    )
+    context = min(_parent(tree, root, shape), contexts - 1)
+    tree[root] = draw_index(flat[root * contexts + context], rng.random())
     while index < found:
         symbol = tree[places[index]]
         for child in range(shape.arities[symbol]):
             place = places[found] = shape.width * places[index] + 1 + child
-            tree[place] = pick(flat[place * contexts + min(symbol, contexts - 1)], rng.random())
+            row = place * contexts + min(symbol, contexts - 1)
+            tree[place] = draw_index(flat[row], rng.random())
             found += 1
         index += 1
 
 
 @helper
 def _any_place(tree: Any, shape: Shape, function_share: float, places: Ints, rng: Generator) -> int:
-    """A function's place with this probability, and otherwise a terminal's."""
+    """Draw a function's place with this probability, and otherwise a terminal's."""
     count, wants_function = _places(tree, 0, shape, places), rng.random() < function_share
     while True:  # every tree has both kinds
         place = places[int(rng.random() * count)]
@@ -101,14 +101,8 @@ def tally(trees: Trees, contexts: int, shape: Shape) -> Floats:
 def mutate_subtrees(trees: Trees, shape: Shape, function_share: float, rng: Generator) -> None:
     places = np.empty(trees.shape[1], np.int64)
     for tree in trees:
-        _grow(
-            tree,
-            _any_place(tree, shape, function_share, places, rng),
-            shape,
-            shape.prior,
-            places,
-            rng,
-        )
+        root = _any_place(tree, shape, function_share, places, rng)
+        _grow(tree, root, shape, shape.prior, places, rng)
 
 
 @kernel
@@ -198,7 +192,7 @@ def regrow(
                 symbol = seen.children[case, offset] if cases else 0
                 allowed = weights[symbol] > (weights[symbol - 1] if symbol else 0)
                 if not (cases and allowed) or rng.random() < floor:
-                    symbol = pick(weights, rng.random())
+                    symbol = draw_index(weights, rng.random())
                 tree[at], places[found] = symbol, at
                 found += symbol < shape.functions
             index += 1
@@ -206,7 +200,7 @@ def regrow(
 
 @kernel
 def learn(model: Floats, counts: Floats, rate: float) -> None:
-    """P <- (1 - rate) * P + rate * estimate. A context that was not seen keeps its row."""
+    """Move the model towards the counts' shares by `rate`. An unseen context keeps its row."""
     rows, tallies = model.reshape(-1, model.shape[2]), counts.reshape(-1, model.shape[2])
     for row in range(len(rows)):
         total = tallies[row].sum()

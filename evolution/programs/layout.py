@@ -8,16 +8,9 @@ import numpy as np
 from msgspec import Meta, Struct
 from pmbgnp.common.documents import number
 from pmbgnp.common.errors import InputError
-from pmbgnp.evolution.programs.graphs import (
-    Floats,
-    Graphs,
-    Ints,
-    Mask,
-    Signature,
-    Variable,
-    graph_type,
-    repeated,
-)
+from pmbgnp.evolution.models.links import uniform_model
+from pmbgnp.evolution.programs import graphs
+from pmbgnp.evolution.programs.graphs import Floats, Graphs, Ints, Mask, Signature, Variable
 from pmbgnp.evolution.programs.walks import cut_timeless_cycles, skip_last_node
 
 MAX_NODES = 250  # of each kind, and of a given graph
@@ -44,50 +37,33 @@ class Nodes(NamedTuple):
 
 
 class Layout:
-    """Nodes take the task's functions in turn, and copies of a function take its levels in turn.
+    """Turns links and values into graphs that start at node 0 (thesis 2.2.3).
 
-    The nodes of a `given` graph, which must start at node 0, come in front of them. With
-    `start_node`, one more comes last: it never runs, and its one link is where the graph starts.
+    Nodes take the task's functions in turn, and copies of a function take its levels in turn.
+    The nodes of a `given` graph, which must start at node 0, come in front of them.
     """
 
+    _root = 0  # the node from which a walk reaches all that can run
+
     def __init__(
-        self,
-        signature: Signature,
-        settings: LayoutSettings,
-        given: Graphs | None,
-        start_node: bool = False,
+        self, signature: Signature, settings: LayoutSettings, given: Graphs | None
     ) -> None:
-        self.signature, self._has_start_node = signature, start_node
-        self._given = np.zeros(0, graph_type(0, signature.width)) if given is None else given
+        self.signature, width = signature, signature.width
+        self._given = np.zeros(0, graphs.graph_type(0, width)) if given is None else given
         variables = signature.inputs + signature.actions
-        counts = [settings.judgment_nodes, settings.processing_nodes]
-        if settings.node_for_each:
-            counts = [max(counts[0], len(signature.inputs)), max(counts[1], len(signature.actions))]
-        judgments = _deal(signature.inputs, counts[0], settings.thresholds, "thresholds")
-        actions = _deal(signature.actions, counts[1], settings.action_levels, "action_levels")
-        dealt = judgments + actions
-        times = np.repeat(
-            [settings.judgment_time, settings.processing_time], [len(judgments), len(actions)]
-        )
-        if settings.instant_nodes and signature.allows_instant_nodes:
-            times[: len(judgments)] = times[len(times) - len(actions) // 2 :] = 0
-        if start_node:
-            dealt, times = [*dealt, actions[0]], np.append(times, 0)
+        dealt, times = self._own_nodes(settings)
         functions = np.append(self._given["function"], [variables.index(each) for each, _ in dealt])
         self.size = len(functions)
         self.values = np.append(self._given["value"], [level for _, level in dealt])
         self.variables = [variables[function] for function in functions]
         pairs = list(zip(self.variables, self.values, strict=True))
         kinds = [(variable.name, None if variable.grid else value) for variable, value in pairs]
-        self.nodes = Nodes(
-            functions,
-            np.array(list(map(kinds.index, kinds))),
-            np.append(self._given["time"], times),
-            signature.branches(functions),
-        )
-        self._blank = np.zeros(1, graph_type(self.size, signature.width))
-        self._blank["function"], self._blank["time"] = functions, self.nodes.times
-        self._blank["value"] = self.values
+        times, branches = np.append(self._given["time"], times), signature.branches(functions)
+        self.nodes = Nodes(functions, np.array(list(map(kinds.index, kinds))), times, branches)
+        self.is_action = ~branches[:, 1]
+        self.uniform_model = uniform_model(*branches.shape)
+        blank = self._blank = np.zeros(1, graphs.graph_type(self.size, width))
+        blank["function"], blank["time"], blank["value"] = functions, times, self.values
         grids = self._grids = [variable.grid or [value] for variable, value in pairs]
         for at, value in enumerate(self._given["value"].ravel()):  # which must stay as it is
             grids[at] = grids[at] if value in grids[at] else sorted([*grids[at], value])
@@ -95,71 +71,96 @@ class Layout:
         self._grid_sizes = np.array(list(map(len, grids)))
         self._grid_starts = np.cumsum(self._grid_sizes) - self._grid_sizes
 
+    def _own_nodes(self, settings: LayoutSettings) -> tuple[list[tuple[Variable, float]], Ints]:
+        """Give the variable and level of each node that is not the given graph's, and its time."""
+        inputs, outputs = self.signature.inputs, self.signature.actions
+        counts = [settings.judgment_nodes, settings.processing_nodes]
+        if settings.node_for_each:
+            counts = [max(counts[0], len(inputs)), max(counts[1], len(outputs))]
+        judgments = _deal(inputs, counts[0], settings.thresholds, "thresholds")
+        actions = _deal(outputs, counts[1], settings.action_levels, "action_levels")
+        times = np.repeat([settings.judgment_time, settings.processing_time], counts)
+        if settings.instant_nodes and self.signature.allows_instant_nodes:
+            times[: len(judgments)] = times[len(times) - len(actions) // 2 :] = 0
+        return judgments + actions, times
+
     @cached_property
     def positions(self) -> Floats:
-        """Of each node's first value on its grid, from 0 to 1."""
+        """The position of each node's first value on its grid, from 0 to 1."""
         return np.array(list(map(_position, map(np.array, self._grids), self.values)))
 
     def graphs(self, links: Ints, values: Floats | None = None) -> Graphs:
-        """Without a start node, a graph starts at node 0 (thesis 2.2.3)."""
-        graphs = repeated(self._blank, len(links))
-        graphs["links"] = links
-        if self._has_start_node:
-            graphs["start"] = links[:, -1, 0]
+        made = graphs.repeated(self._blank, len(links))
+        made["links"] = links
         if values is not None:
-            graphs["value"] = values
-        return graphs
+            made["value"] = values
+        return made
 
     def grid_values(self, positions: Floats) -> Floats:
-        """The values that positions, from 0 to 1, pick from the nodes' grids."""
+        """Give the values that positions, from 0 to 1, pick from the nodes' grids."""
         steps = (positions * (self._grid_sizes - 1) + (self._grid_starts + 0.5)).astype(int)
         return np.asarray(self._grid.take(steps))
 
     def random_links(self, count: int, rng: np.random.Generator) -> Ints:
-        """Uniform over the other nodes, since no node links to itself (Eq. 2.3)."""
+        """Draw links uniformly over the other nodes, since no node links to itself (Eq. 2.3)."""
         links = rng.integers(
             self.size - 1, size=(count, *self.nodes.branches.shape), dtype=np.int16
         )
         return links + (links >= np.arange(self.size)[:, None])
 
     def given_links(self, rng: np.random.Generator) -> Ints:
-        """The links of the given graph, as a population of one, or of none."""
+        """Give the links of the given graph, as a population of one, or of none."""
         links = self.random_links(len(self._given), rng)
-        links[:, : self._given["links"].shape[1]] = self._given["links"]
-        if self._has_start_node:
-            links[:, -1] = 0
+        self._copy_given(links)
         return self.without_timeless_cycles(links, rng)
 
-    def without_timeless_cycles(self, links: Ints, rng: np.random.Generator) -> Ints:
-        """A link that closes a cycle of nodes that take no time is led to one that takes some.
+    def _copy_given(self, links: Ints) -> None:
+        links[:, : self._given["links"].shape[1]] = self._given["links"]
 
-        Links to the start node go on to where it leads.
-        """
-        times, branches, first = self.nodes.times, self.nodes.branches, 0
-        if self._has_start_node:
-            first = self.size - 1
-            skip_last_node(links)
-        if not times.all():
-            spare = rng.choice(np.flatnonzero(times), len(links) + 1)
-            cut_timeless_cycles(links, times, branches, spare, first)
+    def without_timeless_cycles(self, links: Ints, rng: np.random.Generator) -> Ints:
+        """Lead each link that closes a cycle of nodes that take no time to one that takes some."""
+        if not self.nodes.times.all():
+            spare = rng.choice(np.flatnonzero(self.nodes.times), len(links) + 1)
+            cut_timeless_cycles(links, self.nodes.times, self.nodes.branches, spare, self._root)
         return links
+
+
+class LayoutWithStartNode(Layout):
+    """A layout with one more node, which never runs. Its one link is where the graph starts."""
+
+    _root = -1
+
+    def _own_nodes(self, settings: LayoutSettings) -> tuple[list[tuple[Variable, float]], Ints]:
+        dealt, times = super()._own_nodes(settings)
+        start = _deal(self.signature.actions, 1, settings.action_levels, "action_levels")
+        return dealt + start, np.append(times, 0)
+
+    def graphs(self, links: Ints, values: Floats | None = None) -> Graphs:
+        made = super().graphs(links, values)
+        made["start"] = links[:, -1, 0]
+        return made
+
+    def _copy_given(self, links: Ints) -> None:
+        super()._copy_given(links)
+        links[:, -1] = 0
+
+    def without_timeless_cycles(self, links: Ints, rng: np.random.Generator) -> Ints:
+        skip_last_node(links)  # links to the start node go on to where it leads
+        return super().without_timeless_cycles(links, rng)
 
 
 def _deal(
     variables: tuple[Variable, ...], count: int, levels: tuple[float, ...], key: str
 ) -> list[tuple[Variable, float]]:
     choices = levels_of(variables, levels, key)
-    nodes = []
-    for index in range(count):
-        copy, which = divmod(index, len(variables))
-        nodes.append((variables[which], choices[which][copy % len(choices[which])]))
-    return nodes
+    turns = (divmod(index, len(variables)) for index in range(count))
+    return [(variables[at], choices[at][copy % len(choices[at])]) for copy, at in turns]
 
 
 def levels_of(
     variables: tuple[Variable, ...], levels: tuple[float, ...], key: str
 ) -> list[tuple[float, ...]]:
-    """Each variable's levels: its own, or for a quantity those of the setting `key`, if any."""
+    """Give each variable's levels: its own, or for a quantity any in the setting `key`."""
     quantities = [variable for variable in variables if not variable.choices]
     if levels and not quantities:
         raise InputError(f"{key} means nothing for this task, which has only named choices")

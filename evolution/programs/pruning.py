@@ -28,7 +28,7 @@ def prune(graph: Graphs, signature: Signature, score: Callable[[Graphs], Scores]
 
 
 def _without(graph: Graphs, node: int, branch: np.intp, signature: Signature) -> Graphs | None:
-    """The graph with links to `node` led on along its `branch`, if that is smaller and legal."""
+    """Give the graph with links to `node` led on along its `branch`, if smaller and legal."""
     shorter = graph.copy()
     onward = int(graph["links"][0, node, branch])
     redirect(shorter["links"][0], node, onward)

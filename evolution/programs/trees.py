@@ -16,7 +16,6 @@ from pmbgnp.evolution.models.trees import Shape
 from pmbgnp.evolution.programs.graphs import Floats, Graphs, Ints, Signature, graph_type, repeated
 from pmbgnp.evolution.programs.layout import levels_of
 from pmbgnp.evolution.programs.policy_files import MAX_TREE_PLACES
-from pmbgnp.evolution.tasks.base import ExpressionTask, GraphTask
 from pmbgnp.sim.expressions import Trees
 
 MAX_ACTIONS = 1_000
@@ -43,52 +42,55 @@ def actions_of(signature: Signature, levels: tuple[float, ...], whole: bool) -> 
     return list(product(*parts)) if whole else [(part,) for each in parts for part in each]
 
 
-def action_graph(signature: Signature, actions: list[Action], room: int) -> tuple[Graphs, Ints]:
-    """A graph with `room` blank nodes, then the actions, and each action's first node.
+def action_graph(signature: Signature, actions: list[Action], blanks: int) -> tuple[Graphs, Ints]:
+    """Give a graph with that many blank nodes, then the actions, and each action's first node.
 
     An action ends the step and leads to node 0.
     """
     parts = len(actions[0])
     outputs, values = np.array(actions).reshape(-1, 2).T
-    graph = np.zeros(1, graph_type(room + len(values), signature.width))
-    nodes = np.arange(room, room + len(values))
-    last = (nodes - room) % parts == parts - 1
-    graph["function"][0, room:] = len(signature.inputs) + outputs
-    graph["value"][0, room:], graph["time"][0, room:] = values, STEP_TIME * last
-    graph["links"][0, room:] = np.where(last, 0, nodes + 1)[:, None]
+    graph = np.zeros(1, graph_type(blanks + len(values), signature.width))
+    nodes = np.arange(blanks, blanks + len(values))
+    last = (nodes - blanks) % parts == parts - 1
+    graph["function"][0, blanks:] = len(signature.inputs) + outputs
+    graph["value"][0, blanks:], graph["time"][0, blanks:] = values, STEP_TIME * last
+    graph["links"][0, blanks:] = np.where(last, 0, nodes + 1)[:, None]
     return graph, nodes[::parts]
 
 
 class TreeSpace:
-    def __init__(self, task: GraphTask | ExpressionTask, settings: TreeShapeSettings) -> None:
-        depth = settings.tree_depth
-        if not isinstance(task, ExpressionTask):
-            signature = task.signature
-            levels = levels_of(signature.inputs, settings.thresholds, "thresholds")
-            tests = [
-                (index, level)
-                for index, variable in enumerate(signature.inputs)
-                for level in ((0.0,) if variable.choices else levels[index])
-            ]
-            actions = actions_of(signature, settings.action_levels, settings.whole_actions)
-            arities = [signature.branch_counts[index] for index, _ in tests] + [0] * len(actions)
-        else:
-            arities = list(task.symbols.values())
-            depth = min(depth, task.deepest)
+    """The trees over symbols with these numbers of children. Each is its own program."""
+
+    def __init__(self, arities: list[int], settings: TreeShapeSettings, deepest: int) -> None:
+        depth = min(settings.tree_depth, deepest)
         width, functions = int(max(arities)), int(np.count_nonzero(arities))
-        inner = sum(width**level for level in range(depth))
+        inner = self.inner_places = sum(width**level for level in range(depth))
         if width * inner >= MAX_TREE_PLACES:
             raise InputError(f"trees would have over {MAX_TREE_PLACES} places; lower tree_depth")
         self.prior = _prior(inner, width, functions, len(arities), settings.terminal_share)
         self.shape = Shape(np.array([*arities, 0]), functions, width, self.prior.cumsum(axis=-1))
-        self._template = None
-        if not isinstance(task, ExpressionTask):
-            self._template, self._entries = action_graph(signature, actions, inner)
-            self._tests = np.array(tests)
 
     def programs(self, trees: Trees) -> Graphs:
-        if self._template is None:
-            return trees
+        return trees
+
+
+class DecisionTrees(TreeSpace):
+    """The trees that test a signature's inputs and set its outputs. Their programs are graphs."""
+
+    def __init__(self, signature: Signature, settings: TreeShapeSettings) -> None:
+        levels = levels_of(signature.inputs, settings.thresholds, "thresholds")
+        tests = [
+            (index, level)
+            for index, variable in enumerate(signature.inputs)
+            for level in ((0.0,) if variable.choices else levels[index])
+        ]
+        actions = actions_of(signature, settings.action_levels, settings.whole_actions)
+        arities = [signature.branch_counts[index] for index, _ in tests] + [0] * len(actions)
+        super().__init__(arities, settings, settings.tree_depth)
+        self._template, self._entries = action_graph(signature, actions, self.inner_places)
+        self._tests = np.array(tests)
+
+    def programs(self, trees: Trees) -> Graphs:
         graphs = repeated(self._template, len(trees))
         fields = graphs["function"], graphs["value"], graphs["links"]
         _decode(trees, self._tests, self._entries, self.shape.width, *fields)
@@ -96,15 +98,11 @@ class TreeSpace:
 
 
 def _prior(inner: int, width: int, functions: int, symbols: int, terminal_share: float) -> Floats:
-    """The root is a function, and the last level holds terminals."""
-    shares = np.concatenate(
-        [[0], np.full(inner - 1, terminal_share), np.ones((width - 1) * inner + 1)]
-    )
-    shares = shares[:, None, None]
+    """Give the model that knows only that the root is a function and the last level terminals."""
+    shares = np.ones((width * inner + 1, 1, 1))  # of terminals, by place
+    shares[:inner], shares[0] = terminal_share, 0
     is_function = np.arange(symbols) < functions
-    return np.asarray(
-        np.where(is_function, (1 - shares) / functions, shares / (symbols - functions))
-    )
+    return np.where(is_function, (1 - shares) / functions, shares / (symbols - functions))
 
 
 @kernel
@@ -112,7 +110,7 @@ def _decode(
     trees: Trees, tests: Floats, entries: Ints, width: int, functions: Ints, values: Floats,
     links: Ints,
 ) -> None:  # fmt: skip
-    """Node p of a graph is the judgment at place p of its tree. All share the action nodes."""
+    """Make node p of each graph the judgment at place p of its tree. All share the actions."""
     for index, tree in enumerate(trees):
         for place in range((len(tree) - 1) // width):
             symbol = tree[place]

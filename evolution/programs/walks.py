@@ -8,7 +8,7 @@ _UNSEEN, _ON_PATH, _DONE = 0, 1, 2
 
 
 def reachable(graphs: Graphs, signature: Signature) -> Mask:
-    """The nodes that a path from the start can reach, (graphs, nodes)."""
+    """Mark the nodes that a path from the start can reach, (graphs, nodes)."""
     fields = graphs["links"].copy(), graphs["function"].copy(), graphs["start"].copy()
     return _reachable(*fields, signature.branch_counts)
 

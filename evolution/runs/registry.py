@@ -17,7 +17,8 @@ from pmbgnp.evolution.algorithms.hpmbgnp import HybridPmbgnp, HybridSettings
 from pmbgnp.evolution.algorithms.pbilc import Pbilc
 from pmbgnp.evolution.algorithms.pipe import Pipe, PipeSettings
 from pmbgnp.evolution.algorithms.pmbgnp import Pmbgnp, PmbgnpSettings
-from pmbgnp.evolution.algorithms.racing.algorithm import RacingPmbgnp, RacingSettings
+from pmbgnp.evolution.algorithms.racing.algorithm import RacingPmbgnp
+from pmbgnp.evolution.algorithms.racing.settings import RacingSettings
 from pmbgnp.evolution.algorithms.rpmbgnp import ReinforcedSettings, Rpmbgnp
 from pmbgnp.evolution.algorithms.sarsa import Sarsa, SarsaSettings
 from pmbgnp.evolution.algorithms.xedp import Xedp, XedpSettings

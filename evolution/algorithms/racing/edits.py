@@ -23,6 +23,7 @@ class Child(NamedTuple):
 
 @helper
 def pick(allowed: Mask, rng: Generator) -> int:
+    """Draw one of the allowed indices, or give NOWHERE."""
     count = 0
     for index in range(len(allowed)):
         count += allowed[index]
@@ -78,7 +79,7 @@ def recruit(child: Child, fitting: Mask, rng: Generator) -> int:
 
 @helper
 def recruit_twin(child: Child, nodes: Nodes, old: int, rng: Generator) -> int:
-    """One that can differ from `old` only in its value and links."""
+    """Take into use a node that can differ from `old` only in its value and links."""
     if old == NOWHERE:
         return NOWHERE
     twins = (nodes.kinds == nodes.kinds[old]) & (nodes.times == nodes.times[old])
@@ -87,7 +88,7 @@ def recruit_twin(child: Child, nodes: Nodes, old: int, rng: Generator) -> int:
 
 @helper
 def recruit_action(child: Child, nodes: Nodes, fitting: Mask, rng: Generator) -> int:
-    """More often than not, it takes the value of the busiest node that sets the same output."""
+    """Take an action into use, mostly with the value of the busiest that sets the same output."""
     new = recruit(child, fitting & ~nodes.branches[:, 1], rng)
     if new != NOWHERE and rng.random() < 0.7:
         visits = child.visits[:, 0] * (nodes.kinds == nodes.kinds[new])
@@ -98,7 +99,7 @@ def recruit_action(child: Child, nodes: Nodes, fitting: Mask, rng: Generator) ->
 
 @helper
 def can_go_before(nodes: Nodes, action: int) -> Mask:
-    """The actions that take no time, and set another output."""
+    """Mark the actions that take no time, and set another output."""
     instant: Mask = (nodes.times == 0) & ~nodes.branches[:, 1]
     instant &= nodes.functions != nodes.functions[action]
     return instant
@@ -106,7 +107,7 @@ def can_go_before(nodes: Nodes, action: int) -> Mask:
 
 @helper
 def usual_target(child: Child, nodes: Nodes, node: int, branch: int, rng: Generator) -> int:
-    """Where that branch of a similar node leads: often a reaction that already works."""
+    """Give where that branch of a similar node leads: often a reaction that already works."""
     judges, timed = nodes.branches[:, 1], nodes.times > 0
     similar = child.used & nodes.branches[:, branch]
     similar &= (judges == judges[node]) & (timed == timed[node])

@@ -7,7 +7,7 @@ from pmbgnp.evolution.programs.graphs import Floats, Ints
 
 
 def specialists(parts: Floats, count: int, rng: Generator) -> Ints:
-    """Rows of `parts`, (programs, cases), each the best on the cases in some random order.
+    """Give rows of `parts`, (programs, cases), each the best on the cases in a random order.
 
     Of equals, the first wins. A row may come several times.
     """
@@ -22,8 +22,7 @@ def _winners(parts: Floats, orders: Ints) -> Ints:
         for rival in range(1, len(parts)):
             for case in order:
                 lead = parts[rival, case] - parts[winners[index], case]
-                if lead > 0:
-                    winners[index] = rival
                 if lead:
+                    winners[index] = rival if lead > 0 else winners[index]
                     break
     return winners

@@ -92,7 +92,8 @@ def test_programs_stay_legal_and_states_finite_whatever_the_scores(variant, seed
         parse_policy(json.loads(search.task.export(graphs[-1:], {})))
         fitness = level * rng.integers(2, size=(len(graphs), len(trial_seeds))).astype(float)
         search.algorithm.tell(Scores(fitness, rng.integers(3, size=graphs["links"].shape)))
-        state = vars(search.algorithm.state)
+        saved = search.algorithm.save()
+        state = {key.removeprefix("state."): saved[key] for key in saved if key != "generator"}
         assert all(np.isfinite(value).all() for name, value in state.items() if name != "leaders")
         if "model" in state:
             assert state["model"].min() >= 0 and np.allclose(state["model"].sum(axis=-1), 1)

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from pmbgnp.evolution.algorithms.racing import motifs, mutations
 from pmbgnp.evolution.algorithms.racing.edits import Child
 from pmbgnp.evolution.programs.interpreter import Controller
-from pmbgnp.evolution.programs.layout import Layout, LayoutSettings
+from pmbgnp.evolution.programs.layout import LayoutSettings, LayoutWithStartNode
 from pmbgnp.evolution.programs.walks import reachable
 from pmbgnp.evolution.tasks.definitions import Choice, Number, signature_of
 
@@ -17,7 +17,7 @@ def layout_of(inputs, outputs, judgments=8, actions=12, instant=True):
     settings = LayoutSettings(
         judgment_nodes=judgments, processing_nodes=actions, instant_nodes=instant
     )
-    return Layout(signature_of(inputs, outputs), settings, None, start_node=True)
+    return LayoutWithStartNode(signature_of(inputs, outputs), settings, None)
 
 
 @given(st.integers(0, 2**32), st.integers(1, 9), st.integers(1, 9), st.booleans(), st.booleans())

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from pmbgnp.evolution.algorithms.generational import Ranking
 from pmbgnp.evolution.algorithms.good_bad import good_actions
 from pmbgnp.evolution.algorithms.pipe import kept_share
+from pmbgnp.evolution.algorithms.selection import Ranking
 from pmbgnp.evolution.models import links, q_table, temporal, trees
 from pmbgnp.sim.paths import PASSAGE, Paths
 from pytest import approx
@@ -30,15 +30,21 @@ def ranking(fitness, visits=VISITS):
 
 
 def tiny(algorithm, preset, **values):
-    """The algorithm with the printed constants, on LINKS."""
+    """Give the algorithm with the printed constants, on LINKS."""
     sizes = {"judgment_nodes": 1, "processing_nodes": 2, "population_size": 4, "elites": 0}
     algorithm = new_search(algorithm=algorithm, preset=preset, steps=5, **sizes | values).algorithm
     algorithm.state.members = LINKS.copy()
     return algorithm
 
 
+def next_model(algorithm):
+    return algorithm.links.updated(
+        algorithm.state.model, algorithm._evidence(ranking([4, 3, 2, 1]))
+    )
+
+
 def path(*passages):
-    """Of (node, branch, reward)."""
+    """Give a path from (node, branch, reward)."""
     rows = [[(2 * node + branch, reward) for node, branch, reward in passages]]
     return Paths(np.array(rows, PASSAGE), np.array([len(passages)], np.int32))
 
@@ -54,7 +60,7 @@ def path(*passages):
 )
 def test_the_model_of_chapter_2(values, row):
     algorithm = tiny("pmbgnp", "table-3.3", selected_share=1, **values)
-    assert algorithm._next_model(ranking([4, 3, 2, 1]))[0, 0] == approx(row)
+    assert next_model(algorithm)[0, 0] == approx(row)
 
 
 def test_branches_are_sampled_independently_and_by_their_probability():
@@ -118,8 +124,8 @@ def test_equation_5_2():
 def test_the_models_of_chapter_4(method, best_target, row):
     plain = {"transition_weight": 0, "smoothing": 0, "sarsa_rate": 0, "worst_share": 0.25}
     algorithm = tiny("good-bad-pmbgnp", "table-4.1", method=method, good_actions=1, **plain)
-    algorithm.state.q[0, 0, best_target] = 1
-    assert algorithm._next_model(ranking([4, 3, 2, 1]))[0, 0] == approx(row)
+    algorithm.links.q[0, 0, best_target] = 1
+    assert next_model(algorithm)[0, 0] == approx(row)
     assert good_actions(np.array([3.0, 1, 2]), 2).tolist() == [1, 0, 1]
 
 
@@ -128,7 +134,7 @@ def test_method_3_redraws_what_the_bad_model_explains_better():
     children = algorithm._offspring(ranking([4, 3, 2, 1]), 400)
     # The good model has 0.25 for the link to 2, and the bad model 0.5.
     assert (children[:, 0, 0] == 1).all()
-    assert algorithm.state.sample_errors == approx(400 / 3, rel=0.25)
+    assert algorithm.links.sample_errors == approx(400 / 3, rel=0.25)
 
 
 def test_equations_5_3_and_5_10():
@@ -137,7 +143,7 @@ def test_equations_5_3_and_5_10():
     )
     algorithm.state.generation = 2  # so T is 2, and the counts are 3 and 1
     share = math.exp(1.5) / (math.exp(1.5) + math.exp(0.5))
-    assert algorithm._next_model(ranking([4, 3, 2, 1]))[0, 0] == approx([0, share, 1 - share])
+    assert next_model(algorithm)[0, 0] == approx([0, share, 1 - share])
 
 
 def test_equations_6_8_to_6_12():
@@ -151,23 +157,23 @@ def test_equations_6_8_to_6_12():
 
 
 def with_gaussians(algorithm):
-    algorithm.state.means[:], algorithm.state.deviations[:] = 0.5, 0.1
-    algorithm.state.positions[:] = np.array([0.7, 0.6, 0.5, 0.4])[:, None]
+    algorithm.values.means[:], algorithm.values.deviations[:] = 0.5, 0.1
+    algorithm.values.positions[:] = np.array([0.7, 0.6, 0.5, 0.4])[:, None]
     return algorithm
 
 
 def test_the_averaged_actor_weighs_each_graph_that_used_a_node_once():
     algorithm = with_gaussians(tiny("pmbgnp-ac", "table-6.2", actor_update="averaged"))
-    algorithm._signals = np.array([[1.0, 1, 0], [-1, 0, 0], [0, 0, 0], [0, 0, 0]])
-    algorithm._used = np.abs(algorithm._signals)
-    means, deviations = algorithm._next_gaussians(ranking([4, 3, 2, 1]))
+    algorithm.values._signals = np.array([[1.0, 1, 0], [-1, 0, 0], [0, 0, 0], [0, 0, 0]])
+    algorithm.values._used = np.abs(algorithm.values._signals)
+    means, deviations = algorithm.values.updated(algorithm._evidence(ranking([4, 3, 2, 1])))
     assert means == approx([0.5 + 0.05 * (0.2 - 0.1) / 2, 0.5 + 0.05 * 0.2, 0.5])
     assert deviations == approx([0.1 * (1 + 0.05 * 3 / 2), 0.1 * (1 + 0.05 * 3), 0.1])
 
 
 def test_pbilc():
     algorithm = with_gaussians(tiny("pbilc", "table-6.2"))
-    means, deviations = algorithm._next_gaussians(ranking([4, 3, 2, 1]))
+    means, deviations = algorithm.values.updated(algorithm._evidence(ranking([4, 3, 2, 1])))
     assert means == approx(0.95 * 0.5 + 0.05 * (0.7 + 0.6 - 0.4))
     assert deviations == approx(0.95 * 0.1 + 0.05 * math.sqrt((0.04 + 0.01) / 2))
 
@@ -235,7 +241,7 @@ def test_gp_leaves_whole_trees(one_point):
 def test_equation_4_2():
     q = np.array([[1.0, 0.9], [0.0, 4.0]])
     cut, actions = np.array([5], np.float32), np.array([[7], [8]], np.float32)
-    table = q_table.Table(
+    table = q_table.QTable(
         q, q.argmax(axis=1), np.zeros(1, np.uint32), cut, np.ones(1, int), actions
     )
     inputs, outputs = np.array([[5], [0]], np.float32), np.zeros((2, 1), np.float32)

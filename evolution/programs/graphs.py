@@ -51,6 +51,7 @@ class Signature:
     inputs: tuple[Variable, ...]
     actions: tuple[Variable, ...]
     allows_instant_nodes: bool  # or is it a rule of the task that every node takes time?
+    has_instant_actions: bool = True  # which are of no use where each action sets every output
 
     @cached_property
     def branch_counts(self) -> Ints:

@@ -25,6 +25,7 @@ class LayoutSettings(Struct, frozen=True, kw_only=True):
     judgment_time: Delay = 1
     processing_time: Delay = 5
     instant_nodes: bool = False  # judgments and half the actions take no time, if the task allows
+    rich_nodes: bool = False  # a robot's also test derived inputs, and set both wheels at once
     thresholds: tuple[float, ...] = ()  # empty: the task's own
     action_levels: tuple[float, ...] = ()
 
@@ -81,7 +82,8 @@ class Layout:
         actions = _deal(outputs, counts[1], settings.action_levels, "action_levels")
         times = np.repeat([settings.judgment_time, settings.processing_time], counts)
         if settings.instant_nodes and self.signature.allows_instant_nodes:
-            times[: len(judgments)] = times[len(times) - len(actions) // 2 :] = 0
+            instant = len(actions) // 2 * self.signature.has_instant_actions
+            times[: len(judgments)] = times[len(times) - instant :] = 0
         return judgments + actions, times
 
     @cached_property

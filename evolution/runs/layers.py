@@ -13,7 +13,7 @@ from pmbgnp.common import documents
 from pmbgnp.common.documents import choice
 from pmbgnp.common.errors import InputError, errors_from
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _RENAMED = {"touch_cost": "contact_forfeit"}  # as stored runs and users' own files spell them
 Group = TypeVar("Group", bound=Struct)
 
@@ -48,8 +48,18 @@ def read_layer(path: Path) -> Layer:
     with errors_from(path):
         values = normal_keys(table)
         documents.check_version(values, FORMAT_VERSION)
-    values.pop("version", None)
+    if values.pop("version", None) == 1:
+        values = _upgraded(values)
     return Layer(str(path), values, path.parent)
+
+
+def _upgraded(values: dict[str, Any]) -> dict[str, Any]:
+    """Spell out what a run's settings of version 1 meant by leaving it unsaid."""
+    if "judgment_nodes" in values:
+        values = {"rich_nodes": False} | values
+    if values.get("robot") == "" and not values.get("from_policy"):
+        values = values | {"robot": "khepera1"}  # whichever robot stands in its worlds
+    return values
 
 
 def flag_layers(flags: dict[str, Any], assignments: Sequence[str] | None) -> list[Layer]:

@@ -48,7 +48,7 @@ class Settings:
         code = user_code.load(reference, source, self.objects) if reference else None
         path = self.table().get("from_policy")
         given = load_policy(Path(path)).tidied() if path else None
-        context = Context(self.run.task, threads, code, policy or given)
+        context = Context(self.run.task, threads, code, policy or given, self.rich_nodes)
         task = task_entry(self.run.task).build(self.task, context)
         if given:
             with errors_from(path):
@@ -62,6 +62,12 @@ class Settings:
         """The reference to the user's task or reward, and its file. Both may be empty."""
         reference, source = map(self.table().get, self.task.CODE_KEYS or ("", ""))
         return reference or "", source or ""
+
+    @property
+    def rich_nodes(self) -> bool:
+        """Whether the algorithm asks for them. Levels of its own are for nodes that set one wheel."""
+        table = self.table()
+        return bool(table.get("rich_nodes") and not table["action_levels"])
 
     def table(self) -> dict[str, Any]:
         """Give every setting, as a settings file holds them."""

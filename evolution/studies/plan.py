@@ -183,7 +183,7 @@ class _Planner:
 
     def _try_out(self, settings: Settings) -> None:
         """Read every input and build the algorithm, as a run would."""
-        wanted = settings.run.task, settings.task
+        wanted = settings.run.task, settings.task, settings.rich_nodes
         task = next((task for built, task in self._tasks if built == wanted), None)
         if task is None:
             self._tasks.append((wanted, task := settings.build_task(threads=1)))

@@ -48,6 +48,7 @@ class Context(NamedTuple):
     threads: int | None = None
     code: Any = None  # the user's task or reward, if the settings name one
     policy: StoredPolicy | None = None  # the one to measure, or to start a run from
+    rich_nodes: bool = False  # whether the algorithm asks for them
 
 
 class BaseTask(ABC):

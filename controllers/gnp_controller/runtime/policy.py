@@ -94,6 +94,21 @@ class StoredPolicy:
         )
         return replace(self, nodes=nodes, start=0)
 
+    def without_unused_derived(self) -> StoredPolicy:
+        """Keep only the derived inputs that a judgment tests, or that such a one is made from."""
+        given = len(self.inputs)
+        used = {*range(given), *(node.input for node in self.nodes if node.is_judgment)}
+        for place, each in reversed(list(enumerate(self.derived, given))):
+            used.update(each.sources if place in used else ())
+        places = {old: new for new, old in enumerate(sorted(used))}
+        derived = tuple(
+            each._replace(sources=tuple(places[source] for source in each.sources))
+            for place, each in enumerate(self.derived, given)
+            if place in used
+        )
+        nodes = tuple(node._replace(input=places[node.input]) for node in self.nodes)
+        return replace(self, derived=derived, nodes=nodes)
+
     def with_single_outputs(self) -> StoredPolicy:
         """Spell out each node that sets several outputs as a chain, which ends past the others."""
         nodes = list(self.nodes)

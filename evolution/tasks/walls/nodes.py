@@ -1,56 +1,113 @@
-"""What the nodes of a robot's graph can test and do, and their form in the simulator."""
+"""The nodes of a robot's graphs, and their form in the simulator and in a policy."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from pmbgnp.common.jit import kernel
-from pmbgnp.controllers.gnp_controller.runtime.policy import WHEEL_SIGNALS, sensor_signals
-from pmbgnp.controllers.gnp_controller.runtime.robot import (
-    MAX_SPEED,
-    Robot,
-)
+
+from pmbgnp.common.jit import inlined, kernel
+from pmbgnp.controllers.gnp_controller.runtime.derived import Derived
+from pmbgnp.controllers.gnp_controller.runtime.policy import WHEEL_SIGNALS, Node, Signal, StoredPolicy, sensor_signals
+from pmbgnp.controllers.gnp_controller.runtime.robot import MAX_SPEED, Robot
+from pmbgnp.evolution.programs import conversion
 from pmbgnp.evolution.programs.graphs import Floats, Graphs, Ints, Signature, Variable
-from pmbgnp.sim.robot.records import NO_WHEEL, NODE
+from pmbgnp.evolution.tasks.walls import inputs
+from pmbgnp.sim.robot.records import NODE
 from pmbgnp.sim.robot.simulator import Programs
 
 _SPEEDS = (10.0, -10.0, 5.0, -5.0, 0.0)  # Table 3.2
-_THRESHOLDS = (60.0, 150.0, 300.0, 550.0, 850.0)
-_PRINTED_THRESHOLDS = (1000.0,)  # Table 3.1; the reward has already stopped there
-# Close at the ends, where a sensor's response is flat: about equal steps of distance.
-_THRESHOLD_GRID = tuple(np.round(1023 / (1 + np.exp(np.linspace(3.9, -3.9, 61)))))
 # Whole numbers, as a real robot takes them. Full speed comes many times, since Eq. 3.17 punishes
 # the least difference between the wheels, and a nudge should seldom make one.
 _SPEED_GRID = tuple(np.linspace(-14, 14, 61).round().clip(-MAX_SPEED, MAX_SPEED))
+_WHEELS = tuple(Variable(name, low, high, _SPEEDS, _SPEED_GRID) for name, low, high, _ in WHEEL_SIGNALS)
+
+# A move has its faster wheel at full speed. Its value is the right wheel's speed less the left's,
+# so 0 is forward and 20 a spin to the left. Both come many times on the grid.
+_LEFT_TURNS = (*[0.0] * 4, *map(float, range(1, 2 * MAX_SPEED)), *[2.0 * MAX_SPEED] * 5)
+_TURN_GRID = tuple(sorted([*_LEFT_TURNS, *(0 - turn for turn in _LEFT_TURNS)]))
+_MOVE = Variable("turn", -20, 20, (0.0, 20.0, -20.0, 0.0, 7.0, -7.0), _TURN_GRID)
 
 
-def signature_for(robot: Robot, printed: bool) -> Signature:
-    thresholds = _PRINTED_THRESHOLDS if printed else _THRESHOLDS
-    return Signature(
-        tuple(
-            Variable(name, low, high, thresholds, _THRESHOLD_GRID)
-            for name, low, high, _ in sensor_signals(robot)
-        ),
-        tuple(
-            Variable(name, low, high, _SPEEDS, _SPEED_GRID) for name, low, high, _ in WHEEL_SIGNALS
-        ),
-        allows_instant_nodes=not printed,
-    )
+@inlined
+def _speeds_of(turn: float) -> tuple[float, float]:
+    return MAX_SPEED - max(turn, 0.0), MAX_SPEED + min(turn, 0.0)
 
 
-def programs_of(graphs: Graphs, inputs: int = 8) -> Programs:
-    nodes = np.empty(graphs["function"].shape, NODE)
-    _fill(nodes, graphs["function"], graphs["value"], graphs["time"], graphs["links"], inputs)
-    return Programs(nodes, graphs["start"])
+class RobotNodes:
+    """Nodes as in the thesis test one sensor or set one wheel. `rich` ones also test derived
+    inputs, and set both wheels. A `given` policy's own kinds of node are always among them."""
+
+    def __init__(
+        self, robot: Robot, printed: bool, rich: bool, given: StoredPolicy | None = None
+    ) -> None:
+        self._robot = robot
+        self._derived = _merged(given.derived if given else (), robot, rich and not printed)
+        self._moves = rich and not printed and all(map(_is_move, given.nodes if given else ()))
+        tested = [inputs.sensor_variable(sensor, robot) for sensor in robot.sensors]
+        if printed and robot.band is None:
+            tested = [replace(each, levels=inputs.PRINTED_THRESHOLDS) for each in tested]
+        for derived in self._derived:
+            tested.append(inputs.derived_variable(derived, tested))
+        self.signature = Signature(
+            tuple(tested),
+            (_MOVE,) if self._moves else _WHEELS,
+            allows_instant_nodes=not printed,
+            has_instant_actions=not self._moves,
+        )
+
+    def programs(self, graphs: Graphs) -> Programs:
+        nodes = np.empty(graphs["function"].shape, NODE)
+        fields = graphs["function"], graphs["value"], graphs["time"], graphs["links"]
+        _fill(nodes, *fields, len(self.signature.inputs), self._moves)
+        return Programs(nodes, graphs["start"], self._derived)
+
+    def completed(self, policy: StoredPolicy) -> StoredPolicy:
+        """Turn a policy over the signature's variables into one over sensors and wheels."""
+        nodes = tuple(
+            node._replace(sets=tuple(enumerate(_speeds_of(node.sets[0][1]))))
+            if self._moves and node.sets
+            else node
+            for node in policy.nodes
+        )
+        whole = replace(
+            policy,
+            inputs=sensor_signals(self._robot),
+            derived=self._derived,
+            outputs=WHEEL_SIGNALS,
+            nodes=nodes,
+            made_for=self._robot,
+        )
+        return whole.without_unused_derived()
+
+    def graph_of(self, policy: StoredPolicy) -> Graphs:
+        policy = replace(policy, inputs=sensor_signals(self._robot))
+        if self._moves:
+            nodes = tuple(
+                node._replace(sets=((0, dict(node.sets)[1] - dict(node.sets)[0]),)) if node.sets else node
+                for node in policy.nodes
+            )
+            policy = replace(policy, nodes=nodes, outputs=(_MOVE.signal,))
+        return conversion.graph_of(policy, self.signature)
+
+
+def _is_move(node: Node) -> bool:
+    return node.is_judgment or (len(node.sets) == 2 and max(dict(node.sets).values()) == MAX_SPEED)
+
+
+def _merged(own: tuple[Derived, ...], robot: Robot, rich: bool) -> tuple[Derived, ...]:
+    """Give a policy's derived inputs, and after them those of the usual ones that it lacks."""
+    usual, merged = inputs.usual_derived(robot) if rich else (), list(own)
+    usual_names = [*robot.sensor_names, *(each.name for each in usual)]
+    for derived in usual:
+        names = [*robot.sensor_names, *(each.name for each in merged)]
+        if derived.name not in names:
+            sources = tuple(names.index(usual_names[source]) for source in derived.sources)
+            merged.append(derived._replace(sources=sources))
+    return tuple(merged)
 
 
 @kernel
 def _fill(
-    nodes: Any, functions: Ints, values: Floats, times: Ints, links: Ints, inputs: int
+    nodes: Any, functions: Ints, values: Floats, times: Ints, links: Ints, tested: int, moves: bool
 ) -> None:
-    for at in np.ndindex(nodes.shape):
-        node, function, value = nodes[at], functions[at], values[at]
-        judges = function < inputs
-        node.next[0], node.next[1] = links[at[0], at[1], 0], links[at[0], at[1], int(judges)]
-        node.time, node.sensor = times[at], function * judges
-        node.threshold, node.speed = (value, 0.0) if judges else (np.inf, value)
-        node.wheel = NO_WHEEL if judges else function - inputs
+    FILL

@@ -12,7 +12,7 @@ from pmbgnp.controllers.gnp_controller.runtime.robot import DEFAULT_ROBOT, Robot
 from pmbgnp.evolution.programs.graphs import Graphs
 from pmbgnp.evolution.tasks.base import Context, Estimate, GraphTask, Scores, Seeds
 from pmbgnp.evolution.tasks.walls.faults import fitness_under_faults
-from pmbgnp.evolution.tasks.walls.nodes import programs_of, signature_for
+from pmbgnp.evolution.tasks.walls.nodes import RobotNodes
 from pmbgnp.evolution.tasks.walls.settings import WALL_PRESETS, MazeEntry, WallSettings
 from pmbgnp.evolution.tasks.walls.trials import WallTrials, combine
 from pmbgnp.sim.mazes.maze import (
@@ -49,7 +49,9 @@ class WallFollowing(GraphTask):
             reward = compile_reward(context.code) if settings.reward else Reward()
         self.trials = WallTrials(robot, mazes, settings, reward, settings.device, context.threads)
         self.reported_trials = replace(self.trials, conditions=settings.reported(), device="cpu")
-        self.signature = signature_for(robot, WALL_PRESETS[settings.preset].printed_nodes)
+        printed = WALL_PRESETS[settings.preset].printed_nodes
+        self.nodes = RobotNodes(robot, printed, context.rich_nodes, given)
+        self.signature = self.nodes.signature
         self.distinct_trials = None if settings.noisy else len(mazes)
         self.ceiling = None if settings.reward else 1.0
         self.has_success, self.code_samples = not settings.reward, reward.samples
@@ -67,7 +69,7 @@ class WallFollowing(GraphTask):
 
     def score(self, graphs: Graphs, seeds: Seeds, counting: bool = True) -> Scores:
         settings = self.settings
-        outcomes, visits = self._simulator.run(programs_of(graphs), seeds, counting)
+        outcomes, visits = self._simulator.run(self.nodes.programs(graphs), seeds, counting)
         earned, contacts = self.trials.mean_rewards(outcomes), outcomes["contacts"]
         if not np.isfinite(earned).all():
             raise InputError(f"{settings.reward} gave a reward that is not a finite number")
@@ -77,13 +79,13 @@ class WallFollowing(GraphTask):
         return Scores(fitness, visits, int(outcomes["steps"].sum()), fitness >= SUCCESS)
 
     def paths(self, graphs: Graphs, seeds: Seeds) -> tuple[Paths, int]:
-        return self._simulator.paths(programs_of(graphs), seeds)
+        return self._simulator.paths(self.nodes.programs(graphs), seeds)
 
     def episodes(self, seeds: Seeds) -> Episodes:
         return self._simulator.episodes(seeds, self.settings.contact_cost)
 
     def estimate_fitness(self, graph: Graphs, rng: np.random.Generator) -> Estimate:
-        return self.reported_trials.estimate(programs_of(graph), REPORTED_TRIALS, rng)[0]
+        return self.reported_trials.estimate(self.nodes.programs(graph), REPORTED_TRIALS, rng)[0]
 
     def further_measures(self, graph: Graphs, rng: np.random.Generator) -> dict[str, float]:
         unseen = replace(self.reported_trials, mazes=self.unseen_mazes())
@@ -91,7 +93,7 @@ class WallFollowing(GraphTask):
             return {}
         (standard, contact_share), (open_floor, _) = (
             replace(unseen, conditions=PRESETS[name]).estimate(
-                programs_of(graph), REPORTED_TRIALS, rng
+                self.nodes.programs(graph), REPORTED_TRIALS, rng
             )
             for name in ("standard", "open-floor")
         )
@@ -118,7 +120,10 @@ class WallFollowing(GraphTask):
         return values
 
     def policy_of(self, graph: Graphs) -> StoredPolicy:
-        return replace(super().policy_of(graph), made_for=self.trials.robot)
+        return self.nodes.completed(super().policy_of(graph))
+
+    def program_of(self, policy: StoredPolicy) -> Graphs:
+        return self.nodes.graph_of(policy)
 
     def measure(self, policy: StoredPolicy, trials: int, seed: int) -> dict[str, Any]:
         rows = self.trials.measure(Programs.of(policy), trials, np.random.default_rng(seed))

@@ -81,6 +81,11 @@ def random_maze(rng, thinnest=1e-5):
     return parse_maze({"arena": box(0, 0, 0.6, 0.6), "obstacles": obstacles})
 
 
+def joined(programs):
+    nodes, starts, derived = zip(*programs, strict=True)
+    return Programs(np.concatenate(nodes), np.concatenate(starts), derived[0])
+
+
 def seeds(count):
     return np.arange(count, dtype=np.uint64)
 

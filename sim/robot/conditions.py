@@ -1,19 +1,29 @@
-"""What a trial is like: its length, its start and its noise."""
+"""What a trial is like: its length, its start, its noise, and where following a wall pays."""
 
 from typing import Annotated, Literal
 
 from msgspec import Meta, Struct, structs
+from pmbgnp.controllers.gnp_controller.runtime.robot import parse_band
+from pmbgnp.controllers.gnp_controller.runtime.sensors import KHEPERA_RANGE
+
+FULL_COUNT = KHEPERA_RANGE[1]
+REWARD_KEYS = ("band", "side")  # the conditions that no preset holds
 
 Spread = Annotated[float, Meta(ge=0, le=0.4)]
-Counts = Annotated[float, Meta(ge=0, le=1023)]
+Counts = Annotated[float, Meta(ge=0, le=FULL_COUNT)]
 Share = Annotated[float, Meta(ge=0, le=1)]
 
 
 class Conditions(Struct, frozen=True, kw_only=True):
-    """The defaults are the standard trial. A spread of s is a uniform draw from 1 - s to 1 + s."""
+    """The defaults are the standard trial. A spread of s is a uniform draw from 1 - s to 1 + s.
+
+    Counts and `farthest_start` are a Khepera's. docs/simulator.md says how others take them.
+    """
 
     steps: Annotated[int, Meta(ge=1, le=100_000)] = 500
     start: Literal["near-wall", "fixed"] = "near-wall"
+    band: tuple[float, ...] = ()  # the least and most metres to a wall; empty: the robot's own
+    side: Literal["either", "left", "right"] = "either"  # on which the nearest wall must lie
     # Drawn per trial:
     farthest_start: Annotated[float, Meta(ge=0.015, le=0.2)] = 0.04  # metres from body to wall
     open_share: Share = 0.0  # of trials, which start anywhere on the floor instead
@@ -31,7 +41,15 @@ class Conditions(Struct, frozen=True, kw_only=True):
     slip_spread: Spread = 0.05  # each wheel's travel
     sensor_noise: Counts = 20.0  # the deviation of an unsaturated reading
     idle_level: Counts = 15.0  # no reading is below its own draw from 0 to this
-    spike_share: Share = 0.0  # of readings, which are 1023 whatever is there
+    spike_share: Share = 0.0  # of readings, which are the strongest whatever is there
+
+    def __post_init__(self) -> None:
+        if self.band:
+            parse_band(list(self.band))
+
+    def in_preset(self, name: str) -> "Conditions":
+        """Give a preset's conditions, with this band and side."""
+        return structs.replace(PRESETS[name], band=self.band, side=self.side)
 
     @property
     def noisy(self) -> bool:
@@ -39,10 +57,11 @@ class Conditions(Struct, frozen=True, kw_only=True):
         return any(
             getattr(self, name) != getattr(_THESIS, name)
             for name in Conditions.__struct_fields__
-            if name != "steps"
+            if name not in ("steps", *REWARD_KEYS)
         )
 
 
+STANDARD = Conditions()
 _THESIS = Conditions(
     start="fixed",
     scale_spread=0.0,
@@ -53,7 +72,7 @@ _THESIS = Conditions(
 )
 
 PRESETS = {
-    "standard": Conditions(),
+    "standard": STANDARD,
     "training": Conditions(
         harsh_share=0.6,
         extra_scale_spread=0.1,

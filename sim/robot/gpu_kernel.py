@@ -3,7 +3,7 @@
 Only the scheduling is its own: where the CPU avoids jumps, a thread simply loops.
 """
 
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -12,75 +12,90 @@ from numpy import float32, uint32
 from numpy.typing import NDArray
 from pmbgnp.common.jit import cached, inlined
 from pmbgnp.controllers.gnp_controller.runtime.graph import STEP_TIME
-from pmbgnp.sim.robot import stages
-from pmbgnp.sim.robot.grid import World
+from pmbgnp.sim.robot import deciding, moving, rays, stages
+from pmbgnp.sim.robot.grid import Floors, chain_at
 from pmbgnp.sim.robot.kernel import begin, finish, park
-from pmbgnp.sim.robot.records import SENSOR_COUNT, SETUP, state_record
+from pmbgnp.sim.robot.lanes import sensors
+from pmbgnp.sim.robot.readings import line_of
+from pmbgnp.sim.robot.records import BEGIN, NOISE_LINE, READING_LINE, SETUP, state_record
 
-BLOCK = 128  # threads
+BLOCK = 128  # threads, unless their inputs would not fit in shared memory
+_SHARED_INPUTS = 9_100  # that fit in a block's 48 kB, beside the rest
 _TALLY = 2048  # branches that a block counts in shared memory, where its threads queue less
-_ROW = SENSOR_COUNT + 1  # odd, so that the threads use different banks of shared memory
-_STATE = state_record(lanes=1, wall_slots=1)
 
 
-@partial(cached, cuda.jit, fastmath=True)
-def run_trials(
-    world: World,
-    setup_words: NDArray[np.uint32],
-    nodes: NDArray[Any],
-    starts: NDArray[np.uint32],
-    seeds: NDArray[np.uint64],
-    first: int,
-    outcomes: NDArray[Any],
-    visits: NDArray[np.int64],
-) -> None:
-    """Run trials from `first` on, and count their branches in `visits` unless it is empty.
+@cache
+def trial_kernel(sensor_count: int, derived_count: int) -> tuple[Any, int]:
+    """Give the kernel for so many inputs, and the number of threads in its blocks."""
+    row = (sensor_count + derived_count) | 1  # odd, so that threads use different memory banks
+    block = min(BLOCK, _SHARED_INPUTS // row // 32 * 32)
+    state_type = state_record(lanes=1, wall_slots=1, sensors=sensor_count, derived=0)
 
-    `nodes` holds one program after another, and `setup_words` is a SETUP record.
-    """
-    thread, size = cuda.threadIdx.x, len(nodes) // len(starts)
-    first += cuda.blockIdx.x * BLOCK
-    tally_start = uint32(2 * size * (first // len(seeds)))
-    setups = cuda.shared.array(1, SETUP)
-    tally = cuda.shared.array(_TALLY, uint32)
-    for word in range(thread, len(setup_words), BLOCK):
-        setups.view(uint32)[word] = setup_words[word]
-    for place in range(thread, _TALLY, BLOCK):
-        tally[place] = 0
-    cuda.syncthreads()
+    @partial(cached, cuda.jit, fastmath=True)
+    def run_trials(
+        floors: Floors,
+        setup_words: NDArray[np.uint32],
+        curves: NDArray[np.float32],
+        nodes: NDArray[Any],
+        starts: NDArray[np.uint32],
+        terms: NDArray[Any],
+        seeds: NDArray[np.uint64],
+        first: int,
+        outcomes: NDArray[Any],
+        visits: NDArray[np.int64],
+    ) -> None:
+        """Run trials from `first` on, and count their branches in `visits` unless it is empty.
 
-    # The state stays in registers only while every index into it is a constant. Nodes choose their
-    # sensor and wheel, so they work on copies.
-    state = cuda.local.array(1, _STATE)[0]
-    readings = cuda.shared.array((BLOCK, _ROW), float32)[thread]
-    wheels = cuda.shared.array((BLOCK, 3), float32)[thread]
-    wheels[0] = wheels[1] = 0
-    if first + thread < len(outcomes):
-        program, rank = divmod(first + thread, len(seeds))
-        seed = _by_maze(rank, len(seeds), len(world.grids))
-        base, at = uint32(program * size), starts[program]
-        park(state)
-        begin(state, 0, setups[0], world, seeds[seed])
-        state.trial[0] = program * len(seeds) + seed
-        while not _advance(state, setups[0], world):
-            for sensor in range(SENSOR_COUNT):
-                readings[sensor] = state.readings[sensor, 0]
-            elapsed = uint32(0)
-            while elapsed < uint32(STEP_TIME):
-                node = nodes[uint32(base + at)]
-                no, yes = node.next[0], node.next[1]  # loaded early, to shorten the wait
-                elapsed = uint32(elapsed + node.time)
-                branch = stages.run_node(node, readings, wheels)
-                if len(visits):
-                    _count(uint32(2 * (base + at) + branch), tally, tally_start, visits)
-                at = yes if branch else no
-            state.wheels[0, 0], state.wheels[1, 0] = wheels[0], wheels[1]
-        finish(state, 0, outcomes)
+        `nodes` holds one program after another, and `setup_words` is a SETUP record.
+        """
+        thread, size = cuda.threadIdx.x, len(nodes) // len(starts)
+        first += cuda.blockIdx.x * block
+        tally_start = uint32(2 * size * (first // len(seeds)))
+        setups = cuda.shared.array(1, SETUP)
+        tally = cuda.shared.array(_TALLY, uint32)
+        for word in range(thread, len(setup_words), block):
+            setups.view(uint32)[word] = setup_words[word]
+        for place in range(thread, _TALLY, block):
+            tally[place] = 0
+        cuda.syncthreads()
 
-    cuda.syncthreads()
-    for place in range(thread, _TALLY, BLOCK):
-        if tally[place]:
-            cuda.atomic.add(visits, tally_start + place, tally[place])
+        # The state stays in registers only while every index into it is a constant. Nodes choose
+        # their input and wheels, so they work on copies.
+        state = cuda.local.array(1, state_type)[0]
+        inputs = cuda.shared.array((block, row, 1), float32)[thread]
+        wheels = cuda.shared.array((block, 3), float32)[thread]
+        wheels[0] = wheels[1] = 0
+        for place in range(row):
+            inputs[place, 0] = 0
+        if first + thread < len(outcomes):
+            program, rank = divmod(first + thread, len(seeds))
+            seed = _by_maze(rank, len(seeds), len(floors.grids))
+            base, at = uint32(program * size), starts[program]
+            park(state)
+            begin(state, 0, setups[0], floors, seeds[seed])
+            state.trial[0] = program * len(seeds) + seed
+            while not _advance(state, setups[0], floors, curves, None):
+                for sensor in range(sensor_count):
+                    inputs[sensor, 0] = state.inputs[sensor, 0]
+                deciding.derive(state, inputs, terms)
+                elapsed = uint32(0)
+                while elapsed < uint32(STEP_TIME):
+                    node = nodes[uint32(base + at)]
+                    no, yes = node.next[0], node.next[1]  # loaded early, to shorten the wait
+                    elapsed = uint32(elapsed + node.time)
+                    branch = deciding.run_node(node, inputs[:, 0], wheels)
+                    if len(visits):
+                        _count(uint32(2 * (base + at) + branch), tally, tally_start, visits)
+                    at = yes if branch else no
+                state.wheels[0, 0], state.wheels[1, 0] = wheels[0], wheels[1]
+            finish(state, 0, outcomes)
+
+        cuda.syncthreads()
+        for place in range(thread, _TALLY, block):
+            if tally[place]:
+                cuda.atomic.add(visits, tally_start + place, tally[place])
+
+    return run_trials, block
 
 
 @inlined
@@ -107,39 +122,42 @@ def _count(branch: uint32, tally: NDArray[Any], tally_start: uint32, visits: NDA
 
 
 @inlined
-def _advance(state: Any, setup: Any, world: World) -> bool:
-    """Move, sense and score, and say whether the trial is over."""
-    stages.move(state, setup)
-    state.contact[0] = stages.push_out(state, 0, setup.radius, world.links)
-    stages.find_cells(state)
-    at = state.chain[0] = world.cells[uint32(state.cell[0])]
-    stages.clear_rays(state)
-    state.wall_count[0] = 1  # its one slot holds each wall in turn
-    while at:
-        link = world.links[at]
-        stages.hold_wall(state, 0, 0, link)
-        stages.cast_at_wall(state, setup, 0)
-        at = link.rest
-    _read_curves(state, setup)
-    stages.add_noise(state, setup)
-    return stages.score(state, setup, None)
+def _collide(state: Any, setup: Any, floors: Floors) -> None:
+    state.contact[0] = moving.push_out(state, 0, setup.radius, floors.links)
 
 
 @inlined
-def _read_curves(state: Any, setup: Any) -> None:
+def _cast_rays(state: Any, setup: Any, floors: Floors) -> None:
+    """Walk the cell's chain, with each wall in turn in the lane's one slot."""
+    at = state.chain[0] = chain_at(floors, state.tile[0], state.cell[0])
+    state.wall_count[0] = 1
+    while at:
+        link = floors.links[at]
+        moving.hold_wall(state, 0, 0, link)
+        rays.cast_at_wall(state, setup, 0)
+        at = link.rest
+
+
+@inlined
+def _read_curves(state: Any, setup: Any, curves: NDArray[Any]) -> None:
     """Find each sensor's piece by bisection."""
-    pieces = cuda.local.array(SENSOR_COUNT, uint32)
-    for sensor in range(SENSOR_COUNT):
-        state.distance[sensor, 0] *= state.inverse_scale[sensor, 0]
-        pieces[sensor] = 0
-    left = uint32(setup.pieces)
+    for sensor in sensors(state, setup):
+        state.piece[sensor, 0] = 0
+    left = uint32(curves.shape[1])
     while left > 1:
         half = uint32(left >> 1)
-        for sensor in range(SENSOR_COUNT):
-            middle = uint32(pieces[sensor] + half)
-            if state.distance[sensor, 0] >= setup.curve_distance[sensor, middle]:
-                pieces[sensor] = middle
+        for sensor in sensors(state, setup):
+            middle = uint32(state.piece[sensor, 0] + half)
+            if state.distance[sensor, 0] >= curves[sensor, middle, BEGIN]:
+                state.piece[sensor, 0] = middle
         left = uint32(left - half)
-    for sensor in range(SENSOR_COUNT):
-        intercept, slope = stages.curve_line(setup, sensor, pieces[sensor])
-        state.readings[sensor, 0] = intercept + slope * state.distance[sensor, 0]
+    for sensor in sensors(state, setup):
+        piece, distance = state.piece[sensor, 0], state.distance[sensor, 0]
+        intercept, slope = line_of(curves[sensor], piece, READING_LINE)
+        state.inputs[sensor, 0] = intercept + slope * distance
+        if not setup.in_counts[sensor]:
+            intercept, slope = line_of(curves[sensor], piece, NOISE_LINE)
+            state.relative_noise[sensor, 0] = intercept + slope * distance
+
+
+_advance = stages.step_function(_collide, _cast_rays, _read_curves)

@@ -1,7 +1,8 @@
 """Mazes as a kernel reads them: a grid whose cells list the walls within the robot's reach.
 
 Each list is a chain of links. Cells that see the same walls share one chain, so a robot reloads
-its walls only when they change, and a step costs the same in a maze of any size.
+its walls only when they change, and a step costs the same in a maze of any size. Cells are stored
+in square tiles, and all tiles that see no wall are one, so empty floor takes almost no memory.
 """
 
 import math
@@ -9,137 +10,118 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-import shapely
 from numpy import float32, int32, uint32
 from numpy.typing import NDArray
-from pmbgnp.common.errors import InputError, errors_from
+from pmbgnp.common.errors import InputError
 from pmbgnp.common.jit import inlined, kernel
 from pmbgnp.sim.mazes.maze import Maze
-from pmbgnp.sim.robot.conditions import Conditions
 from pmbgnp.sim.robot.physics import FAR, offset_from_wall
 from pmbgnp.sim.robot.records import GRID, LINK, MAX_NEARBY_WALLS
 
-CELL = 0.02
-NEAREST_START = 0.010  # between the body and the nearest wall
-BESIDE_WALL_GAP = (0.020, 0.022)  # for the fixed start of a maze that names none
-START_POOL = 16_384  # start poses drawn per maze; each trial picks one
+_SMALLEST_CELL = 0.02  # metres
+_CELLS_IN_REACH = 8  # at most, so that a far-sighted robot's walls are listed in few cells
+_TILE_BITS = 4
+_TILE = 2**_TILE_BITS  # cells along a tile's side
 
 
-class World(NamedTuple):
+class Floors(NamedTuple):
     """Several mazes in flat arrays. Coordinates count from the corner of each maze's grid."""
 
     grids: NDArray[Any]  # a GRID per maze
+    tiles: NDArray[np.uint32]  # the place of each tile's first cell
     cells: NDArray[np.uint32]  # each cell's first link
     links: NDArray[Any]
     starts: NDArray[np.float32]  # rows of x, y, cos, sin
     origins: NDArray[np.float64]  # each grid's corner in its maze's own coordinates
 
 
-def build_world(
-    mazes: Sequence[Maze], radius: float, sight: float, conditions: Conditions
-) -> World:
-    """`sight` is how far from the robot's centre a sensor can see."""
-    parts = []
-    for maze in mazes:
-        with errors_from(maze.source):
-            parts.append(_build_one(maze, radius, sight, conditions))
-    cells = links = starts = 0
-    for part in parts:
-        part.grids["cell"], part.grids["start"] = cells, starts
-        part.cells[part.cells > 0] += links
-        part.links["rest"][part.links["rest"] > 0] += links
-        cells += len(part.cells)
-        links += len(part.links)
-        starts += len(part.starts)
-    return World(*(np.concatenate(arrays) for arrays in zip(*parts, strict=True)))
+class Floor(NamedTuple):
+    """One maze's grid, before it has starts."""
+
+    arrays: Floors
+    cell: float  # the length of a cell's side
+    listing: NDArray[np.bool_]  # whether a cell lists any wall, (rows, columns)
+
+    def offsets(self, points: NDArray[np.float64]) -> NDArray[np.float64]:
+        """Give the vector to each point from its nearest wall, which is long if none is listed."""
+        return _offsets(self.arrays, points, float32(1 / self.cell))
+
+    def with_starts(self, starts: NDArray[np.float64]) -> Floors:
+        self.arrays.grids["starts"] = len(starts)
+        return self.arrays._replace(starts=starts.astype(np.float32))
 
 
-def _build_one(maze: Maze, radius: float, sight: float, conditions: Conditions) -> World:
-    reach = max(sight, 2 * radius, radius + conditions.farthest_start)
-    walls = maze.walls()
+def cell_size(reach: float) -> float:
+    return max(_SMALLEST_CELL, reach / _CELLS_IN_REACH)
+
+
+def floor_of(maze: Maze, reach: float) -> Floor:
+    """List in each cell the walls that face it within `reach`."""
+    walls, cell = maze.walls(), cell_size(reach)
     corners = walls.reshape(-1, 2)
-    margin = reach + 3 * CELL  # the outermost cells are empty, and stand for all that lies beyond
+    margin = reach + 3 * cell  # the outermost cells are empty, and stand for all that lies beyond
     origin = corners.min(axis=0) - margin
-    columns, rows = np.ceil((corners.max(axis=0) + margin - origin) / CELL).astype(int)
-    cells = np.zeros((rows, columns), np.uint32)
-    chains = _chain_walls(walls - np.tile(origin, 2), reach, cells)
-    wall, rest, count = np.array(chains).T
+    columns, rows = np.ceil((corners.max(axis=0) + margin - origin) / cell).astype(int)
+    cells = np.zeros((rows + -rows % _TILE, columns + -columns % _TILE), np.uint32)
+    wall, rest, count = np.array(_chain_walls(walls - np.tile(origin, 2), reach, cell, cells)).T
     if count[-1] > MAX_NEARBY_WALLS:
         raise InputError(f"more than {MAX_NEARBY_WALLS} walls lie within sight of one place")
     edge = walls[wall, 2:] - walls[wall, :2]
     length = np.hypot(*edge.T)
-    values = [*(walls[wall, :2] - origin).T, *(edge.T / length), length, rest, count]
-    world = World(
-        grids=np.array([(columns, rows, 0, 0, 0)], GRID),
-        cells=cells.ravel(),
-        links=np.asarray(np.rec.fromarrays(values, dtype=LINK)).view(LINK),
+    shapes = [*(walls[wall, :2] - origin).T, *(edge.T / length), length]
+    links = np.rec.fromarrays([*shapes, *maze.reflectivity()[wall].T, rest, count], dtype=LINK)
+    arrays = Floors(
+        np.array([(cells.shape[1], cells.shape[0], 0, 0, 0)], GRID),
+        *_in_tiles(cells),
+        links=np.asarray(links).view(LINK),
         starts=np.empty((0, 4), np.float32),
         origins=origin[None],
     )
-    if conditions.start == "fixed":
-        starts = _fixed_start(world, maze, radius)
-    else:
-        starts = _pool(world, maze, radius, conditions)
-    world.grids["starts"] = len(starts)
-    return world._replace(starts=starts.astype(np.float32))
+    return Floor(arrays, cell, cells[:rows, :columns] > 0)
 
 
-def _pool(world: World, maze: Maze, radius: float, conditions: Conditions) -> NDArray[np.float64]:
-    points = _places(world, maze, radius, (NEAREST_START, conditions.farthest_start))
-    if count := round(conditions.open_share * len(points)):
-        points[:count] = np.resize(
-            _places(world, maze, radius, (NEAREST_START, math.inf)), (count, 2)
-        )
-    heading = np.random.default_rng(1).uniform(-math.pi, math.pi, len(points))
-    return np.column_stack([points, np.cos(heading), np.sin(heading)])
+def _in_tiles(cells: NDArray[np.uint32]) -> tuple[NDArray[np.uint32], NDArray[np.uint32]]:
+    """Give the tiles, and the cells of an empty tile followed by those of each other one."""
+    squares = cells.reshape(len(cells) // _TILE, _TILE, -1, _TILE)
+    used = squares.max(axis=1).any(axis=2)
+    tiles = (np.cumsum(used) * used.ravel() * _TILE**2).astype(np.uint32)
+    return tiles, np.append(np.zeros(_TILE**2, np.uint32), squares.swapaxes(1, 2)[used])
 
 
-def _fixed_start(world: World, maze: Maze, radius: float) -> NDArray[np.float64]:
-    """The maze's own start, or else a place with a wall along the robot's right."""
-    if maze.start is None:
-        point = _places(world, maze, radius, BESIDE_WALL_GAP)[:1]
-        dx, dy = _offsets(world, point)[0]
-        heading = math.atan2(-dx, dy)
-    else:
-        point, heading = np.array([maze.start[:2]]) - world.origins, maze.start[2]
-        if np.hypot(*_offsets(world, point)[0]) < radius:
-            raise InputError("no room for the robot at start: it would overlap a wall")
-    return np.array([[*point[0], math.cos(heading), math.sin(heading)]])
-
-
-def _places(
-    world: World, maze: Maze, radius: float, gap: tuple[float, float]
-) -> NDArray[np.float64]:
-    """Points drawn uniformly from where the body is `gap` from the nearest wall."""
-    rng = np.random.default_rng(0)
-    cells = np.flatnonzero(world.cells) if gap[1] < math.inf else len(world.cells)
-    found: list[NDArray[np.float64]] = []
-    while sum(map(len, found)) < START_POOL and len(found) < 100:
-        row, column = np.divmod(rng.choice(cells, START_POOL), world.grids["columns"][0])
-        points = (np.column_stack([column, row]) + rng.random((START_POOL, 2))) * CELL
-        clear = np.hypot(*_offsets(world, points).T) - radius
-        points = points[(gap[0] <= clear) & (clear <= gap[1])]
-        found.append(points[shapely.contains_xy(maze.space, points + world.origins)])
-    if not any(map(len, found)):
-        raise InputError(
-            f"no room for the robot: it is {2000 * radius:g} mm wide and starts "
-            f"{1000 * gap[0]:g} mm clear of every wall"
-        )
-    return np.concatenate(found)[:START_POOL]
+def joined(parts: Sequence[Floors]) -> Floors:
+    """Put single mazes one after another. Their arrays are changed."""
+    tiles = cells = links = starts = 0
+    for part in parts:
+        part.grids["first_tile"], part.grids["first_start"] = tiles, starts
+        part.tiles[:] += cells
+        part.cells[part.cells > 0] += links
+        part.links["rest"][part.links["rest"] > 0] += links
+        tiles += len(part.tiles)
+        cells += len(part.cells)
+        links += len(part.links)
+        starts += len(part.starts)
+    return Floors(*(np.concatenate(arrays) for arrays in zip(*parts, strict=True)))
 
 
 @inlined
-def cell_index(x: float32, y: float32, columns: int32, rows: int32) -> int32:
-    column = int32(min(max(x * float32(1 / CELL), float32(0)), float32(int32(columns - 1))))
-    row = int32(min(max(y * float32(1 / CELL), float32(0)), float32(int32(rows - 1))))
-    return int32(row * columns + column)
+def tile_and_cell(x: float32, y: float32, columns: int32, rows: int32) -> tuple[int32, int32]:
+    """Give the tile, and the cell within it, of a place that is measured in cells."""
+    column = int32(min(max(x, float32(0)), float32(int32(columns - 1))))
+    row = int32(min(max(y, float32(0)), float32(int32(rows - 1))))
+    tile = int32(row >> _TILE_BITS) * int32(columns >> _TILE_BITS) + int32(column >> _TILE_BITS)
+    return int32(tile), int32((row & (_TILE - 1)) * _TILE + (column & (_TILE - 1)))
+
+
+@inlined
+def chain_at(floors: Floors, tile: int32, cell: int32) -> uint32:
+    return uint32(floors.cells[uint32(floors.tiles[uint32(tile)] + uint32(cell))])
 
 
 @inlined
 def nearest_offset(links: NDArray[Any], at: uint32, x: float32, y: float32) -> tuple[
     float32, float32
 ]:  # fmt: skip
-    """The vector to (x, y) from the nearest wall of the chain that begins at link `at`."""
+    """Give the vector to (x, y) from the nearest wall of the chain that begins at link `at`."""
     best_x, best_y = FAR, FAR
     while at:
         wall = links[at]
@@ -151,19 +133,22 @@ def nearest_offset(links: NDArray[Any], at: uint32, x: float32, y: float32) -> t
 
 
 @kernel
-def _offsets(world: World, points: NDArray[np.float64]) -> NDArray[np.float64]:
+def _offsets(
+    floors: Floors, points: NDArray[np.float64], cells_a_metre: float32
+) -> NDArray[np.float64]:
     offsets = np.empty((len(points), 2))
-    grid = world.grids[0]
+    columns, rows = int32(floors.grids[0].columns), int32(floors.grids[0].rows)
     for index in range(len(points)):
         x, y = float32(points[index, 0]), float32(points[index, 1])
-        at = world.cells[cell_index(x, y, int32(grid.columns), int32(grid.rows))]
-        offsets[index, 0], offsets[index, 1] = nearest_offset(world.links, at, x, y)
+        tile, cell = tile_and_cell(x * cells_a_metre, y * cells_a_metre, columns, rows)
+        at = chain_at(floors, tile, cell)
+        offsets[index, 0], offsets[index, 1] = nearest_offset(floors.links, at, x, y)
     return offsets
 
 
 @kernel
 def _chain_walls(
-    walls: NDArray[np.float64], reach: float, cells: NDArray[np.uint32]
+    walls: NDArray[np.float64], reach: float, cell: float, cells: NDArray[np.uint32]
 ) -> list[tuple[int, int, int]]:
     """Add each wall to the cells that face it within `reach`; return links as (wall, rest, count).
 
@@ -171,20 +156,20 @@ def _chain_walls(
     """
     links = [(0, 0, 0)]
     extended = [0]  # for each link, the newest one made in front of it
-    half_diagonal = CELL * 0.71
+    half_diagonal = cell * 0.71
     reach += half_diagonal
     for wall in range(len(walls)):
         x0, y0, x1, y1 = walls[wall, 0], walls[wall, 1], walls[wall, 2], walls[wall, 3]
         length = math.hypot(x1 - x0, y1 - y0)
         cos, sin = (x1 - x0) / length, (y1 - y0) / length
-        for row in range(int((min(y0, y1) - reach) / CELL), int((max(y0, y1) + reach) / CELL) + 1):
-            y = (row + 0.5) * CELL
+        for row in range(int((min(y0, y1) - reach) / cell), int((max(y0, y1) + reach) / cell) + 1):
+            y = (row + 0.5) * cell
             low, high = min(x0, x1) - reach, max(x0, x1) + reach
             if abs(sin) > 1e-3:  # of a slanting wall, only a short stretch is near this row
                 middle, width = x0 + (y - y0) * cos / sin, reach / abs(sin)
                 low, high = max(low, middle - width), min(high, middle + width)
-            for column in range(int(low / CELL), int(high / CELL) + 1):
-                place: Any = ((column + 0.5) * CELL, y, x0, y0, cos, sin, length)
+            for column in range(int(low / cell), int(high / cell) + 1):
+                place: Any = ((column + 0.5) * cell, y, x0, y0, cos, sin, length)
                 dx, dy = offset_from_wall(*place)
                 if dx * dx + dy * dy > reach * reach or dy * cos - dx * sin < -half_diagonal:
                     continue

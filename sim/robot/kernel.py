@@ -9,11 +9,16 @@ from numpy.typing import NDArray
 from pmbgnp.common.jit import inlined, kernel
 from pmbgnp.sim.noise import draw, skip, stream_key, symmetric, uniform
 from pmbgnp.sim.paths import Paths, add_reward
-from pmbgnp.sim.robot import stages
-from pmbgnp.sim.robot.grid import World
-from pmbgnp.sim.robot.records import LANES, MAX_READING, SENSOR_COUNT
+from pmbgnp.sim.robot import deciding, stages
+from pmbgnp.sim.robot.conditions import FULL_COUNT
+from pmbgnp.sim.robot.grid import Floors
+from pmbgnp.sim.robot.lanes import lanes, sensors
+from pmbgnp.sim.robot.records import LANES
 
-_DRAWS_PER_TRIAL = 40
+# A trial's random numbers come in blocks, one for every ten sensors. These are places in a block.
+_START, _HARSH, _DELAY, _NOISE, _GAINS, _WIDE_BEAMS, _FINISH = 1, 2, 3, 4, 5, 7, 8
+_SCALES, _HEADINGS, _IDLE_LEVELS = 10, 20, 30
+_BLOCK_SENSORS, _BLOCK_DRAWS = 10, 40
 
 
 class Batch(NamedTuple):
@@ -21,6 +26,7 @@ class Batch(NamedTuple):
 
     nodes: NDArray[Any]  # NODE records of all programs; links are positions in this array
     entries: NDArray[np.uint32]  # each program's first node
+    terms: NDArray[Any]  # TERM records of the derived inputs
     seeds: NDArray[np.uint64]
     outcomes: NDArray[Any]  # filled with an OUTCOME per trial
     frames: NDArray[Any]  # filled with a FRAME per trial and step, unless it is empty
@@ -29,12 +35,13 @@ class Batch(NamedTuple):
 
 @kernel
 def run_trials(
-    world: World,
+    floors: Floors,
     setups: NDArray[Any],
+    curves: NDArray[np.float32],
+    states: NDArray[Any],
     batch: Batch,
     first: int,
     stride: int,
-    states: NDArray[Any],
     visits: NDArray[np.int64],
     own_reward: Any,
 ) -> None:
@@ -44,7 +51,7 @@ def run_trials(
     """
     setup, state = setups[0], states[0]
     park(state)
-    upcoming, running, slots, refill = first, 0, 0, True
+    upcoming, running, refill = first, 0, True
     while True:
         if refill:
             for lane in range(LANES):
@@ -53,21 +60,17 @@ def run_trials(
                     running -= 1
                 if state.trial[lane] < 0 and upcoming < len(batch.outcomes):
                     program, seed = divmod(upcoming, len(batch.seeds))
-                    begin(state, lane, setup, world, batch.seeds[seed])
+                    begin(state, lane, setup, floors, batch.seeds[seed])
                     state.trial[lane], state.node[lane] = upcoming, batch.entries[program]
                     upcoming += stride
                     running += 1
             if running == 0:
                 return
-        stages.decide(state, batch.nodes, visits, batch.paths)
-        stages.move(state, setup)
-        stages.collide(state, setup, world, slots)
-        slots = stages.locate(state, world)
-        stages.cast_rays(state, setup, slots)
-        stages.read_sensors(state, setup)
-        refill = stages.score(state, setup, own_reward)
+        deciding.derive(state, state.inputs, batch.terms)
+        deciding.decide(state, batch.nodes, visits, batch.paths)
+        refill = stages.advance(state, setup, floors, curves, own_reward)
         if len(batch.frames):
-            _record(state, batch.frames)
+            _record(state, setup, batch.frames)
         if len(batch.paths.lengths):
             for lane in range(LANES):
                 if state.trial[lane] >= 0:
@@ -77,37 +80,41 @@ def run_trials(
 @inlined
 def park(state: Any) -> None:
     """Make every lane idle."""
-    for lane in stages.lanes(state):
+    for lane in lanes(state):
         _rest(state, lane)
-        state.columns[lane], state.rows[lane], state.first_cell[lane] = 1, 1, 0
+        state.columns[lane], state.rows[lane], state.first_tile[lane] = 1, 1, 0
 
 
 @inlined
-def begin(state: Any, lane: int, setup: Any, world: World, seed: uint64) -> None:
+def begin(state: Any, lane: int, setup: Any, floors: Floors, seed: uint64) -> None:
     """Draw a trial from its seed. In step -1 the robot stands still and only senses."""
-    grid = world.grids[seed % uint64(len(world.grids))]
+    grid = floors.grids[seed % uint64(len(floors.grids))]
     key = stream_key(seed)
-    state.key[lane] = skip(key, _DRAWS_PER_TRIAL)
+    state.key[lane] = skip(key, ((setup.sensors - 1) // _BLOCK_SENSORS + 1) * _BLOCK_DRAWS)
     state.columns[lane], state.rows[lane] = grid.columns, grid.rows
-    state.first_cell[lane], state.last_reward[lane] = grid.cell, setup.search_steps
-    start = world.starts[grid.start + draw(key, 1) % grid.starts]
+    state.first_tile[lane], state.last_reward[lane] = grid.first_tile, setup.search_steps
+    start = floors.starts[grid.first_start + draw(key, _START) % grid.starts]
     state.x[lane], state.y[lane] = start[0], start[1]
     state.cos[lane], state.sin[lane] = start[2], start[3]
-    harsh = float32(uniform(draw(key, 2)) < setup.harsh_share)
-    delay = setup.delay + harsh * setup.extra_delay * uniform(draw(key, 3))
+    harsh = float32(uniform(draw(key, _HARSH)) < setup.harsh_share)
+    delay = setup.delay + harsh * setup.extra_delay * uniform(draw(key, _DELAY))
     state.delay[lane] = min(delay, float32(1))
-    state.noise[lane] = setup.sensor_noise + harsh * setup.extra_noise * uniform(draw(key, 4))
-    state.wide_beams[lane] = uniform(draw(key, 7)) < harsh * setup.wide_beam_share
+    state.noise[lane] = setup.sensor_noise + harsh * setup.extra_noise * uniform(draw(key, _NOISE))
+    state.wide_beams[lane] = uniform(draw(key, _WIDE_BEAMS)) < harsh * setup.wide_beam_share
+    finish = float32(1) + setup.finish_spread * symmetric(draw(key, _FINISH))
+    state.finish[lane] = float32(0.5) * finish
     for wheel in range(2):
-        gain = float32(1) + setup.gain_spread * symmetric(draw(key, 5 + wheel))
+        gain = float32(1) + setup.gain_spread * symmetric(draw(key, _GAINS + wheel))
         state.gain[wheel, lane] = gain * setup.unit_travel
-    scale_spread = setup.scale_spread + harsh * setup.extra_scale_spread
-    for sensor in range(SENSOR_COUNT):
-        scale = float32(1) + scale_spread * symmetric(draw(key, 10 + sensor))
+    for sensor in sensors(state, setup):
+        own_key = skip(key, sensor // _BLOCK_SENSORS * _BLOCK_DRAWS + sensor % _BLOCK_SENSORS)
+        scale_spread = setup.sensor_scale_spread[sensor] + harsh * setup.extra_scale_spread
+        scale = float32(1) + scale_spread * symmetric(draw(own_key, _SCALES))
         state.inverse_scale[sensor, lane] = float32(1) / scale
-        idle = setup.idle_level + harsh * setup.extra_idle * uniform(draw(key, 30 + sensor)) ** 3
-        state.idle[sensor, lane] = min(idle, float32(MAX_READING))
-        error = harsh * setup.mounting_error * symmetric(draw(key, 20 + sensor))
+        extra_idle = harsh * setup.extra_idle * uniform(draw(own_key, _IDLE_LEVELS)) ** 3
+        idle = setup.sensor_idle_level[sensor] + extra_idle
+        state.idle[sensor, lane] = min(idle, float32(FULL_COUNT))
+        error = harsh * setup.mounting_error * symmetric(draw(own_key, _HEADINGS))
         heading = setup.sensor_heading[sensor] + error
         state.ray_cos[sensor, lane] = math.cos(heading)
         state.ray_sin[sensor, lane] = math.sin(heading)
@@ -115,6 +122,7 @@ def begin(state: Any, lane: int, setup: Any, world: World, seed: uint64) -> None
 
 @inlined
 def finish(state: Any, lane: int, outcomes: NDArray[Any]) -> None:
+    """Store a trial's outcome, and free its lane."""
     outcome = outcomes[state.trial[lane]]
     outcome.reward, outcome.contacts = state.total[lane], state.contacts[lane]
     outcome.steps = state.step[lane]
@@ -133,7 +141,8 @@ def _rest(state: Any, lane: int) -> None:
 
 
 @inlined
-def _record(state: Any, frames: NDArray[Any]) -> None:
+def _record(state: Any, setup: Any, frames: NDArray[Any]) -> None:
+    """Fill each running trial's frame for this step."""
     for lane in range(LANES):
         if state.trial[lane] >= 0:
             frame = frames[state.trial[lane], state.step[lane]]
@@ -141,5 +150,5 @@ def _record(state: Any, frames: NDArray[Any]) -> None:
             frame.heading = math.atan2(state.sin[lane], state.cos[lane])
             frame.left, frame.right = state.wheels[0, lane], state.wheels[1, lane]
             frame.reward, frame.contact = state.earned[lane], state.contact[lane] != 0
-            for sensor in range(SENSOR_COUNT):
-                frame.readings[sensor] = state.readings[sensor, lane]
+            for sensor in sensors(state, setup):
+                frame.readings[sensor] = state.inputs[sensor, lane]

@@ -1,35 +1,40 @@
-"""Khepera trials that the caller drives, a step at a time."""
+"""Trials that the caller drives, a step at a time."""
 
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from pmbgnp.common.jit import kernel
+from pmbgnp.controllers.gnp_controller.runtime.derived import Derived
 from pmbgnp.sim.robot import stages
-from pmbgnp.sim.robot.grid import World
+from pmbgnp.sim.robot.deciding import derive
+from pmbgnp.sim.robot.grid import Floors
 from pmbgnp.sim.robot.kernel import begin, park
-from pmbgnp.sim.robot.records import LANES, SENSOR_COUNT, STATE
+from pmbgnp.sim.robot.programs import terms_of
+from pmbgnp.sim.robot.records import LANES
+from pmbgnp.sim.robot.scene import Scene, blank_states
 
 
-class KheperaEpisodes:
+class RobotEpisodes:
     """Implements `sim.paths.Episodes`. The outputs are the left and right speeds."""
 
     agents = 1
 
     def __init__(
         self,
-        world: World,
-        setups: NDArray[Any],
+        scene: Scene,
         seeds: NDArray[np.uint64],
         contact_cost: float,
         own_reward: Any,
+        derived: tuple[Derived, ...],
     ) -> None:
-        self.inputs = np.zeros((len(seeds), SENSOR_COUNT), np.float32)
+        sensors = len(scene.curves)
+        self.inputs = np.zeros((len(seeds), sensors + len(derived)), np.float32)
         self.rewards = np.zeros(len(seeds), np.float32)
         self.running = np.ones(len(seeds), np.bool_)
         self.steps = 0
-        states = np.zeros(-(-len(seeds) // LANES), STATE)
-        self._arguments = (world, setups, states, seeds.copy(), contact_cost, own_reward)
+        states, terms = blank_states(-(-len(seeds) // LANES)), terms_of(derived, sensors)
+        self._arguments = (*scene, states, terms, seeds.copy(), contact_cost, own_reward)
         self.step(np.zeros((len(seeds), 2), np.float32))  # only senses
         self.steps = 0
 
@@ -39,9 +44,11 @@ class KheperaEpisodes:
 
 @kernel
 def _step(
-    world: World,
+    floors: Floors,
     setups: NDArray[Any],
+    curves: NDArray[np.float32],
     states: NDArray[Any],
+    terms: NDArray[Any],
     seeds: NDArray[np.uint64],
     contact_cost: float,
     own_reward: Any,
@@ -50,6 +57,7 @@ def _step(
     rewards: NDArray[np.float32],
     running: NDArray[np.bool_],
 ) -> int:
+    """Make one move in every row, and give the number of rows that were running."""
     setup, moved = setups[0], 0
     for block in range(len(states)):
         state, first = states[block], block * LANES
@@ -57,23 +65,18 @@ def _step(
         if state.columns[0] == 0:
             park(state)
             for lane in range(lanes):
-                begin(state, lane, setup, world, seeds[first + lane])
+                begin(state, lane, setup, floors, seeds[first + lane])
                 state.trial[lane] = first + lane
-        slots = 0
         for lane in range(lanes):
-            slots = max(slots, state.wall_count[lane])
             for wheel in range(2):
                 state.wheels[wheel, lane] = outputs[first + lane, wheel] * running[first + lane]
-        stages.move(state, setup)
-        stages.collide(state, setup, world, slots)
-        stages.cast_rays(state, setup, stages.locate(state, world))
-        stages.read_sensors(state, setup)
-        stages.score(state, setup, own_reward)
+        stages.advance(state, setup, floors, curves, own_reward)
+        derive(state, state.inputs, terms)
         for lane in range(lanes):
             row = first + lane
             moved += running[row]
             rewards[row] = (state.earned[lane] - contact_cost * state.contact[lane]) * running[row]
             running[row] &= not stages.is_over(state, setup, lane)
-            for sensor in range(SENSOR_COUNT):
-                inputs[row, sensor] = state.readings[sensor, lane]
+            for place in range(inputs.shape[1]):
+                inputs[row, place] = state.inputs[place, lane]
     return moved

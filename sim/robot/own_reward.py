@@ -7,11 +7,14 @@ import numba
 import numpy as np
 from numba.core.errors import NumbaError
 from numba.extending import is_jitted
+from numba.np.unsafe.ndarray import to_fixed_tuple
 from numpy.typing import NDArray
 from pmbgnp.common.errors import InputError
-from pmbgnp.controllers.gnp_controller.runtime.robot import MAX_SPEED
-from pmbgnp.sim.robot.records import MAX_READING, SENSOR_COUNT
+from pmbgnp.controllers.gnp_controller.runtime.robot import MAX_SPEED, Robot
+from pmbgnp.sim.robot.conditions import FULL_COUNT
+from pmbgnp.sim.robot.records import LANES
 
+_SIGNATURE = numba.float32(*[numba.float32] * 3, numba.types.CPointer(numba.float32))
 _PROBES = 4_000
 _GOOD_STEP = 0.95  # the quantile of the gains over standing still that counts as 1
 
@@ -32,37 +35,44 @@ class Reward(NamedTuple):
         return self.zero + self.unit * mean
 
 
-def compile_reward(function: Callable[..., float]) -> Reward:
+def compile_reward(function: Callable[..., float], robot: Robot) -> Reward:
+    """Compile a function of (left, right, readings, contact), with a reading for each sensor."""
     if not callable(function):
         raise InputError("is not a function")
     plain = function.py_func if is_jitted(function) else function  # type: ignore[attr-defined]
     compiled = numba.njit(error_model="numpy")(plain)
+    count = len(robot.sensors)
 
-    def call(left, right, contact, r0, r1, r2, r3, r4, r5, r6, r7):  # type: ignore[no-untyped-def]
-        earned = compiled(left, right, (r0, r1, r2, r3, r4, r5, r6, r7), contact != 0)
-        return (earned - zero) / unit
+    def call(left, right, contact, first_reading):  # type: ignore[no-untyped-def]
+        in_lane = numba.carray(first_reading, count * LANES)[::LANES]
+        return (compiled(left, right, to_fixed_tuple(in_lane, count), contact != 0) - zero) / unit
 
     try:
-        values = _probe(compiled)
+        values = _probe(compiled, robot)
         zero, unit = _scale(values)
-        pointer = numba.cfunc(numba.float32(*[numba.float32] * (3 + SENSOR_COUNT)))(call).ctypes
+        pointer = numba.cfunc(_SIGNATURE)(call).ctypes
     except (NumbaError, TypeError, ValueError) as error:
         cause = " ".join(str(error).split())[:400]
         raise InputError(
             f"must take (left, right, readings, contact) and suit Numba: {cause}"
         ) from None
-    repeats = np.array_equal(values, _probe(compiled), equal_nan=True)
+    repeats = np.array_equal(values, _probe(compiled, robot), equal_nan=True)
     return Reward(pointer, zero, unit, tuple(values) if repeats else ())
 
 
-def _probe(reward: Callable[..., float]) -> NDArray[np.float64]:
+def _probe(reward: Callable[..., float], robot: Robot) -> NDArray[np.float64]:
     """Give the reward in many situations, of which the first is standing still in open floor."""
     rng = np.random.RandomState(0)  # whose stream is the same in every release of NumPy
     speeds = rng.choice(np.linspace(-MAX_SPEED, MAX_SPEED, 5), (_PROBES, 2))
-    sees = rng.rand(_PROBES, SENSOR_COUNT) < 0.25
-    readings = np.where(sees, rng.uniform(1, MAX_READING, sees.shape), 1)
+    ends = [
+        (each.low if each.in_counts else each.nothing, each.strongest) for each in robot.sensors
+    ]
+    nothing, strongest = np.array(ends).T
+    faintest = nothing + (strongest - nothing) / FULL_COUNT  # not 0, which a reward may divide by
+    sees = rng.rand(_PROBES, len(ends)) < 0.25
+    readings = np.where(sees, faintest + (strongest - faintest) * rng.rand(*sees.shape), faintest)
     contacts = rng.rand(_PROBES) < 0.1
-    speeds[0], readings[0], contacts[0] = 0, 1, False
+    speeds[0], readings[0], contacts[0] = 0, faintest, False
     situations = zip(speeds.astype("f4"), readings.astype("f4"), contacts.tolist(), strict=True)
     return np.array([float(reward(*both, tuple(seen), hit)) for both, seen, hit in situations])
 

@@ -19,22 +19,22 @@ def rotate(x: float32, y: float32, cos: float32, sin: float32) -> Pair:
 
 @inlined
 def half_length(length: float32) -> float32:
-    """With a little to spare, so that no ray slips through a corner."""
+    """Give half a wall's length with a little to spare, so that no ray slips through a corner."""
     return length * float32(0.500001) + _SEAM
 
 
 @inlined
 def ray_distance(
     dx: float32, dy: float32, x: float32, y: float32, cos: float32, sin: float32, half: float32
-) -> float32:
-    """How far a ray from the origin runs before it meets the face of a wall with middle (x, y).
+) -> Pair:
+    """Give how far a ray from the origin runs to a wall's face, and its cosine with the normal.
 
-    A wall with a `half` length of 0 is never met.
+    The wall's middle is (x, y). One with a `half` length of 0 is never met.
     """
     gap, closing = x * sin - y * cos, dx * sin - dy * cos
     hit = (abs(x * dy - y * dx) < closing * half) & (gap >= -_SEAM)
     distance = gap / closing
-    return distance if hit else FAR
+    return distance if hit else FAR, closing
 
 
 @inlined
@@ -42,7 +42,7 @@ def offset_from_wall(
     x: float32, y: float32, wall_x: float32, wall_y: float32, cos: float32, sin: float32,
     length: float32,
 ) -> Pair:  # fmt: skip
-    """The vector from the wall's nearest point to (x, y)."""
+    """Give the vector from the wall's nearest point to (x, y)."""
     dx, dy = x - wall_x, y - wall_y
     along = min(max(dx * cos + dy * sin, float32(0)), length)
     return dx - along * cos, dy - along * sin
@@ -52,7 +52,7 @@ def offset_from_wall(
 def drive(cos: float32, sin: float32, left: float32, right: float32, track: float32) -> tuple[
     float32, float32, float32, float32
 ]:  # fmt: skip
-    """The move (dx, dy) along the mid-step heading, and the new heading, for two wheels' travel."""
+    """Give the move (dx, dy) along the mid-step heading and the new heading, from wheel travel."""
     half = (right - left) * (float32(0.5) / track)
     square = half * half
     # Taylor series: a step turns through a small angle, and calls to sin and cos would stop SIMD.

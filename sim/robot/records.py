@@ -1,77 +1,160 @@
-"""The record types that pass between the simulator and its kernel."""
+"""The record types that pass between the simulator and its kernels.
+
+Lengths are in metres, angles in radians, time in steps, and speeds in units from -10 to 10.
+"""
+
+from typing import Any
 
 import numpy as np
-from pmbgnp.controllers.gnp_controller.runtime.sensors import MAX_CURVE_POINTS
+from pmbgnp.controllers.gnp_controller.runtime.policy_file import MAX_SIGNALS
+from pmbgnp.controllers.gnp_controller.runtime.sensors import MAX_SENSORS
 
-SENSOR_COUNT, MAX_READING = 8, 1023
 LANES = 64  # trials that one CPU thread advances together
 MAX_NEARBY_WALLS = 1024
 
+Shape = tuple[int, ...]
 
-def _record(*groups: tuple[str, str, tuple[int, ...]]) -> np.dtype[np.void]:
-    """Each group is field names, their type and their shape.
+
+def _record(*groups: tuple[str, str] | tuple[str, str, Shape]) -> np.dtype[np.void]:
+    """Make a record type. Each group is field names, their type and any shape.
 
     Fields are attributes in plain Python too (`np.record`), which is how CUDA's simulator runs.
     """
-    fields = [(name, kind, shape) for names, kind, shape in groups for name in names.split()]
+    fields = [(name, *rest) for names, *rest in groups for name in names.split()]
     return np.dtype((np.record, np.dtype(fields, align=True)))
 
 
-# Either kind of node, so that running one needs no jump, which would often be mispredicted. A
-# judgment sets a spare third wheel, and a processing node has a threshold that no reading meets.
-NO_WHEEL = 2
+# Either kind of node, so that running one needs no jump, which would often be mispredicted.
+# `programs.make_judgment` and `programs.make_move` fill one.
+NO_WHEEL = 2  # a spare third wheel, which takes the speeds that a node does not set
 NODE = _record(
-    ("next", "u4", (2,)),
-    ("time sensor", "u2", ()),
-    ("threshold", "f4", ()),
-    ("wheel", "u4", ()),
-    ("speed", "f4", ()),
+    ("next", "u4", (2,)),  # the node that follows, under the threshold and from it on
+    ("time input", "u2"),  # time units taken; the place of the input tested
+    ("threshold", "f4"),  # infinite in a processing node
+    ("speeds", "f4", (2,)),
+    ("wheels", "u2", (2,)),  # that get the speeds
 )
+
+# One operation on a derived input: target = operation(target, weight * source).
+SET, MAX, MIN, ADD, COUNT = range(5)
+TERM = _record(("operation target source", "u4"), ("weight level", "f4"))
 
 # A wall, in a chain of those near a cell. Link 0 is the empty chain.
-LINK = _record(("x y cos sin length", "f4", ()), ("rest", "u4", ()), ("count", "i4", ()))
+LINK = _record(
+    ("x y cos sin length", "f4"),  # its first corner, direction and length
+    ("dullest brightest", "f4"),  # the share of an infra-red sensor's range that it may leave
+    ("rest", "u4"),  # the next link
+    ("count", "i4"),  # of the walls from here on
+)
 
-# A maze's size in cells, its first cell and its share of the start poses.
-GRID = _record(("columns rows cell start starts", "u4", ()))
+# A maze's size in cells, the place of its first tile, and its share of the start poses.
+GRID = _record(("columns rows first_tile first_start starts", "u4"))
 
-# The robot and the trial's conditions. Time is counted in steps.
+# The columns of a piece of a sensor's curve: the distance from which it holds, and then the
+# intercept and slope of two lines, one for the reading and one for its relative noise.
+BEGIN, READING_LINE, NOISE_LINE, PIECE_COLUMNS = 0, 1, 3, 5
+PIECES_A_PASS = 3  # a curve has one piece and then a multiple of this
+
+# The robot and the trial. A field with the name of one in `Conditions` has its meaning.
 SETUP = _record(
-    ("steps patience search_steps pieces", "i4", ()),
-    ("radius track unit_travel acceleration delay", "f4", ()),
-    ("scale_spread gain_spread harsh_share wide_beam_share", "f4", ()),
-    ("extra_scale_spread mounting_error extra_delay extra_noise extra_idle", "f4", ()),
-    ("slip_spread sensor_noise idle_level spike_share", "f4", ()),
-    ("sensor_x sensor_y sensor_heading", "f4", (SENSOR_COUNT,)),
-    ("curve_distance curve_intercept curve_slope", "f4", (SENSOR_COUNT, MAX_CURVE_POINTS + 1)),
+    ("steps patience search_steps", "i4"),
+    ("sensors", "i4"),  # how many there are
+    ("cells_a_metre", "f4"),
+    ("radius track", "f4"),
+    ("unit_travel", "f4"),  # in a step at a speed of 1
+    ("acceleration delay", "f4"),  # of the wheels; of their commands
+    ("band_near band_far band_side", "f4"),  # the reward's `Band`
+    ("finish_spread", "f4"),  # 1 to draw the walls' finish, 0 to take the middle of its range
+    ("dull_walls", "u4"),  # whether any wall's finish changes the range of infra-red
+    ("gain_spread harsh_share wide_beam_share slip_spread sensor_noise spike_share", "f4"),
+    ("extra_scale_spread mounting_error extra_delay extra_noise extra_idle", "f4"),
+    # By sensor:
+    ("sensor_x sensor_y sensor_heading sensor_reach", "f4", (MAX_SENSORS,)),
+    ("sensor_scale_spread sensor_idle_level", "f4", (MAX_SENSORS,)),
+    ("spike", "f4", (MAX_SENSORS,)),  # what a spike reads
+    ("even_noise", "f4", (MAX_SENSORS,)),  # a deviation that is the same at every distance
+    ("least_cosine", "f4", (MAX_SENSORS,)),  # between its ray and a normal, for an echo
+    ("in_counts", "u4", (MAX_SENSORS,)),  # whether it has a Khepera's scale and noise
+    ("dimmed", "u4", (MAX_SENSORS,)),  # whether the walls' finish changes its range
 )
 
 
-def state_record(lanes: int, wall_slots: int) -> np.dtype[np.void]:
-    """One thread's trials, with the lane as the last axis.
+def state_record(lanes: int, wall_slots: int, sensors: int, derived: int) -> np.dtype[np.void]:
+    """Make the type that holds one thread's trials, with the lane as the last axis.
 
     All fields lie at fixed places in one block, so the compiler can see that they do not overlap.
     It turns loops over many lanes into SIMD code, and keeps a single lane in registers.
     """
+    each, by_wheel, by_sensor = (lanes,), (2, lanes), (sensors, lanes)
     return _record(
-        ("trial step last_reward contacts", "i4", (lanes,)),
-        ("columns rows first_cell cell wall_count", "i4", (lanes,)),
-        ("key node chain queue elapsed contact wide_beams", "u4", (lanes,)),
-        ("x y cos sin old_x old_y nearest earned total delay noise", "f4", (lanes,)),
-        ("wall_x wall_y wall_cos wall_sin wall_half", "f4", (lanes,)),
-        ("wheels", "f4", (3, lanes)),
-        ("old_wheels speed mean_speed gain", "f4", (2, lanes)),
-        ("ray_cos ray_sin inverse_scale idle distance readings", "f4", (SENSOR_COUNT, lanes)),
-        ("walls", "f4", (wall_slots, 5, lanes)),
+        # The trial
+        ("trial", "i4", each),  # its place in the batch, or -1 in an idle lane
+        ("step", "i4", each),  # steps done; in step -1 the robot only senses
+        ("last_reward", "i4", each),  # the step from which patience is counted
+        ("contacts", "i4", each),  # steps with contact so far
+        ("earned total", "f4", each),  # the reward of this step, and of all so far
+        ("key", "u4", each),  # of this step's random numbers
+        # What was drawn for it
+        ("delay", "f4", each),  # of commands
+        ("noise", "f4", each),  # `sensor_noise`, with any extra
+        ("finish", "f4", each),  # of the walls, from 0 for the dullest to 1 for the brightest
+        ("wide_beams", "u4", each),  # 1 or 0
+        ("gain", "f4", by_wheel),  # travel in a step at a speed of 1
+        ("ray_cos ray_sin", "f4", by_sensor),  # in the robot's frame
+        ("inverse_scale", "f4", by_sensor),  # multiplies the distance
+        ("idle", "f4", by_sensor),  # `idle_level`, with any extra
+        # The graph
+        ("node", "u4", each),  # the next to run
+        ("elapsed", "u4", each),  # time units used in this step
+        ("wheels", "f4", (3, lanes)),  # the commands, and NO_WHEEL
+        # The body
+        ("x y old_x old_y", "f4", each),  # from the grid's corner; now, and a step ago
+        ("cos sin", "f4", each),  # of the heading
+        ("old_wheels", "f4", by_wheel),  # the commands of a step ago
+        ("speed mean_speed", "f4", by_wheel),  # at the step's end, and over the step
+        ("contact", "u4", each),  # 1 or 0, in this step
+        ("nearest", "f4", each),  # the squared distance from the centre to the nearest wall
+        ("leftward", "f4", each),  # how far to the left that wall's nearest point lies
+        # The place in the grid
+        ("columns rows first_tile", "i4", each),  # from the maze's GRID
+        ("tile cell", "i4", each),  # the cell's place is within its tile
+        ("chain", "u4", each),  # the cell's first link
+        ("wall_count", "i4", each),
+        # Scratch space
+        ("queue", "u4", each),  # lanes that need work done singly
+        ("wall_x wall_y wall_cos wall_sin wall_half", "f4", each),  # one wall, in the robot's frame
+        ("wall_stretch", "f4", each),  # how many times too far off it looks in infra-red
+        # The sensors
+        ("strongest", "f4", each),  # the largest reading
+        ("distance", "f4", by_sensor),  # to the wall, as it seems to the sensor
+        ("hit", "f4", by_sensor),  # the true one, kept only where the two can differ
+        ("relative_noise", "f4", by_sensor),  # at that distance
+        ("piece", "u4", by_sensor),  # of the curve; only a GPU looks for it
+        ("inputs", "f4", (sensors + derived, lanes)),  # the readings, then the derived inputs
+        # The chain's walls: x, y, cos, sin, length and reflectivity
+        ("walls", "f4", (wall_slots, 6, lanes)),
+        ("slots", "i4", each),  # the first entry is the most walls that any lane has
     )
 
 
-STATE = state_record(LANES, MAX_NEARBY_WALLS)
+STATE = state_record(LANES, MAX_NEARBY_WALLS, MAX_SENSORS, MAX_SIGNALS)
 
-OUTCOME = _record(("reward", "f4", ()), ("contacts steps", "i4", ()))
+# A trial's total reward, its steps with contact, and all its steps.
+OUTCOME = _record(("reward", "f4"), ("contacts steps", "i4"))
 
-# The state after a step. Frame 0 is the start.
+# The state after a step, with that step's commands. Frame 0 is the start.
 FRAME = _record(
-    ("x y heading left right reward", "f8", ()),
-    ("readings", "f4", (SENSOR_COUNT,)),
-    ("contact", "?", ()),
+    ("x y heading left right reward", "f8"), ("contact", "?"), ("readings", "f4", (MAX_SENSORS,))
 )
+
+
+def frame_record(sensors: int) -> np.dtype[np.void]:
+    """Make the type of a view of FRAME records that shows only so many readings."""
+    names = FRAME.names or ()
+    layout: Any = {
+        "names": names,
+        "formats": [("f4", (sensors,)) if name == "readings" else FRAME[name] for name in names],
+        "offsets": [(FRAME.fields or {})[name][1] for name in names],
+        "itemsize": FRAME.itemsize,
+    }
+    return np.dtype((np.record, np.dtype(layout)))

@@ -11,7 +11,7 @@ from typing import Any, Sequence
 from .documents import check_version, choice, fields, items, number, read_json, text
 from .errors import InputError, errors_from
 from .files import json_text
-from .sensors import KHEPERA_RANGE, MAX_SENSORS, SHARED_KEYS, Sensor, parse_sensor
+from .sensors import INFRA_RED, KHEPERA_RANGE, MAX_SENSORS, SHARED_KEYS, Sensor, parse_sensor
 from .webots_model import WebotsModel, parse_webots_model
 
 FORMAT_VERSION = 2
@@ -64,6 +64,12 @@ class Robot:
     def ahead(self) -> list[int]:
         """The places of the sensors that look ahead, or else of those that come nearest to it."""
         return [at for at, sensor in enumerate(self.sensors) if sensor.looks_ahead] or self.front
+
+    @property
+    def has_wide_beams(self) -> bool:
+        """Whether its sensors are real infra-red ones, which see a corner that one ray misses."""
+        real = all(sensor.kind == INFRA_RED and not sensor.noise for sensor in self.sensors)
+        return real and self.webots is None
 
     def to_document(self) -> dict[str, Any]:
         sensors = [sensor.to_document() for sensor in self.sensors]

@@ -71,9 +71,19 @@ class Sensor:
         falls = all(far[1] <= near[1] for near, far in zip(self.curve, self.curve[1:]))
         return falls and (self.low, self.high) == KHEPERA_RANGE
 
+    @property
+    def in_counts(self) -> bool:
+        """Whether a trial's noise in counts applies to it as it stands."""
+        return self.has_khepera_scale and not self.noise
+
+    @property
+    def strongest(self) -> float:
+        """The reading that is least like that for nothing."""
+        return self.high if self.in_counts else self.curve[strongest_point(self.curve)][1]
+
     def sees(self, reading: float) -> bool:
         """Say whether a reading stands out from those for nothing."""
-        if not self.noise and self.has_khepera_scale:
+        if self.in_counts:
             return reading > WALL_SEEN
         change = reading - self.nothing if self.nearer_is_higher else self.nothing - reading
         return change > self.nothing_margin

@@ -10,7 +10,8 @@ from pmbgnp.controllers.gnp_controller.runtime.robot import (
     Robot,
 )
 from pmbgnp.evolution.programs.graphs import Floats, Graphs, Ints, Signature, Variable
-from pmbgnp.sim.robot.records import NO_WHEEL, NODE
+from pmbgnp.sim.robot.programs import KEEP, make_judgment, make_move
+from pmbgnp.sim.robot.records import NODE
 from pmbgnp.sim.robot.simulator import Programs
 
 _SPEEDS = (10.0, -10.0, 5.0, -5.0, 0.0)  # Table 3.2
@@ -48,9 +49,10 @@ def _fill(
     nodes: Any, functions: Ints, values: Floats, times: Ints, links: Ints, inputs: int
 ) -> None:
     for at in np.ndindex(nodes.shape):
-        node, function, value = nodes[at], functions[at], values[at]
-        judges = function < inputs
-        node.next[0], node.next[1] = links[at[0], at[1], 0], links[at[0], at[1], int(judges)]
-        node.time, node.sensor = times[at], function * judges
-        node.threshold, node.speed = (value, 0.0) if judges else (np.inf, value)
-        node.wheel = NO_WHEEL if judges else function - inputs
+        node, function, value = nodes[at], functions[at], np.float64(values[at])
+        no, yes = links[at[0], at[1], 0], links[at[0], at[1], 1]
+        if function < inputs:
+            make_judgment(node, function, value, times[at], no, yes)
+        else:
+            left, right = (value, KEEP) if function == inputs else (KEEP, value)
+            make_move(node, left, right, times[at], no)

@@ -46,7 +46,7 @@ class WallFollowing(GraphTask):
         )
         mazes = [maze_of(entry, robot) for entry in settings.mazes]
         with errors_from(f"the reward {settings.reward}"):
-            reward = compile_reward(context.code) if settings.reward else Reward()
+            reward = compile_reward(context.code, robot) if settings.reward else Reward()
         self.trials = WallTrials(robot, mazes, settings, reward, settings.device, context.threads)
         self.reported_trials = replace(self.trials, conditions=settings.reported(), device="cpu")
         self.signature = signature_for(robot, WALL_PRESETS[settings.preset].printed_nodes)

@@ -55,7 +55,7 @@ def test_a_rewards_scale_and_offset_change_only_the_figures(algorithm):
 
 
 def test_a_reward_that_only_punishes_has_a_scale_too():
-    reward = compile_reward(lambda left, right, readings, contact: 7 - 3.0 * contact)
+    reward = compile_reward(lambda left, right, readings, contact: 7 - 3.0 * contact, KHEPERA)
     assert (reward.zero, reward.unit) == (7, 3)
 
 

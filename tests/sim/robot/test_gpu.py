@@ -16,7 +16,7 @@ from pmbgnp.sim.mazes.maze import load_maze
 from pmbgnp.sim.robot.conditions import PRESETS
 from pmbgnp.sim.robot.simulator import Programs, Simulator
 
-from tests.helpers import KHEPERA, ROOT, follower, random_policy, seeds
+from tests.helpers import KHEPERA, ROOT, follower, joined, random_policy, seeds
 
 needs_extra = pytest.mark.skipif(not find_spec("numba_cuda"), reason="needs numba-cuda")
 
@@ -37,7 +37,7 @@ def results(device, trials, steps, counting=True):
     rng = np.random.default_rng(0)
     documents = [follower(), *(random_policy(rng, size=8) for _ in range(5))]
     each = [Programs.of(parse_policy(document)) for document in documents]
-    programs = Programs(*map(np.concatenate, zip(*each, strict=True)))
+    programs = joined(each)
     linear = replace(KHEPERA.sensors[0], curve=((0.01, 1023), (0.07, 23)))
     robot = replace(KHEPERA, sensors=(linear, *KHEPERA.sensors[1:]), acceleration=200)
     conditions = structs.replace(

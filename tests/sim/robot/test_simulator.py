@@ -19,6 +19,7 @@ from tests.helpers import (
     SQUARE,
     box,
     follower,
+    joined,
     random_maze,
     random_policy,
     seeds,
@@ -122,7 +123,7 @@ def test_a_robot_slides_along_a_wall():
 def test_a_trial_depends_only_on_its_program_and_seed():
     rng = np.random.default_rng(1)
     each = [Programs.of(parse_policy(random_policy(rng))) for _ in range(20)]
-    programs = Programs(*map(np.concatenate, zip(*each, strict=True)))
+    programs = joined(each)
     mazes = [load_maze("room"), load_maze("rotunda")]
     one, three = (Simulator(KHEPERA, mazes, PRESETS["training"], 70, n) for n in (1, 3))
     together = one.run(programs, seeds(30))

@@ -1,0 +1,81 @@
+"""The poses from which trials start."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+import shapely
+from numpy.typing import NDArray
+from pmbgnp.common.errors import InputError
+from pmbgnp.controllers.gnp_controller.runtime.robot import Robot
+from pmbgnp.sim.mazes.maze import Maze
+from pmbgnp.sim.robot.conditions import STANDARD, Conditions
+from pmbgnp.sim.robot.grid import Floor
+
+START_POOL = 16_384  # start poses drawn per maze; each trial picks one
+_NEAREST = 0.010
+_BESIDE_WALL = (0.020, 0.022)
+
+Gaps = tuple[float, float]  # the least and the most metres between the body and the nearest wall
+
+
+class StartGaps(NamedTuple):
+    near_wall: Gaps
+    fixed: Gaps  # in a maze that names no start
+
+    @classmethod
+    def of(cls, robot: Robot, conditions: Conditions) -> "StartGaps":
+        """Scale a Khepera's gaps, so that standard starts end where the robot's own band does."""
+        if robot.band is None:
+            return cls((_NEAREST, conditions.farthest_start), _BESIDE_WALL)
+        scale = robot.band[1] / STANDARD.farthest_start
+        farthest = scale * conditions.farthest_start
+        nearest = min(max(_NEAREST, robot.radius / 4), farthest / 2)
+        return cls((nearest, farthest), (scale * _BESIDE_WALL[0], scale * _BESIDE_WALL[1]))
+
+
+def start_poses(
+    floor: Floor, maze: Maze, robot: Robot, conditions: Conditions
+) -> NDArray[np.float64]:
+    """Give rows of x, y, cos and sin, in the grid's coordinates."""
+    gaps = StartGaps.of(robot, conditions)
+    if conditions.start == "fixed":
+        return _fixed_start(floor, maze, robot.radius, gaps.fixed)
+    points = _places(floor, maze, robot.radius, gaps.near_wall)
+    if count := round(conditions.open_share * len(points)):
+        anywhere = _places(floor, maze, robot.radius, (gaps.near_wall[0], math.inf))
+        points[:count] = np.resize(anywhere, (count, 2))
+    heading = np.random.default_rng(1).uniform(-math.pi, math.pi, len(points))
+    return np.column_stack([points, np.cos(heading), np.sin(heading)])
+
+
+def _fixed_start(floor: Floor, maze: Maze, radius: float, gaps: Gaps) -> NDArray[np.float64]:
+    """Give the maze's own start, or else a place with a wall along the robot's right."""
+    if maze.start is None:
+        point = _places(floor, maze, radius, gaps)[:1]
+        dx, dy = floor.offsets(point)[0]
+        heading = math.atan2(-dx, dy)
+    else:
+        point, heading = np.array([maze.start[:2]]) - floor.arrays.origins, maze.start[2]
+        if np.hypot(*floor.offsets(point)[0]) < radius:
+            raise InputError("no room for the robot at start: it would overlap a wall")
+    return np.array([[*point[0], math.cos(heading), math.sin(heading)]])
+
+
+def _places(floor: Floor, maze: Maze, radius: float, gaps: Gaps) -> NDArray[np.float64]:
+    """Draw points uniformly from where the body is within `gaps` of the nearest wall."""
+    rng = np.random.default_rng(0)
+    cells = np.flatnonzero(floor.listing) if gaps[1] < math.inf else floor.listing.size
+    found: list[NDArray[np.float64]] = []
+    while sum(map(len, found)) < START_POOL and len(found) < 100:
+        row, column = np.divmod(rng.choice(cells, START_POOL), floor.listing.shape[1])
+        points = (np.column_stack([column, row]) + rng.random((START_POOL, 2))) * floor.cell
+        clear = np.hypot(*floor.offsets(points).T) - radius
+        points = points[(gaps[0] <= clear) & (clear <= gaps[1])]
+        found.append(points[shapely.contains_xy(maze.space, points + floor.arrays.origins)])
+    if not any(map(len, found)):
+        raise InputError(
+            f"no room for the robot: it is {2000 * radius:g} mm wide and starts "
+            f"{1000 * gaps[0]:g} mm clear of every wall"
+        )
+    return np.concatenate(found)[:START_POOL]

@@ -16,7 +16,7 @@ import pytest
 from pmbgnp.controllers.gnp_controller.runtime.curves import convert
 from pmbgnp.controllers.gnp_controller.runtime.robot import load_robot
 from pmbgnp.sim.mazes.maze import SHIPPED_MAZES
-from pmbgnp.sim.mazes.wbt.syntax import Node, parse_world
+from pmbgnp.sim.mazes.wbt.syntax import WorldNode, parse_world
 
 from pmbgnp.webots import process, project
 from tests.helpers import COMMAND, KHEPERA, ROOT, SQUARE, follower, save, shared, steady
@@ -319,7 +319,7 @@ def test_every_api_call_is_in_webots_own_table(cli, webots):
 
 def check_against_table(node, table):
     sizes = {"Vec2f": 2, "Vec3f": 3, "Color": 3, "Rotation": 4}
-    kinds = {"Bool": bool, "String": str, "Node": Node}
+    kinds = {"Bool": bool, "String": str, "Node": WorldNode}
     for name, values in node.fields.items():
         field = table[node.kind][name]
         single, kind = field["type"].startswith("SF"), field["type"][2:]
@@ -329,7 +329,7 @@ def check_against_table(node, table):
             len(values) == sizes.get(kind, 1) if single else len(values) % sizes.get(kind, 1) == 0
         )
         for value in values:
-            if isinstance(value, Node):
+            if isinstance(value, WorldNode):
                 check_against_table(value, table)
 
 

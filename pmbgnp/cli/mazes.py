@@ -12,12 +12,23 @@ from pmbgnp.common.errors import InputError
 from pmbgnp.common.files import unused_path, write_atomically
 from pmbgnp.controllers.gnp_controller.runtime.robot import DEFAULT_ROBOT, load_robot
 
-_HELP = "A shipped maze's name, a .json maze or a .wbt world."
+_HELP = "A shipped maze's name, a .json maze, a .wbt world, a micromouse .txt or a ROS map's .yaml."
+
+Objects = Annotated[
+    list[str] | None,
+    Option(
+        "--object",
+        metavar="KIND=RULE",
+        help="What to do with a kind of object in a world: Kind=ignore, Kind=0.3x0.2 for a box "
+        "or Kind=0.3 for a disc, in metres. The kind * is every unread one. May be repeated.",
+    ),
+]
 
 
 def show(
     reference: Annotated[str, Argument(metavar="M", help=_HELP)],
     robot: options.Robot = None,
+    objects: Objects = None,
     out: Annotated[
         Path | None,
         Option(metavar="FILE", help="A .png, .svg or .pdf. Default: a new .png in this folder."),
@@ -26,12 +37,12 @@ def show(
     """Check a maze and draw it, with the robot to scale."""
     from pmbgnp.figures.canvas import IMAGE_FORMATS, render
     from pmbgnp.figures.mazes import maze_figure
-    from pmbgnp.sim.mazes.maze import load_maze
+    from pmbgnp.sim.mazes.maze import preview_maze
     from pmbgnp.sim.robot.conditions import PRESETS
     from pmbgnp.sim.robot.simulator import Simulator
 
     profile = load_robot(robot or DEFAULT_ROBOT)
-    maze = load_maze(reference, profile.maze_scale)
+    maze = preview_maze(reference, profile.maze_scale, objects or ())
     Simulator(profile, [maze], PRESETS["standard"], threads=1)  # refuses a maze that cannot be run
     out = out or unused_path(Path(f"{Path(reference).stem}.png"))
     suffix = choice(out.suffix, "file type for --out", IMAGE_FORMATS)
@@ -45,17 +56,18 @@ def convert(
     reference: Annotated[str, Argument(metavar="IN", help=_HELP)],
     out: Annotated[Path, Argument(metavar="OUT", help="A new .json or .wbt file.")],
     protos: Protos = None,
+    objects: Objects = None,
 ) -> None:
-    """Turn a Webots world into a maze file, or a maze into a world."""
+    """Turn a maze of any kind into a .json maze or a Webots world."""
     from pmbgnp.webots.conversion import as_json, write_world
 
     suffix = choice(out.suffix, "file type for OUT", [".json", ".wbt"])
     if out.exists():
         raise InputError(f"{out}: exists; delete it or choose another name")
     if suffix == ".json":
-        write_atomically(out, as_json(reference))
+        write_atomically(out, as_json(reference, objects or ()))
         print(f"Wrote {out}")
-    elif controller := write_world(reference, out, protos):
+    elif controller := write_world(reference, out, protos, objects or ()):
         print(f"Wrote {out}. Its robot runs {controller}.")
     else:
         print(

@@ -16,6 +16,7 @@ from shapely.plotting import patch_from_polygon
 from pmbgnp.controllers.gnp_controller.runtime.robot import Robot
 from pmbgnp.figures.canvas import CONTACT, FLOOR, INK, REWARDED, UNREWARDED, WALL
 from pmbgnp.sim.mazes.maze import Maze
+from pmbgnp.sim.mazes.reflectivity import UNSEEN
 
 PANEL_INCHES = 2.6
 _MARGIN = 0.25  # metres round the paths in a close-up
@@ -64,7 +65,12 @@ def draw_maze(axes: Axes, maze: Maze, square: tuple[float, float, float]) -> Non
 def maze_figure(maze: Maze, robot: Robot) -> Figure:
     figure = Figure(figsize=(6.4, 6.6), layout="constrained")
     axes = figure.subplots()
-    draw_maze(axes, maze, view(maze))
+    marks = [place[:2] for unread in maze.unread for place in unread.places]
+    points = np.vstack([np.reshape(maze.space.bounds, (2, 2)), *marks])
+    draw_maze(axes, maze, _square_round(points, np.ptp(points, axis=0).max() * 1.05))
+    _mark_doubts(axes, maze)
+    if maze.goal:
+        axes.plot(*maze.goal, "*", color=REWARDED, markersize=14)
     axes.set(xlabel="x (m)", ylabel="y (m)")
     axes.set_title(maze.name, parse_math=False)
     x, y, heading = maze.start or (*maze.space.representative_point().coords[0], 0)
@@ -72,6 +78,21 @@ def maze_figure(maze: Maze, robot: Robot) -> Figure:
     nose = x + robot.radius * math.cos(heading), y + robot.radius * math.sin(heading)
     axes.plot([x, nose[0]], [y, nose[1]], color=REWARDED)
     return figure
+
+
+def _mark_doubts(axes: Axes, maze: Maze) -> None:
+    """Mark the objects that are unread, and the walls that the robot's sensors do not see."""
+    unseen = maze.walls()[maze.reflectivity()[:, 1] <= UNSEEN[1]].reshape(-1, 2, 2)
+    if len(unseen):
+        lines = LineCollection(list(unseen), color=UNREWARDED, linewidth=2, label="unseen wall")
+        axes.add_collection(lines, autolim=False)
+    for unread in maze.unread:
+        x, y, _ = np.transpose(unread.places)
+        axes.plot(x, y, "X", color=CONTACT, markersize=9, label="unread object")
+        axes.text(x[0], y[0], f"  {unread.kind}", color=CONTACT, va="center", parse_math=False)
+    handles, labels = axes.get_legend_handles_labels()
+    if key := dict(zip(labels, handles, strict=True)):
+        axes.figure.legend(key.values(), key, loc="outside lower center", ncols=2, frameon=False)
 
 
 def paths_size(tours: Sequence[Tour], most_columns: int) -> tuple[int, int]:

@@ -1,38 +1,52 @@
-"""Mazes from one file format to the other."""
+"""Converting a maze of any kind to JSON or to a Webots world."""
 
 import warnings
+from collections.abc import Sequence
 from pathlib import Path
 
 from pmbgnp.bundle import CONTROLLER, WEBOTS_CONTROLLER, sources
 from pmbgnp.common.errors import InputError, errors_from
 from pmbgnp.common.files import json_text, write_new_files
 from pmbgnp.controllers.gnp_controller.runtime.robot import load_robot
-from pmbgnp.sim.mazes.maze import FORMAT_VERSION, load_maze, maze_path, parse_maze, read_document
+from pmbgnp.sim.mazes.files import is_world_file
+from pmbgnp.sim.mazes.maze import (
+    FORMAT_VERSION,
+    maze_path,
+    parse_maze,
+    preview_maze,
+    read_document,
+    warn_of_unread,
+)
 from pmbgnp.sim.mazes.wbt.writer import world_text
 
 
-def as_json(reference: str) -> str:
-    """A world is converted even if it cannot be run as it is, so that the result can be mended."""
+def as_json(reference: str, objects: Sequence[str] = ()) -> str:
+    """Give a maze as JSON. A world that cannot be run is converted too, to be mended by hand."""
     path = maze_path(reference)
     with errors_from(reference):
-        document = read_document(path)
+        document = read_document(path, objects)
+        unread = warn_of_unread(document, reference)
         try:
             parse_maze(document, source=reference)
         except InputError as error:
-            if path.suffix.lower() != ".wbt" or not (document["arena"] or document["obstacles"]):
+            if not is_world_file(path) or not (
+                unread or document["obstacles"] or "arena" in document
+            ):
                 raise
             warnings.warn(f"{reference}: cannot be run as it is: {error}", stacklevel=2)
-    return json_text({"version": FORMAT_VERSION, **document}, rows="obstacles")
+    return json_text({"version": FORMAT_VERSION, "arena": None, **document}, rows="obstacles")
 
 
-def write_world(reference: str, out: Path, protos: Path | None) -> Path | None:
+def write_world(
+    reference: str, out: Path, protos: Path | None, objects: Sequence[str] = ()
+) -> Path | None:
     """Write a world with a Khepera1 in physics mode, and return its controller's folder.
 
     Webots looks for controllers beside the world's folder. If that is called `worlds` and has none
     beside it, the controller is written too. Any other folder's parent is not ours to write in, so
     the robot gets no controller unless it is there already.
     """
-    maze, robot = load_maze(reference), load_robot("webots-khepera1")
+    maze, robot = preview_maze(reference, objects=objects), load_robot("webots-khepera1")
     start = maze.start
     if start is None:
         from pmbgnp.webots.project import start_beside_wall

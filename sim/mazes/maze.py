@@ -1,7 +1,8 @@
-"""Maze files, and the region that they leave to the robot. Metres and radians."""
+"""Mazes, and the documents that describe them. Metres and radians."""
 
 import warnings
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -10,10 +11,19 @@ import shapely
 from numpy.typing import NDArray
 from pmbgnp.common import documents
 from pmbgnp.common.documents import items, number
-from pmbgnp.common.errors import InputError, errors_from
+from pmbgnp.common.errors import InputError, errors_from, one_line
+from pmbgnp.sim.mazes.files import read_maze_file
+from pmbgnp.sim.mazes.reflectivity import FULL, TEXTURED, parse_reflectivity, written_reflectivity
+from pmbgnp.sim.mazes.regions import Surfaces, free_region, ring_edges
+from pmbgnp.sim.mazes.unread import (
+    EVERY_KIND,
+    UnreadKind,
+    parse_object_rules,
+    parse_unread,
+    placed_footprints,
+)
 
-FORMAT_VERSION = 1
-MAX_SPAN = 50  # metres
+FORMAT_VERSION = 2
 MAX_CORNERS = 200_000
 TRAINING_MAZES = ("room", "islands", "corridors", "angles", "rotunda", "alcoves")
 HELD_OUT_MAZES = ("office", "spiral", "courtyard", "harbour")
@@ -21,8 +31,10 @@ SHIPPED_MAZES = TRAINING_MAZES + HELD_OUT_MAZES
 THESIS_MAZE = "room"
 
 _MAX_COORDINATE = 10**7
-_CRACK = 0.0005  # a narrower gap is shut: it is the rounding error of two walls meant to touch
-_OPEN_MARGIN = 0.5  # floor kept around the obstacles of an open world
+_KEYS = (
+    *("version", "name", "description", "arena", "obstacles", "start", "goal", "scale"),
+    *("arena_reflectivity", "obstacle_reflectivity", "unread"),
+)
 
 
 @dataclass(frozen=True)
@@ -31,8 +43,13 @@ class Maze:
     source: str  # what the user called it, for messages
     description: str
     start: tuple[float, float, float] | None
+    goal: tuple[float, float] | None
     space: shapely.Polygon  # the connected free region in which the robot lives
     enclosed: bool  # if not, the outside of `space` is more floor and not a wall
+    unread: tuple[UnreadKind, ...]
+    # From this `parse_maze` makes the same maze, with no warning. It fits JSON and TOML.
+    document: dict[str, Any] = field(compare=False, repr=False)
+    _reflectivity: NDArray[np.float64] = field(compare=False, repr=False)
 
     def clearance(self, x: float, y: float) -> float:
         """The distance to the nearest wall."""
@@ -41,24 +58,59 @@ class Maze:
 
     def walls(self) -> NDArray[np.float64]:
         """Rows of (x0, y0, x1, y1), each with free space on its left."""
-        rings = shapely.get_rings(shapely.orient_polygons(self.space))[0 if self.enclosed else 1 :]
-        points, ring = shapely.get_coordinates(rings, return_index=True)
-        return np.hstack([points[:-1], points[1:]]).compress(ring[:-1] == ring[1:], axis=0)
+        return _walls(self.space, self.enclosed)
+
+    def reflectivity(self) -> NDArray[np.float64]:
+        """Rows of the lowest and highest likely infra-red factor, one for each of `walls()`."""
+        return self._reflectivity.copy()
 
 
 def is_maze_file(reference: str) -> bool:
     return bool(Path(reference).suffix) or Path(reference).name != reference
 
 
-def load_maze(reference: str, scale: float = 1) -> Maze:
-    """A maze file; or a shipped maze by name, enlarged by `scale` for a larger robot."""
+def load_maze(reference: str, scale: float = 1, objects: Sequence[str] = ()) -> Maze:
+    """Load a maze file; or a shipped maze by name, enlarged by `scale` for a larger robot.
+
+    It is refused if it holds unread objects of a kind that no rule in `objects` covers.
+    """
     path = maze_path(reference)
     with errors_from(reference):
-        maze = parse_maze(read_document(path), path.stem, reference)
-    if is_maze_file(reference) or maze.start is None:
-        return maze
-    start = (scale * maze.start[0], scale * maze.start[1], maze.start[2])
-    return replace(maze, start=start, space=shapely.transform(maze.space, lambda xy: scale * xy))
+        document = read_document(path, objects)
+        if unread := warn_of_unread(document, reference):
+            kinds = list(dict.fromkeys(each.kind for each in unread))
+            raise InputError(
+                f"the shape of {', '.join(kinds)} is unknown, and may block the robot. For each "
+                f'kind give --object "{kinds[0]}=ignore", or a footprint in metres such as '
+                f'--object "{kinds[0]}=0.3x0.2"; the setting is called objects'
+            )
+        return parse_maze(_enlarged(document, reference, scale), path.stem, reference)
+
+
+def preview_maze(reference: str, scale: float = 1, objects: Sequence[str] = ()) -> Maze:
+    """Load a maze only to look at it, with a warning for each kind of unread object."""
+    path = maze_path(reference)
+    with errors_from(reference):
+        document = read_document(path, objects)
+        if warn_of_unread(document, reference) and not (
+            document.get("arena") or document.get("obstacles")
+        ):  # nothing else is there, so the marks need a floor to be drawn on
+            places = [at[:2] for each in document["unread"] for at in each["places"]]
+            frame = shapely.multipoints(places).buffer(0.5).envelope
+            document["arena"] = shapely.get_coordinates(frame).tolist()
+        return parse_maze(_enlarged(document, reference, scale), path.stem, reference)
+
+
+def _enlarged(document: dict[str, Any], reference: str, scale: float) -> dict[str, Any]:
+    return document if is_maze_file(reference) or scale == 1 else {**document, "scale": scale}
+
+
+def warn_of_unread(document: dict[str, Any], source: str) -> tuple[UnreadKind, ...]:
+    """Warn of each kind of unread object in one line, and give the kinds."""
+    unread = parse_unread(document.get("unread", []))
+    for each in unread:
+        warnings.warn(f"{source}: {each}", stacklevel=3)
+    return unread
 
 
 def maze_path(reference: str) -> Path:
@@ -68,38 +120,91 @@ def maze_path(reference: str) -> Path:
     return Path(__file__).with_name("shipped") / f"{name}.json"
 
 
-def read_document(path: Path) -> Any:
-    """What a .json maze holds, or would hold for a .wbt world."""
-    if path.suffix.lower() == ".wbt":
-        from pmbgnp.sim.mazes.wbt.reader import read_world
-
-        return read_world(path)
-    return documents.read_json(path)
+def read_document(path: Path, objects: Sequence[str] = ()) -> dict[str, Any]:
+    """Read any kind of maze file as a maze document, with the rules in `objects` applied."""
+    rules = parse_object_rules(objects)
+    table = _table(read_maze_file(path, rules.keys()))
+    left = []
+    for unread in parse_unread(table.pop("unread", [])):
+        key = next((key for key in (unread.kind.lower(), EVERY_KIND) if key in rules), None)
+        if key is None:
+            left.append(unread.to_document())
+        elif footprint := rules[key]:
+            added = placed_footprints(unread, footprint)
+            finishes = [written_reflectivity(TEXTURED)] * len(added)
+            table["obstacle_reflectivity"] = _obstacle_reflectivity(table) + finishes
+            table["obstacles"] = _obstacles(table) + added
+    return table | ({"unread": left} if left else {})
 
 
 def parse_maze(document: Any, name: str = "maze", source: str = "maze") -> Maze:
-    documents.check_version(document, FORMAT_VERSION)
-    keys = ("version", "name", "description", "arena", "obstacles", "start")
-    table = documents.fields(document, (), keys)
-    arena, obstacles = _parse_outlines(table.get("arena"), table.get("obstacles", []))
-    start = None
-    if table.get("start") is not None:
-        x, y, heading = _coordinates(table["start"], "start (x, y, heading)", 3)
-        start = (x, y, number(heading, "the start's heading (radians)", -100, 100))
-    space, enclosed = _robot_space(arena, obstacles, start)
-    if arena is not None and (strays := np.sum(shapely.disjoint(arena, obstacles))):
-        warnings.warn(f"{source}: {strays} obstacle(s) lie outside the arena", stacklevel=2)
-    if start and not _is_free(space, enclosed, *start[:2]):
-        warnings.warn(f"{source}: start is not on free floor, so it is ignored", stacklevel=2)
-        start = None
+    table = {"version": FORMAT_VERSION, "name": one_line(name), **_table(document)}
+    arena, obstacles = _parse_outlines(table.get("arena"), _obstacles(table))
+    outlines = obstacles if arena is None else [arena, *obstacles]
+    finishes = _parse_finishes(table)[-len(outlines) :]
+    scale = number(table.get("scale", 1), "scale", 1, 100)
+    points = {
+        key: _coordinates(table[key], f"{key} ({what})", what.count(",") + 1)
+        for key, what in (("start", "x, y, heading"), ("goal", "x, y"))
+        if key in table
+    }
+    if "start" in points:
+        number(points["start"][2], "the start's heading (radians)", -100, 100)
+    region = free_region(arena, obstacles, points.get("start"))
+    if arena is not None and (strays := shapely.disjoint(arena, obstacles)).any():
+        warnings.warn(f"{source}: {strays.sum()} obstacle(s) lie outside the arena", stacklevel=2)
+        for key in {"obstacles", "obstacle_reflectivity"} & table.keys():
+            table[key] = [each for each, stray in zip(table[key], strays, strict=True) if not stray]
+    for key in [key for key, point in points.items() if not region.holds(*point[:2])]:
+        warnings.warn(f"{source}: {key} is not on free floor, so it is ignored", stacklevel=2)
+        del points[key], table[key]
+    space, enclosed = region
+    if (finishes == finishes[0]).all():
+        reflectivity = np.tile(finishes[0], (len(_walls(space, enclosed)), 1))
+    else:
+        surfaces = Surfaces(outlines, finishes)
+        space = surfaces.divide(space)
+        reflectivity = surfaces.along(_walls(space, enclosed))
+    start, goal = points.get("start"), points.get("goal")
     return Maze(
-        name=documents.text(table.get("name", name), "name"),
+        name=documents.text(table["name"], "name"),
         source=source,
         description=documents.text(table.get("description", ""), "description"),
-        start=start,
-        space=space,
+        start=(scale * start[0], scale * start[1], start[2]) if start else None,
+        goal=(scale * goal[0], scale * goal[1]) if goal else None,
+        space=shapely.transform(space, lambda xy: scale * xy),
         enclosed=enclosed,
+        unread=parse_unread(table.get("unread", [])),
+        document=table,
+        _reflectivity=reflectivity,
     )
+
+
+def _walls(space: shapely.Polygon, enclosed: bool) -> NDArray[np.float64]:
+    return ring_edges(shapely.get_rings(shapely.orient_polygons(space))[0 if enclosed else 1 :])[0]
+
+
+def _table(document: Any) -> dict[str, Any]:
+    """Check the version and the keys, and leave out the version and whatever is null."""
+    documents.check_version(document, FORMAT_VERSION)
+    table = documents.fields(document, (), _KEYS)
+    return {key: value for key, value in table.items() if value is not None and key != "version"}
+
+
+def _obstacles(table: dict[str, Any]) -> list[Any]:
+    return items(table.get("obstacles", []), "obstacles", 0, MAX_CORNERS // 4)
+
+
+def _obstacle_reflectivity(table: dict[str, Any]) -> list[Any]:
+    count, key = len(_obstacles(table)), "obstacle_reflectivity"
+    return items(table.get(key, [FULL[0]] * count), f"{key}, one for each obstacle,", count, count)
+
+
+def _parse_finishes(table: dict[str, Any]) -> NDArray[np.float64]:
+    """Give the reflectivity of the arena, and then of each obstacle."""
+    arena = parse_reflectivity(table.get("arena_reflectivity", FULL[0]), "arena_reflectivity")
+    values = _obstacle_reflectivity(table)
+    return np.array([arena, *(parse_reflectivity(each, "a reflectivity") for each in values)])
 
 
 def _coordinates(value: Any, what: str, count: int) -> list[float]:
@@ -108,10 +213,9 @@ def _coordinates(value: Any, what: str, count: int) -> list[float]:
 
 
 def _parse_outlines(
-    arena: Any, obstacles: Any
+    arena: Any, obstacles: list[Any]
 ) -> tuple[shapely.Polygon | None, list[shapely.Polygon]]:
-    entries = items(obstacles, "obstacles", 0, MAX_CORNERS // 4)
-    outlines = {f"obstacle {index + 1}": entry for index, entry in enumerate(entries)}
+    outlines = {f"obstacle {index + 1}": entry for index, entry in enumerate(obstacles)}
     if arena is not None:
         outlines["arena"] = arena
     if not outlines:
@@ -128,35 +232,3 @@ def _parse_outlines(
                 raise InputError(f"the outline crosses itself or has no area: {reason}")
         polygons[what] = polygon
     return polygons.pop("arena", None), list(polygons.values())
-
-
-def _is_free(region: shapely.Polygon, enclosed: bool, x: float, y: float) -> bool:
-    beyond = not enclosed and not shapely.contains_xy(region.envelope, x, y)
-    return beyond or bool(shapely.contains_xy(region, x, y))
-
-
-def _robot_space(
-    arena: shapely.Polygon | None, obstacles: list[shapely.Polygon], start: tuple[float, ...] | None
-) -> tuple[shapely.Polygon, bool]:
-    """The free region that holds `start`, else the largest enclosed one; and if it is enclosed."""
-    bounds = shapely.total_bounds(obstacles if arena is None else arena)
-    strays = [] if arena is None else [each for each in obstacles if each.disjoint(arena)]
-    extents = np.vstack([bounds, shapely.bounds(strays).reshape(-1, 4)])
-    span = (extents[:, 2:] - extents[:, :2]).max()
-    if span > MAX_SPAN:
-        raise InputError(
-            f"is {span:g} m across and the limit is {MAX_SPAN} m; give metres, not millimetres"
-        )
-    floor = arena or shapely.box(*(bounds[:2] - _OPEN_MARGIN), *(bounds[2:] + _OPEN_MARGIN))
-    free = shapely.difference(floor, shapely.disjoint_subset_union_all(obstacles))
-    regions = shapely.get_parts(shapely.buffer(free, -_CRACK / 2, join_style="mitre"))
-    if shapely.is_empty(regions).all():
-        raise InputError("no room for the robot: there is no free floor")
-
-    def rank(region: shapely.Polygon) -> tuple[bool, bool, float]:
-        enclosed = arena is not None or region.bounds[0] > floor.bounds[0] + _CRACK
-        return start is not None and _is_free(region, enclosed, *start[:2]), enclosed, region.area
-
-    region = max(regions, key=rank)
-    space = max(shapely.get_parts(region.buffer(_CRACK / 2, join_style="mitre")), key=shapely.area)
-    return shapely.simplify(space, 1e-6), rank(region)[1]

@@ -1,122 +1,180 @@
-"""A Webots world as a maze document: what stands at the height of a Khepera's sensors."""
+"""A Webots world as a maze document, read for the robot that stands in it."""
 
 import math
 import warnings
 from collections import defaultdict
-from pathlib import Path, PurePosixPath
+from collections.abc import Collection
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import shapely
-from pmbgnp.common.documents import read_text
 from pmbgnp.common.errors import InputError
-from pmbgnp.sim.mazes.wbt.scene import Body, Placed, Scene
-from pmbgnp.sim.mazes.wbt.solids import ARENAS, STOCK_BOXES
-from pmbgnp.sim.mazes.wbt.syntax import Node, parse_world
+from pmbgnp.sim.mazes.reflectivity import FULL, UNSEEN, written_reflectivity
+from pmbgnp.sim.mazes.regions import MAX_SPAN, free_region
+from pmbgnp.sim.mazes.unread import UnreadKind
+from pmbgnp.sim.mazes.wbt.ground import Ground, find_ground, floor_outline, let_loose_objects_fall
+from pmbgnp.sim.mazes.wbt.obstacles import Obstacle, WorldSlicer, arena_walls
+from pmbgnp.sim.mazes.wbt.protos import load_world
+from pmbgnp.sim.mazes.wbt.robots import WorldRobot, sort_out_robots
+from pmbgnp.sim.mazes.wbt.scene import ARENAS, Scene, UnknownShape
+from pmbgnp.sim.mazes.wbt.stock_robots import DEFAULT_HEIGHTS, STOCK_HEIGHTS
+from pmbgnp.sim.mazes.wbt.syntax import WorldNode
 
-SENSOR_HEIGHT = 0.0145
-_BODY_HEIGHTS = (0.003, 0.021)  # near the bottom and top of the Khepera1's collision cylinder
-_TOLERANCE = 0.001
-
-Doubts = dict[str, list[Node]]  # what the user should know, and of which objects
+_POSTER = 0.002  # a shape within this of the arena's wall only decorates it
+_FALLEN = 1.0  # a robot this far under its floor has fallen off
+_PEN = 0.5  # the share of the ground that a world's walls span, which a pen takes up
 
 
-def read_world(path: Path) -> dict[str, Any]:
-    """Warns of every object that may block the robot and is not in the maze as it is in Webots."""
-    world = parse_world(read_text(path))
-    scene = Scene(world)
-    doubts: Doubts = defaultdict(list)
-    doubts["its shape is unknown, so it is left out"] += scene.unknown
-    doubts["another robot, which is left out"] += [robot.node for robot in scene.robots[1:]]
-    local = {PurePosixPath(url).stem for url in world.protos if "://" not in url}
-    placed = [body.node for body in scene.bodies] + [floor.node for floor in scene.floors]
-    doubts["a local PROTO, read as the stock one of that name"] += [
-        node for node in placed if node.kind in local and node.kind in (*STOCK_BOXES, *ARENAS)
+def read_world(path: Path, set_aside: Collection[str] = ()) -> dict[str, Any]:
+    """Read a world, with one warning for each kind of thing that is not as it is in Webots.
+
+    Objects of unknown shape, and those of the kinds in `set_aside`, are listed under `unread`.
+    """
+    scene = Scene.of_world(load_world(path), set_aside)
+    robot, *others = sort_out_robots(scene) or [None]
+    ground = find_ground(scene, robot)
+    let_loose_objects_fall(scene, ground.height)
+    place = shapely.points(robot.pose[:2]) if robot else None
+    slicer = WorldSlicer(ground.height, robot.heights if robot else DEFAULT_HEIGHTS, place)
+    arena, walls = _enclosure(scene, ground, slicer, place)
+    obstacles = _on_the_floor(slicer.obstacles(scene.objects, scene.unknown), arena) + walls
+    start = _start(robot, arena, obstacles, slicer, bool(ground.platform)) if robot else None
+    floor = arena.outline if arena else None
+    slicer.note_unseen([each for each in obstacles if not floor or floor.intersects(each.outline)])
+    slicer.notes["another robot, which is left out"] += [each.node for each in others if each]
+    copies = [robot.node] if robot and robot.node.kind in STOCK_HEIGHTS else []
+    slicer.notes["a local PROTO, read as the stock one of that name"] += [
+        node for node in scene.local_copies + copies if node.why_unread
     ]
-    robot = scene.robots[0] if scene.robots else None
-    arenas = [floor for floor in scene.floors if floor.node.kind in ARENAS]
-    arenas.sort(key=lambda arena: not (robot and _is_under(arena.points, robot)))
-    arena = _outline(arenas[0]) if arenas else None
-    ground = _ground_height(scene, arenas, robot)
-    obstacles = [each for body in scene.bodies for each in _obstacles(body, ground, doubts)]
-    for other in arenas[1:]:
-        obstacles += _walls_within(other, arena, ground)
-        doubts["a second arena; its walls count only inside the first"].append(other.node)
-    _warn(path, doubts)
-    document = {"arena": arena and _corners(arena), "obstacles": list(map(_corners, obstacles))}
-    if robot:
-        (x, y, _), (ahead_x, ahead_y, _) = robot.points.tolist()
-        document["start"] = [
-            round(value, 7) for value in (x, y, math.atan2(ahead_y - y, ahead_x - x))
-        ]
+    _warn(path, slicer.notes)
+    document: dict[str, Any] = {
+        "arena": arena and _corners(arena.outline),
+        "obstacles": [_corners(each.outline) for each in obstacles],
+    }
+    if start:
+        document["start"] = [round(value, 7) for value in start]
+    if arena and arena.reflectivity != FULL:
+        document["arena_reflectivity"] = written_reflectivity(arena.reflectivity)
+    if any(each.reflectivity != FULL for each in obstacles):
+        finishes = [written_reflectivity(each.reflectivity) for each in obstacles]
+        document["obstacle_reflectivity"] = finishes
+    if unread := [shape for shape in scene.unknown if slicer.may_block(shape, floor)]:
+        document["unread"] = _unread(unread)
     return document
 
 
-def _is_under(points: np.ndarray, robot: Placed) -> bool:
-    place = robot.points[0, :2]
-    return bool(
-        (points[:, :2].min(axis=0) <= place).all() and (place <= points[:, :2].max(axis=0)).all()
-    )
-
-
-def _outline(arena: Placed) -> shapely.Polygon:
-    outline = shapely.polygons(arena.points[:, :2])
-    if np.ptp(arena.points[:, 2]) > 0.02 * outline.length or outline.area == 0:
-        raise InputError(
-            f"{arena.node}: does not lie flat; check its rotation and coordinateSystem"
-        )
-    return outline
-
-
-def _ground_height(scene: Scene, arenas: list[Placed], robot: Placed | None) -> float:
-    """The highest surface under the robot, such as a floor or a table top; else the first floor."""
-    floors = [(floor.points, floor.points[:, 2].mean()) for floor in (*arenas, *scene.floors)]
-    if robot is None:
-        return float(floors[0][1]) if floors else 0.0
-    tops = [
-        (solid.points, solid.points[:, 2].max()) for body in scene.bodies for solid in body.felt
+def _enclosure(
+    scene: Scene, ground: Ground, slicer: WorldSlicer, robot: shapely.Point | None
+) -> tuple[Obstacle | None, list[Obstacle]]:
+    """Give the outline that holds the robot, and the walls and pits of floors inside it."""
+    arenas = [
+        (floor, Obstacle(outline, reflectivity))
+        for floor in scene.floors
+        if floor.node.kind in ARENAS
+        and (outline := floor_outline(floor))
+        and (reflectivity := slicer.wall_reflectivity(floor))
     ]
-    height = robot.points[0, 2]
-    under = [z for points, z in floors + tops if z < height + 0.005 and _is_under(points, robot)]
-    return float(max(under, default=floors[0][1] if floors else min(height, 0)))
+    arenas.sort(key=lambda each: not each[1].outline.intersects(robot))
+    if ground.platform:
+        rim, *pits = map(shapely.Polygon, shapely.get_rings(ground.platform))
+        arena, walls = Obstacle(rim, UNSEEN), [Obstacle(pit, UNSEEN) for pit in pits]
+    elif arenas:
+        arena, walls = arenas.pop(0)[1], []
+    else:
+        return None, []
+    inside = arena.outline.buffer(_POSTER if ground.platform else -_POSTER)
+    for floor, other in arenas:
+        walls += [w for w in arena_walls(floor, other.reflectivity) if w.outline.intersects(inside)]
+    return arena, walls
 
 
-def _obstacles(body: Body, ground: float, doubts: Doubts) -> list[shapely.Polygon]:
-    seen, felt = (
-        [outline for solid in solids for outline in solid.outlines(ground + SENSOR_HEIGHT)]
-        for solids in (body.seen, body.felt)
-    )
-    doubt = None
-    if seen and felt and seen != felt:
-        if not shapely.union_all(seen).buffer(_TOLERANCE).covers(shapely.union_all(felt)):
-            doubt = "its boundingObject is larger than its shape, which is what is read"
-    elif felt and not seen:
-        doubt = "no shape is seen, so its boundingObject is read"
-    elif not seen and any(solid.outlines(ground + z) for solid in body.felt for z in _BODY_HEIGHTS):
-        doubt = "it may block the robot but is not at sensor height, so it is left out"
-    if doubt:
-        doubts[doubt].append(body.node)
-    return seen or felt
+def _on_the_floor(obstacles: list[Obstacle], arena: Obstacle | None) -> list[Obstacle]:
+    """Leave out what the physics has thrown far away, and pictures on the arena's walls."""
+    outlines = [each.outline for each in ([arena] if arena else obstacles)]
+    centres = shapely.get_coordinates(shapely.centroid(outlines))
+    middle = shapely.points(np.quantile(centres, 0.5, 0, method="nearest")) if outlines else None
+    lining = arena.outline.exterior.buffer(_POSTER) if arena else shapely.Polygon()
+    shapely.prepare(lining)
+
+    def is_kept(outline: shapely.Polygon, solid: Any) -> bool:
+        farthest = MAX_SPAN if solid.loose else 100 * MAX_SPAN
+        return outline.distance(middle) < farthest and (solid.felt or not lining.covers(outline))
+
+    return [each for each in obstacles if is_kept(each.outline, each.source)]
 
 
-def _walls_within(other: Placed, arena: shapely.Polygon, ground: float) -> list[shapely.Polygon]:
-    rise = ground + SENSOR_HEIGHT - other.points[:, 2].mean()
-    if not 0 <= rise <= other.node.number("wallHeight", 0.1):
-        return []
-    ring = shapely.get_coordinates(shapely.orient_polygons(_outline(other)))
-    sides = shapely.linestrings(np.stack([ring[:-1], ring[1:]], axis=1))
-    walls = shapely.buffer(sides, -other.node.number("wallThickness", 0.01), single_sided=True)
-    return list(walls[shapely.intersects(walls, arena.buffer(-_TOLERANCE))])
+def _start(
+    robot: WorldRobot,
+    arena: Obstacle | None,
+    obstacles: list[Obstacle],
+    slicer: WorldSlicer,
+    on_platform: bool,
+) -> tuple[float, float, float] | None:
+    """Give the robot's pose, unless it is parked outside the pen or has been thrown out of it."""
+    pose, height = robot.pose, robot.upright.origin[2] - slicer.ground
+    outlines, place = [each.outline for each in obstacles], shapely.points(pose[:2])
+    outside = not -_FALLEN < height < MAX_SPAN or math.hypot(*pose[:2]) > 1e7
+    try:
+        if arena is None:
+            outside = outside or _is_outside_a_pen(outlines, place)
+        elif not arena.outline.intersects(place):
+            outside = True
+        elif on_platform and _reaches_the_edge(arena.outline, outlines, pose):
+            note = "it can fall from what it stands on; the edge is read as a wall that is unseen"
+            slicer.notes[note].append(robot.node)
+    except InputError:
+        pass  # which reading the document raises again
+    if outside:
+        note = "it stands outside the walls, so their inside is read, with no start"
+        slicer.notes[note].append(robot.node)
+    return None if outside else pose
+
+
+def _reaches_the_edge(
+    platform: shapely.Polygon, outlines: list[shapely.Polygon], start: tuple[float, ...]
+) -> bool:
+    edges = free_region(platform, outlines, start).space.boundary
+    return not shapely.union_all(outlines).buffer(_POSTER).covers(edges)
+
+
+def _is_outside_a_pen(outlines: list[shapely.Polygon], robot: shapely.Point) -> bool:
+    if not outlines:
+        return False
+    spanned = shapely.geometrycollections(outlines).convex_hull
+    if spanned.contains(robot):
+        return False
+    pen = free_region(None, outlines, None)
+    return bool(pen.enclosed and pen.space.area > _PEN * spanned.area)
 
 
 def _corners(outline: shapely.Polygon) -> list[list[float]]:
-    """Of a convex outline, without the doubled corners of a box tilted by a rounding error."""
-    rounded = shapely.convex_hull(shapely.transform(outline, lambda xy: xy.round(7)))
+    """List an outline's corners, without those that a box tilted by a rounding error doubles."""
+    rounded = shapely.transform(outline, lambda xy: xy.round(7))
+    if outline.convex_hull.area < outline.area * (1 + 1e-9):
+        rounded = rounded.convex_hull
     plain = shapely.simplify(rounded, min(1e-5, outline.area / outline.length / 10))
-    return list(shapely.get_coordinates(plain if plain.area else outline)[:-1].tolist())
+    best = plain if plain.area and plain.is_valid else outline
+    return list(shapely.get_coordinates(best)[:-1].tolist())
 
 
-def _warn(path: Path, doubts: Doubts) -> None:
-    for doubt, nodes in doubts.items():
-        for node in dict.fromkeys(nodes):
-            warnings.warn(f"{path}: {node}: {doubt}", stacklevel=3)
+def _unread(shapes: list[UnknownShape]) -> list[dict[str, Any]]:
+    """Group the shapes by kind, with each one's place and the heading of its own x axis."""
+    places: dict[str, dict[tuple[float, ...], None]] = defaultdict(dict)
+    reasons: dict[str, str] = {}
+    for shape in shapes:
+        (x, y, _), (ahead_x, ahead_y, _) = shape.at.origin.tolist(), shape.at.axes[:, 0]
+        place = tuple(round(value, 7) for value in (x, y, math.atan2(ahead_y, ahead_x)))
+        places[shape.node.kind][place] = None
+        reasons.setdefault(shape.node.kind, f"{shape.reason} (line {shape.node.line})"[-1000:])
+    return [UnreadKind(kind, reasons[kind], tuple(places[kind])).to_document() for kind in places]
+
+
+def _warn(path: Path, notes: dict[str, list[WorldNode]]) -> None:
+    for note, nodes in notes.items():
+        kinds = defaultdict(list)
+        for node in dict.fromkeys(node.written for node in nodes):
+            kinds[node.kind].append(node)
+        for first, *rest in kinds.values():
+            others = f" and {len(rest)} more" if rest else ""
+            warnings.warn(f"{path}: {first}{others}: {note}", stacklevel=3)

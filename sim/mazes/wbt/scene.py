@@ -1,152 +1,211 @@
-"""A walk over a world's nodes that places its shapes, floors and robots in one z-up frame."""
+"""A walk over a world's nodes that places its objects, floors and robots in one z-up frame."""
 
 import math
 import re
+from collections.abc import Collection
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from pmbgnp.common.errors import InputError
-from pmbgnp.sim.mazes.wbt import solids
-from pmbgnp.sim.mazes.wbt.solids import Points, Solid
-from pmbgnp.sim.mazes.wbt.syntax import Node, WorldFile
+from pmbgnp.sim.mazes.reflectivity import FULL, Reflectivity
+from pmbgnp.sim.mazes.wbt.appearances import reflectivity_of
+from pmbgnp.sim.mazes.wbt.protos import LoadedWorld
+from pmbgnp.sim.mazes.wbt.stock_objects import STOCK_OBJECTS
+from pmbgnp.sim.mazes.wbt.stock_robots import WHEELED
+from pmbgnp.sim.mazes.wbt.syntax import WorldNode
+from pmbgnp.sim.mazes.wbt.volumes import Z_UP_TO_Y_UP, Points, Volume, floor_rim, geometry
 
 MAX_POINTS = 20_000_000  # of all shapes, once every USE is filled in
+ARENAS = ("RectangleArena", "CircleArena")
+ROBOT_NODES = ("Robot", "Supervisor", "DifferentialWheels")
 
-_CONTAINERS = ("Group", "Pose", "Transform", "Solid", "TouchSensor", "Charger", "Connector")
+_THROWN = 1e30  # no physics throws anything as far
+_GROUPS = ("Group", "Pose", "Transform")
+_SOLIDS = re.compile(
+    "Solid|Charger|Connector|Accelerometer|Altimeter|Camera|Compass|Display|Emitter|GPS|Gyro|LED"
+    "|InertialUnit|Lidar|Pen|Radar|RangeFinder|Receiver|Speaker|Track|VacuumGripper"
+    "|(Distance|Light|Touch)Sensor"
+)
 _JOINTS = ("HingeJoint", "Hinge2Joint", "BallJoint", "SliderJoint", "Slot")
+_MESHES = ("Mesh", "CadShape", "ElevationGrid")
 _BODILESS = re.compile(
-    "WorldInfo|Viewpoint|Fog|(Textured)?Background(Light)?|(Point|Spot|Directional)Light"
-    "|Billboard|PointSet|IndexedLineSet|SolidReference"
-)
-_WHEELED = re.compile(
-    r"khepera|e-?puck|thymio|pioneer|turtlebot|create$|elisa|hemisson|koala|rosbot|robotino|youbot"
-    r"|tiago|jetbot|boebot|firebird|summit|surveyor|mindstorms",
-    re.IGNORECASE,
+    "WorldInfo|Viewpoint|Fog|(Textured)?Background(Light)?|(Point|Spot|Directional|Ceiling)Light"
+    "|Billboard|PointSet|IndexedLineSet|SolidReference|Ceiling|TrackWheel"
 )
 
 
-class Frame(NamedTuple):
-    axes: NDArray[np.float64]
+class Placement(NamedTuple):
+    axes: NDArray[np.float64]  # a column for each of its own x, y and z
     origin: NDArray[np.float64]
 
     def place(self, points: Points) -> Points:
         return points @ self.axes.T + self.origin
 
-
-class Body(NamedTuple):
-    """An object's shapes: those that sensors see, and those that a robot collides with."""
-
-    node: Node
-    seen: list[Solid]
-    felt: list[Solid]
+    def built_y_up(self, usually: bool) -> bool:
+        """Tell by which of its own axes points up whether an upright thing was built with y up."""
+        _, y, z = np.abs(self.axes[2])
+        return bool(y > z) if max(y, z) > 0.7 else usually
 
 
-class Placed(NamedTuple):
-    node: Node
-    points: Points  # a floor's rim; or a robot's origin, and a point straight ahead of it
+@dataclass(eq=False)
+class SceneObject:
+    """An object's shapes: those that infra-red sees, and those that a robot collides with."""
+
+    node: WorldNode
+    at: Placement
+    loose: bool  # the physics moves it
+    seen: list[Volume] = field(default_factory=list)
+    felt: list[Volume] = field(default_factory=list)
+
+
+class SceneFloor(NamedTuple):
+    node: WorldNode
+    rim: Points
+
+
+class SceneHinge(NamedTuple):
+    node: WorldNode
+    at: Placement  # of the solid that holds it
+    carried: list[SceneObject]
+
+
+class UnknownShape(NamedTuple):
+    node: WorldNode
+    at: Placement
+    reason: str
+    anywhere: bool  # its shapes may lie far from its origin
+    owner: SceneObject | None = None  # if it is only what that object looks like
+    reflectivity: Reflectivity = FULL
 
 
 class Scene:
-    def __init__(self, world: WorldFile) -> None:
-        self.bodies: list[Body] = []
-        self.floors: list[Placed] = []
-        self.robots: list[Placed] = []  # the likeliest to be the one that drives comes first
-        self.unknown: dict[Node, None] = {}
-        self._release = world.release
-        self._y_up = (
-            world.release < "R2022a"
-        )  # how objects are built, whichever way the world is up
+    def __init__(self, release: str, set_aside: Collection[str] = ()) -> None:
+        """The kinds in `set_aside`, in lower case, count as unknown."""
+        self.release = release
+        self.y_up = release < "R2022a"  # how objects are built, whichever way the world is up
+        self.objects: list[SceneObject] = []
+        self.floors: list[SceneFloor] = []
+        self.hinges: list[SceneHinge] = []
+        self.robots: list[SceneObject] = []  # not looked into
+        self.unknown: list[UnknownShape] = []
+        self.local_copies: list[WorldNode] = []  # read as the stock PROTOs whose names they have
+        self._set_aside = set_aside
         self._points = 0
+
+    @classmethod
+    def of_world(cls, world: LoadedWorld, set_aside: Collection[str] = ()) -> "Scene":
         system = "NUE" if world.release < "R2020b" else "ENU"
         for node in world.nodes:
             if node.kind == "WorldInfo":
-                (system,) = node.values("coordinateSystem", str, (system,))
+                system = node.string("coordinateSystem", system)
                 if system not in ("ENU", "NUE", "EUN"):
                     raise InputError(f"{node}: coordinateSystem must be ENU, NUE or EUN")
-        frame = Frame(np.eye(3) if system == "ENU" else solids.Z_UP_TO_Y_UP.T, np.zeros(3))
+        scene = cls(world.release, set_aside)
+        at = Placement(np.eye(3) if system == "ENU" else Z_UP_TO_Y_UP.T, np.zeros(3))
         for node in world.nodes:
-            body = self._new_body(node)
-            self._walk(node, frame, body, body.seen)
-        self.robots.sort(key=lambda robot: _driving_rank(robot.node))
+            owner = scene._new_object(node, at, False)
+            scene._walk(node, at, owner, owner.seen)
+        return scene
 
-    def _new_body(self, node: Node) -> Body:
-        self.bodies.append(Body(node, [], []))
-        return self.bodies[-1]
+    def add_solid(self, node: WorldNode, at: Placement, loose: bool = False) -> None:
+        """Add a Solid, or a robot as one, with all that it holds."""
+        solid = self._new_object(node, at, loose or bool(node.fields.get("physics")))
+        for name, volumes in ("children", solid.seen), ("boundingObject", solid.felt):
+            for child in node.nodes(name):
+                self._walk(child, at, solid, volumes)
 
-    def _walk(self, node: Node, frame: Frame, body: Body, shapes: list[Solid]) -> None:
-        """`shapes` is the list of `body` that is being filled."""
+    def _new_object(self, node: WorldNode, at: Placement, loose: bool) -> SceneObject:
+        self.objects.append(SceneObject(node, at, loose))
+        return self.objects[-1]
+
+    def _walk(
+        self,
+        node: WorldNode,
+        at: Placement,
+        owner: SceneObject,
+        volumes: list[Volume],
+        reflectivity: Reflectivity = FULL,
+    ) -> None:
+        """`volumes` is the list of `owner` that is being filled."""
         kind = node.kind
-        if kind == "Shape":
+        if kind.lower() in self._set_aside:
+            self.unknown.append(UnknownShape(node, self._inner(node, at), "set aside", True))
+        elif kind == "Shape":
             for child in node.nodes("geometry"):
-                self._walk(child, frame, body, shapes)
-        elif kind in _CONTAINERS:
-            frame = self._inner_frame(node, frame)
-            if kind not in ("Group", "Pose", "Transform"):
-                body = self._new_body(node)
-                shapes = body.seen
-                for child in node.nodes("boundingObject"):
-                    self._walk(child, frame, body, body.felt)
+                self._walk(child, at, owner, volumes, reflectivity_of(node.nodes("appearance")))
+        elif kind in _GROUPS:
+            inner = self._inner(node, at)
             for child in node.nodes("children"):
-                self._walk(child, frame, body, shapes)
+                self._walk(child, inner, owner, volumes)
+        elif _SOLIDS.fullmatch(kind):
+            self.add_solid(node, self._inner(node, at), owner.loose)
         elif kind in _JOINTS:
+            first = len(self.objects)
             for child in node.nodes("endPoint"):
-                self._walk(child, frame, body, shapes)
-        elif kind in solids.STOCK_BOXES:
-            body = self._new_body(node)
-            self._add(
-                solids.stock_box(node, self._y_up), self._inner_frame(node, frame), body, body.seen
+                self._walk(child, at, owner, volumes)
+            if kind == "HingeJoint":
+                self.hinges.append(SceneHinge(node, at, self.objects[first:]))
+        elif kind in (*ARENAS, "Floor"):
+            self._note_copy(node)
+            self.floors.append(
+                SceneFloor(node, self._inner(node, at).place(floor_rim(node, self.y_up)))
             )
-            if node.values("enableBoundingObject", bool, (True,))[0]:
-                body.felt.extend(body.seen)
-        elif kind in (*solids.ARENAS, "Floor"):
-            rim = self._inner_frame(node, frame).place(solids.floor_outline(node, self._y_up))
-            self.floors.append(Placed(node, rim))
-        elif kind in ("Robot", "Supervisor") and not {"children", "boundingObject"} & {
-            *node.fields
-        }:
-            pass  # a controller with no body
-        elif (
-            kind in ("Robot", "DifferentialWheels")
-            or "controller" in node.fields
-            or _WHEELED.match(kind)
-        ):
-            ahead = np.array([(0, 0, 0), (0, 0, -1) if self._y_up else (1, 0, 0)], float)
-            self.robots.append(Placed(node, self._inner_frame(node, frame).place(ahead)))
-        elif solid := solids.geometry(node, self._y_up):
-            self._add(solid, frame, body, shapes)
+        elif kind in STOCK_OBJECTS and not (self.y_up and STOCK_OBJECTS[kind].old_lift is None):
+            self._add_stock(node, at)
+        elif kind in ROBOT_NODES or "controller" in node.fields or WHEELED.match(kind):
+            self.robots.append(SceneObject(node, self._inner(node, at), True))
+        elif volume := geometry(node, self.y_up):
+            volumes.append(self._placed(volume._replace(reflectivity=reflectivity), at, owner))
+        elif kind in _MESHES and volumes is owner.seen:
+            reason = f"the shape of this {kind} is not read"
+            self.unknown.append(UnknownShape(node, at, reason, True, owner, reflectivity))
+        elif volumes is owner.felt and owner.seen:
+            owner.felt[:] = owner.seen  # which stand in for a boundingObject that is not read
         elif not _BODILESS.fullmatch(kind):
-            is_geometry = kind in ("Mesh", "CadShape", "ElevationGrid", "IndexedFaceSet")
-            self.unknown[body.node if is_geometry else node] = None
+            self.unknown.append(unknown_shape(node, self._inner(node, at)))
 
-    def _add(self, solid: Solid, frame: Frame, body: Body, shapes: list[Solid]) -> None:
-        self._points += len(solid.points) + 50 * len(solid.faces or "-")
+    def _add_stock(self, node: WorldNode, outer: Placement) -> None:
+        self._note_copy(node)
+        stock = STOCK_OBJECTS[node.kind]
+        at = self._inner(node, outer, stock.translation(self.y_up))
+        loose = stock.loose or bool(node.fields.get("physics")) or node.number("mass", 0) > 0
+        solid = self._new_object(node, at, loose)
+        y_up = at.built_y_up(self.y_up) if stock.either_way_up else self.y_up
+        solid.seen += [self._placed(volume, at, solid) for volume in stock.volumes(node, y_up)]
+        if node.flag("enableBoundingObject", True):
+            solid.felt += solid.seen
+
+    def _note_copy(self, node: WorldNode) -> None:
+        if node.why_unread:
+            self.local_copies.append(node)
+
+    def _placed(self, volume: Volume, at: Placement, owner: SceneObject) -> Volume:
+        self._points += len(volume.points) + 50 * len(volume.faces or "-")
         if self._points > MAX_POINTS:
-            raise InputError(f"{body.node}: the world has too many shapes and faces")
-        points = frame.place(solid.points)
-        if not np.abs(points).max() < 1e7:
-            raise InputError(f"{body.node}: is impossibly large or far away")
-        shapes.append(solid._replace(points=points))
+            raise InputError(f"{owner.node}: the world has too many shapes and faces")
+        if not np.abs(volume.points @ at.axes.T).max() < 1e7:
+            raise InputError(f"{owner.node}: is impossibly large")
+        return volume._replace(points=at.place(volume.points))
 
-    def _inner_frame(self, node: Node, frame: Frame) -> Frame:
+    def _inner(
+        self, node: WorldNode, at: Placement, default: tuple[float, ...] = (0, 0, 0)
+    ) -> Placement:
         if node.kind == "Group":
-            return frame
-        translation = node.numbers(
-            "translation", *solids.default_translation(node.kind, self._y_up)
-        )
-        axes = _rotation(*node.numbers("rotation", 0, 0, 1, 0))
-        if node.kind == "Transform" or (node.kind in _CONTAINERS and self._release < "R2023b"):
+            return at
+        translation = node.numbers("translation", *default, limit=_THROWN)
+        axes = _rotation(*node.numbers("rotation", 0, 0, 1, 0, limit=_THROWN))
+        scales = self.release < "R2023b" and (_SOLIDS.fullmatch(node.kind) or node.kind == "Robot")
+        if scales or node.kind == "Transform":
             axes = axes * node.numbers("scale", 1, 1, 1)
-        return Frame(frame.axes @ axes, frame.place(np.array(translation)))
+        return Placement(at.axes @ axes, at.place(np.array(translation)))
 
 
-def _driving_rank(node: Node) -> tuple[bool, ...]:
-    idle = node.fields.get("controller") in (["<none>"], ["void"], [""])
-    return (
-        idle,
-        not _WHEELED.match(node.kind),
-        node.kind == "Robot" and "physics" not in node.fields,
-    )
+def unknown_shape(node: WorldNode, at: Placement) -> UnknownShape:
+    """Describe a PROTO that is neither filled in nor among the stock objects."""
+    anywhere = bool(node.why_unread) or node.kind in _MESHES
+    return UnknownShape(node, at, node.why_unread or "its shape is not known", anywhere)
 
 
 def _rotation(x: float, y: float, z: float, angle: float) -> NDArray[np.float64]:

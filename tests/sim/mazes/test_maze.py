@@ -1,8 +1,12 @@
+import json
 import math
+import tomllib
+import warnings
 
 import numpy as np
 import pytest
 import shapely
+import tomli_w
 from pmbgnp.sim.mazes.maze import (
     HELD_OUT_MAZES,
     SHIPPED_MAZES,
@@ -78,6 +82,38 @@ def test_without_a_start_the_thesis_trial_begins_with_a_wall_on_the_right():
     assert frames["readings"][0].argmax() == 5 and frames["reward"][1] == 1
 
 
+def test_each_stretch_of_wall_has_the_reflectivity_of_its_own_outline():
+    flush = [box(0.2, 0.4, 0.5, 0.5), box(0.5, 0.4, 0.8, 0.5)]
+    finishes = {"arena_reflectivity": [0.3, 0.8], "obstacle_reflectivity": [0.2, 1]}
+    maze = parse_maze({"arena": SQUARE, "obstacles": flush, **finishes})
+    walls, found = maze.walls(), maze.reflectivity()
+    lengths = np.hypot(*(walls[:, 2:] - walls[:, :2]).T)
+    for finish, length in ((0.3, 0.8), 4), ((0.2, 0.2), 0.7), ((1, 1), 0.7):
+        assert lengths[(found == finish).all(axis=1)].sum() == pytest.approx(length)
+    assert walls[found[:, 0] == 0.2][:, [0, 2]].max() == pytest.approx(0.5)
+
+
+def test_the_walls_of_a_version_1_maze_reflect_fully():
+    maze = parse_maze({"version": 1, "arena": None, "obstacles": [DIVIDER]})
+    assert maze.reflectivity().tolist() == [[1, 1]] * 4
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_a_mazes_document_gives_the_same_maze_through_json_and_toml_with_no_warning():
+    untidy = {
+        "Arena": SQUARE,
+        "obstacles": [box(5, 5, 6, 6), DIVIDER],
+        "obstacle_reflectivity": [1, [0.2, 0.4]],
+        "start": [0.305, 0.5, 0],
+        "goal": None,
+    }
+    for maze in parse_maze(untidy, "lab"), load_maze("office", 2.5):
+        stored = tomllib.loads(tomli_w.dumps(json.loads(json.dumps(maze.document))))
+        with warnings.catch_warnings(action="error"):
+            again = parse_maze(stored, source=maze.source)
+        assert again == maze and np.array_equal(again.reflectivity(), maze.reflectivity())
+
+
 POSTS = [box(x, y, x + 0.002, y + 0.002) for x in np.arange(30) / 250 for y in np.arange(30) / 250]
 
 
@@ -100,7 +136,10 @@ def circle(corners):
         ({"arena": [[0, 0], [1, 0], [1, math.nan]]}, "must be a number"),
         ({"arena": SQUARE, "start": [0.5, 0.5]}, "must have 3 entries"),
         ({"arena": SQUARE, "obstacle": []}, "did you mean 'obstacles'"),
-        ({"arena": SQUARE, "version": 2}, "newer"),
+        ({"arena": SQUARE, "version": 3}, "newer"),
+        ({"arena": SQUARE, "arena_reflectivity": [0.8, 0.3]}, "the lower number first"),
+        ({"arena": SQUARE, "obstacle_reflectivity": [0.5]}, "one for each obstacle"),
+        ({"arena": SQUARE, "obstacles": [DIVIDER] * 500}, "obstacles overlap than the limit"),
         ({"arena": SQUARE, "obstacles": POSTS}, "walls lie within sight"),
         ({"obstacles": [circle(1000)] * 201}, "the limit is 200000"),
         ({}, "no walls"),

@@ -1,5 +1,4 @@
 import json
-import math
 import warnings
 from pathlib import Path
 
@@ -15,27 +14,7 @@ from pmbgnp.sim.mazes.wbt.reader import read_world
 from pmbgnp.sim.mazes.wbt.writer import world_text
 
 from tests.helpers import ROOT, SHARED, random_maze, shared
-
-ARENA = "RectangleArena { floorSize 4 2 }\n"
-QUARTER = math.pi / 2
-
-
-def shape(geometry):
-    return f"children [ Shape {{ geometry {geometry} }} ]"
-
-
-@pytest.fixture
-def world(tmp_path):
-    """Reads a world's text into a maze document, with `warnings` and obstacles' `bounds` added."""
-
-    def read(body, release="R2025a"):
-        (tmp_path / "w.wbt").write_text(f"#VRML_SIM {release} utf8\n{body}")
-        with warnings.catch_warnings(record=True, action="always") as caught:
-            document = read_world(tmp_path / "w.wbt")
-        bounds = [shapely.Polygon(outline).bounds for outline in document["obstacles"]]
-        return document | {"bounds": bounds, "warnings": [str(each.message) for each in caught]}
-
-    return read
+from tests.sim.mazes.worlds import ARENA, QUARTER, shape
 
 
 def assert_same_space(a, b):
@@ -123,7 +102,7 @@ def test_use_repeats_the_nearest_earlier_def(world):
             (1, 0, 0),
         ),
         ("R2025a", 'E-puck { controller "<none>" } Thymio2 { translation 1 0 0 }', (1, 0, 0)),
-        ("R2025a", f"Robot {{ translation 1 0 .01 {shape('Box { }')} }}", (1, 0, 0)),
+        ("R2020a", f"TiagoBase {{ translation 1 0 0 rotation 1 0 0 {-QUARTER} }}", (1, 0, 0)),
     ],
 )
 def test_the_start_is_the_robot_that_drives(world, release, body, start):
@@ -136,19 +115,18 @@ def test_sensor_height_counts_from_what_the_robot_stands_on(world):
         "SolidBox { translation 0 0 .35 size 1 1 .7 } Wall { translation .2 0 .7 size .1 .1 .1 }"
     )
     maze = world(f"Floor {{ }} {table} Khepera1 {{ translation 0 0 .7 }}")
-    assert maze["bounds"] == [pytest.approx((0.15, -0.05, 0.25, 0.05))] and maze["arena"] is None
+    assert maze["bounds"] == [pytest.approx((0.15, -0.05, 0.25, 0.05))]
+    assert shapely.Polygon(maze["arena"]).bounds == (-0.5, -0.5, 0.5, 0.5)
+    assert maze["arena_reflectivity"] == 0.01 and "can fall" in maze["warnings"][0]
 
 
 @pytest.mark.parametrize(
     ("body", "obstacles", "warning"),
     [
-        ('OilBarrel { name "drum" }', 0, "line 3: OilBarrel 'drum': its shape is unknown"),
-        (f"DEF M Solid {{ {shape('Mesh { }')} }}", 0, "Solid 'M': its shape is unknown"),
-        ("Solid { boundingObject Box { } }", 1, "its boundingObject is read"),
+        ("Solid { boundingObject Box { } }", 1, "sensors do not see it"),
         (f"Solid {{ {shape('Box { size 1 1 1 }')} boundingObject Box {{ }} }}", 1, "is larger"),
-        ("Wall { size 1 1 .01 }", 0, "may block the robot"),
-        ("RectangleArena { translation 9 0 0 }", 0, "a second arena"),
-        ("RectangleArena { }", 4, "a second arena"),
+        ("Wall { size 1 1 .01 }" * 3, 3, "line 3: Wall and 2 more: it blocks the robot"),
+        ("Pioneer3dx { translation 0 0 .1 }", 0, "too low for the robot's sensors"),
         ("Khepera1 { translation 1.5 0 0 } E-puck { }", 0, "E-puck: another robot"),
         ('EXTERNPROTO "../protos/Wall.proto" Wall { }', 1, "a local PROTO"),
     ],
@@ -257,7 +235,13 @@ def test_a_world_serves_as_a_maze_everywhere(cli, refusal):
     assert json.loads(scores[0].out)["fitness"] == json.loads(scores[1].out)["fitness"] > 0.6
 
 
-@pytest.mark.filterwarnings("ignore:.*(outside the arena|boundingObject)")
+ALSO_BLOCKING = {
+    "create_solid_box_r2025a.wbt": [-1],  # a box saved 21 mm above the floor
+    "epuck_solidbox_two_arenas_r2022b.wbt": [-1, 0],  # a flag's foot, and its pole
+}
+
+
+@pytest.mark.filterwarnings("ignore:.*(outside the arena|local PROTO|do not see)")
 @pytest.mark.parametrize("name", sorted(path.name for path in SHARED.glob("worlds/*.wbt")))
 def test_real_worlds(name):
     expected = json.loads(shared("worlds/expected.json").read_text())[name]
@@ -269,6 +253,9 @@ def test_real_worlds(name):
     rim = expected["arena"].get("inner_bbox", [-radius, -radius, radius, radius])
     assert shapely.Polygon(maze["arena"]).bounds == pytest.approx(rim, abs=1e-3)
     outlines = [shapely.Polygon(outline) for outline in maze["obstacles"]]
+    # The expected boxes are those at a Khepera's sensor height.
+    for index in ALSO_BLOCKING.get(name, ()):
+        del outlines[index]
     boxes = np.array([obstacle["bbox"] for obstacle in expected["obstacles"]])
     assert shapely.bounds(outlines) == pytest.approx(boxes, abs=1e-3)
     assert shapely.area(outlines).sum() == pytest.approx(expected["obstacle_area_sum"], rel=0.005)

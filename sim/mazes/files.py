@@ -1,0 +1,51 @@
+"""The kinds of file that a maze is read from."""
+
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any
+
+from pmbgnp.common import documents
+from pmbgnp.common.errors import InputError, errors_from
+from pmbgnp.sim.mazes.micromouse import micromouse_document
+
+FILE_KINDS = "a .json maze, a .wbt world, a micromouse text maze or a ROS map's .yaml"
+_MAP_SUFFIXES = (".yaml", ".yml")
+
+
+def is_world_file(path: Path) -> bool:
+    return path.suffix.lower() == ".wbt"
+
+
+def read_maze_file(path: Path, set_aside: Collection[str] = ()) -> Any:
+    """Give the file's maze document. A world's kinds in `set_aside` are listed as unread."""
+    if is_world_file(path):
+        from pmbgnp.sim.mazes.wbt.reader import read_world
+
+        return read_world(path, set_aside)
+    if path.suffix.lower() in _MAP_SUFFIXES:
+        from pmbgnp.sim.mazes.ros_maps import read_map
+
+        return read_map(path)
+    text = documents.read_text(path)
+    if path.suffix.lower() == ".json" or text.lstrip().startswith("{"):
+        return documents.read_json(path)
+    if document := micromouse_document(text):
+        return document
+    raise InputError(f"is not a kind of maze that is read; give {FILE_KINDS}")
+
+
+def companion_files(path: Path) -> list[Path]:
+    """List the other files that the maze is read from: a world's PROTOs, or a map's image.
+
+    A copy of the maze finds them at the same relative paths, or else in its own folder.
+    """
+    with errors_from(path):
+        if is_world_file(path):
+            from pmbgnp.sim.mazes.wbt.protos import load_world
+
+            return load_world(path).proto_files
+        if path.suffix.lower() in _MAP_SUFFIXES:
+            from pmbgnp.sim.mazes.ros_maps import image_path
+
+            return [image_path(path)]
+    return []

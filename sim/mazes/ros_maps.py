@@ -1,0 +1,111 @@
+"""ROS occupancy maps: a YAML file and the image that it names."""
+
+import io
+import math
+import reprlib
+import warnings
+from pathlib import Path, PureWindowsPath
+from typing import Any
+
+import numpy as np
+import shapely
+import yaml
+from numpy.typing import NDArray
+from PIL import Image
+from pmbgnp.common import documents
+from pmbgnp.common.errors import InputError, errors_from
+from scipy import ndimage
+
+MAX_PIXELS = 25_000_000
+MAX_RUNS = 100_000  # unbroken stretches of free cells along the rows
+_UNKNOWN_GREY = 205  # what map savers write for a cell that was never seen
+
+
+def read_map(path: Path) -> dict[str, Any]:
+    """Give the map's largest connected stretch of free cells as a maze document."""
+    table = _table(path)
+    resolution = _number(table.get("resolution"), "resolution (metres a cell)", 0.001, 10)
+    origin = documents.items(table.get("origin"), "origin (x, y, yaw)", 3, 3)
+    x, y, yaw = (_number(value, "origin", -(10**7), 10**7) for value in origin)
+    image = image_path(path)
+    with errors_from(image):
+        grey = _grey(image)
+    labels, count = ndimage.label(_free(grey, table)[::-1])
+    if not count:
+        raise InputError("no cell of its image is free; check negate and free_thresh")
+    floor = _outline(labels == 1 + np.bincount(labels.ravel())[1:].argmax())
+    axes = resolution * np.array([[math.cos(yaw), math.sin(yaw)], [-math.sin(yaw), math.cos(yaw)]])
+    arena, *obstacles = (
+        (shapely.get_coordinates(ring)[:-1] @ axes + [x, y]).round(7).tolist()
+        for ring in shapely.get_rings(floor)
+    )
+    return {"arena": arena, "obstacles": obstacles}
+
+
+def image_path(path: Path) -> Path:
+    """Find the image where the map says, or else beside it, as after a move from elsewhere."""
+    name = documents.text(_table(path)["image"], "image")
+    named, beside = path.parent / name, path.parent / PureWindowsPath(name).name
+    for candidate in named, beside:
+        if candidate.is_file():
+            return candidate
+    raise InputError(f"its image {named} is missing")
+
+
+def _table(path: Path) -> dict[str, Any]:
+    try:
+        table = yaml.load(documents.read_text(path), yaml.BaseLoader)  # every value stays text
+    except (yaml.YAMLError, RecursionError) as error:
+        raise InputError(f"not valid YAML: {' '.join(str(error).split())}") from None
+    if not isinstance(table, dict) or "image" not in documents.lower_keys(table.items()):
+        raise InputError("is not a ROS map, which has the keys image, resolution and origin")
+    return documents.lower_keys(table.items())
+
+
+def _number(text: Any, what: str, low: float, high: float) -> float:
+    try:
+        value = float(text)
+    except (TypeError, ValueError):
+        raise InputError(f"{what} must be a number, not {reprlib.repr(text)}") from None
+    return documents.number(value, what, low, high)
+
+
+def _grey(path: Path) -> NDArray[np.uint8]:
+    """Give the mean of each pixel's colours. One that is not opaque is an unknown cell."""
+    content = documents.read_bytes(path, 4 * MAX_PIXELS)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            image = Image.open(io.BytesIO(content), formats=("PPM", "PNG", "BMP", "JPEG", "TIFF"))
+        if image.width * image.height > MAX_PIXELS:
+            raise InputError(f"has more pixels than the limit of {MAX_PIXELS}")
+        if image.mode.startswith("I"):  # 16 bits
+            return np.asarray(np.asarray(image) >> 8, np.uint8)
+        pixels = np.asarray(image.convert("RGBA"))
+    except InputError:
+        raise
+    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError):
+        raise InputError("is damaged, or is not a PGM, PNG, BMP, JPEG or TIFF image") from None
+    grey = pixels[..., :3].sum(axis=2, dtype=np.uint16) // 3
+    return np.where(pixels[..., 3] == 255, grey, _UNKNOWN_GREY).astype(np.uint8)
+
+
+def _free(grey: NDArray[np.uint8], table: dict[str, Any]) -> NDArray[np.bool_]:
+    negate = documents.choice(table.get("negate", "0"), "negate", ("0", "1", "false", "true"))
+    mode = documents.choice(table.get("mode", "trinary"), "mode", ("trinary", "scale", "raw"))
+    levels = np.arange(256)
+    if mode == "raw":
+        occupancy = levels / 100
+    else:
+        occupancy = levels / 255 if negate in ("1", "true") else 1 - levels / 255
+    free = occupancy < _number(table.get("free_thresh", 0.196), "free_thresh", 0, 1)
+    free[_UNKNOWN_GREY] = False  # which the usual threshold of ROS 2, 0.25, would call free
+    return free[grey]
+
+
+def _outline(cells: NDArray[np.bool_]) -> shapely.Polygon:
+    """Outline connected cells, in units of a cell."""
+    rows, columns = np.nonzero(np.diff(cells, axis=1, prepend=False, append=False))
+    if len(rows) > 2 * MAX_RUNS:
+        raise InputError(f"its free floor has more runs of cells than the limit of {MAX_RUNS}")
+    runs = shapely.box(columns[::2], rows[::2], columns[1::2], rows[::2] + 1)
+    return shapely.simplify(shapely.normalize(shapely.union_all(runs)), 0)

@@ -1,0 +1,32 @@
+"""What the reader knows of Webots' own robots, from their PROTOs in R2023b."""
+
+import re
+from typing import NamedTuple
+
+
+class RobotHeights(NamedTuple):
+    """Metres above the floor."""
+
+    sensors: float
+    lowest: float  # anything lower is driven over
+    top: float  # anything higher is driven under
+    infra_red: bool = True  # its sensors meet shapes, where other types meet bounding objects
+
+
+STOCK_HEIGHTS = {
+    "Khepera1": RobotHeights(0.0145, 0.003, 0.022),
+    "Khepera2": RobotHeights(0.017, 0.004, 0.034),
+    "Khepera3": RobotHeights(0.0237, 0.005, 0.07),
+    "Khepera4": RobotHeights(0.014, 0.0045, 0.058),
+    "E-puck": RobotHeights(0.033, 0.003, 0.0475),
+    "Thymio2": RobotHeights(0.0346, 0.005, 0.054),
+    "Elisa3": RobotHeights(0.014, 0.003, 0.031),
+    "Pioneer3dx": RobotHeights(0.2115, 0.02, 0.245, infra_red=False),
+}
+DEFAULT_HEIGHTS = STOCK_HEIGHTS["Khepera1"]
+
+WHEELED = re.compile(
+    r"(khepera|e-?puck|thymio|pioneer|elisa)[0-9a-z]{0,3}$|turtlebot|create$|hemisson|koala|rosbot"
+    r"|robotino|youbot$|tiago|jetbot|boebot|firebird|summit|surveyor|mindstorms",
+    re.IGNORECASE,
+)

@@ -1,5 +1,6 @@
 """The commands `maze show` and `maze convert`."""
 
+import warnings
 from pathlib import Path
 from typing import Annotated
 
@@ -10,7 +11,7 @@ from pmbgnp.cli.webots import Protos
 from pmbgnp.common.documents import choice
 from pmbgnp.common.errors import InputError
 from pmbgnp.common.files import unused_path, write_atomically
-from pmbgnp.controllers.gnp_controller.runtime.robot import DEFAULT_ROBOT, load_robot
+from pmbgnp.controllers.gnp_controller.runtime.robot import DEFAULT_ROBOT, Robot, load_robot
 
 _HELP = "A shipped maze's name, a .json maze, a .wbt world, a micromouse .txt or a ROS map's .yaml."
 
@@ -41,7 +42,7 @@ def show(
     from pmbgnp.sim.robot.conditions import PRESETS
     from pmbgnp.sim.robot.simulator import Simulator
 
-    profile = load_robot(robot or DEFAULT_ROBOT)
+    profile = load_robot(robot) if robot else _robot_for(Path(reference))
     maze = preview_maze(reference, profile.maze_scale, objects or ())
     Simulator(profile, [maze], PRESETS["standard"], threads=1)  # refuses a maze that cannot be run
     out = out or unused_path(Path(f"{Path(reference).stem}.png"))
@@ -49,7 +50,22 @@ def show(
     write_atomically(out, render(maze_figure(maze, profile), suffix))
     left, bottom, right, top = maze.space.bounds
     print(f"{maze.name}: {right - left:.2f} x {top - bottom:.2f} m, {len(maze.walls())} walls")
+    print(f"Robot: {profile.name}")
     print(f"Wrote {out}")
+
+
+def _robot_for(path: Path) -> Robot:
+    """Give the robot that stands in a world, or else the default one."""
+    from pmbgnp.sim.mazes.files import is_world_file
+    from pmbgnp.sim.mazes.wbt.profiles import profile_of
+    from pmbgnp.sim.mazes.wbt.robots import find_robot
+
+    if is_world_file(path) and (found := find_robot(path)):
+        try:
+            return profile_of(found)
+        except InputError as error:
+            warnings.warn(f"{path}: {error}; a {DEFAULT_ROBOT} is drawn", stacklevel=2)
+    return load_robot(DEFAULT_ROBOT)
 
 
 def convert(

@@ -35,7 +35,7 @@ def read_maze_file(path: Path, set_aside: Collection[str] = ()) -> Any:
 
 
 def companion_files(path: Path) -> list[Path]:
-    """List the other files that the maze is read from: a world's PROTOs, or a map's image.
+    """List the other files that a maze is read from: PROTOs and meshes, or a map's image.
 
     A copy of the maze finds them at the same relative paths, or else in its own folder.
     """
@@ -43,7 +43,8 @@ def companion_files(path: Path) -> list[Path]:
         if is_world_file(path):
             from pmbgnp.sim.mazes.wbt.protos import load_world
 
-            return load_world(path).proto_files
+            world = load_world(path)
+            return world.proto_files + world.meshes.used_by(world.nodes)
         if path.suffix.lower() in _MAP_SUFFIXES:
             from pmbgnp.sim.mazes.ros_maps import image_path
 

@@ -59,7 +59,7 @@ def free_region(
 
     if start is not None:
         near = shapely.dwithin(cores, shapely.points(start[:2]), _CRACK) | ~enclosed
-        for candidate in map(region, np.flatnonzero(near)):
+        for candidate in map(region, np.flatnonzero(near).tolist()):
             if candidate.holds(*start[:2]):
                 return candidate
     return region(np.lexsort((-shapely.area(cores), ~enclosed))[0])
@@ -69,7 +69,7 @@ def _refuse_tangle(obstacles: Sequence[shapely.Polygon]) -> None:
     tree, pairs = shapely.STRtree(obstacles), 0
     for first in range(0, len(obstacles), _BATCH):
         one, other = tree.query(obstacles[first : first + _BATCH], "intersects")
-        pairs += np.count_nonzero(one + first != other)
+        pairs += int(np.count_nonzero(one + first != other))
         if pairs > 2 * MAX_OVERLAPS:
             raise InputError(f"more pairs of obstacles overlap than the limit of {MAX_OVERLAPS}")
 

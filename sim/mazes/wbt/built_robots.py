@@ -28,6 +28,7 @@ class BuiltSensor(NamedTuple):
     heading: float
     height: float  # above the floor
     lookup_table: tuple[tuple[float, ...], ...]  # distance, value, relative noise
+    tilt: float  # upward
     rays: int
     aperture: float
 
@@ -49,14 +50,14 @@ def describe_robot(robot: WorldRobot) -> BuiltRobot:
     """Describe a differential drive with range sensors, and refuse anything else."""
     with errors_from(f"{robot.node} cannot be modelled"):
         if robot.stock_kind:
-            raise InputError(robot.node.why_unread or "it is a PROTO that has no profile")
+            raise InputError(robot.node.why_unread or "no profile describes this stock robot")
         axes = np.array([robot.forward, [-robot.forward[1], robot.forward[0]]])
         left, right = _wheel_pair(robot, axes)
         sensors = tuple(_sensor(each, robot, axes) for each in robot.sensors)
         if not sensors:
             raise InputError("it has no DistanceSensor that looks sideways or ahead")
         motors = [_motor(wheel, robot) for wheel in (left, right)]
-        names = sorted(device.name for device in (*motors, *sensors))
+        names = sorted([each.name for each in motors] + [each.name for each in sensors])
         for name, other in itertools.pairwise(names):
             if name == other:
                 raise InputError(f"two of its devices are called {reprlib.repr(name)}")
@@ -70,7 +71,7 @@ def describe_robot(robot: WorldRobot) -> BuiltRobot:
             top_speed=min(wheel.motor.number("maxVelocity", 10) for wheel in (left, right)),
             acceleration=_acceleration([left, right], kinematic),
             kinematic=kinematic,
-            radius=round(max(_body_radius(robot), *(math.hypot(s.x, s.y) for s in sensors)), 6),
+            radius=max(round(_body_radius(robot), 6), *(math.hypot(s.x, s.y) for s in sensors)),
             sensors=sensors,
         )
 
@@ -135,6 +136,7 @@ def _sensor(sensor: SceneObject, robot: WorldRobot, axes: Vector) -> BuiltSensor
         heading=round(math.atan2(aside, ahead), 6),
         height=round(float(sensor.at.origin[2] - robot.extent[0]), 6),
         lookup_table=rows,
+        tilt=round(math.asin(ray_of(sensor)[2]), 6),
         rays=int(node.number("numberOfRays", 1)),
         aperture=node.number("aperture", 1.5708),
     )

@@ -39,18 +39,19 @@ def find_ground(scene: Scene, robot: WorldRobot | None) -> Ground:
     first = floor_height(floors[0]) if floors else None
     if robot is None:
         return Ground(first or 0.0, None)
-    *place, axle = robot.upright.place(robot.middle)
-    point = shapely.points(place)
+    x, y, axle = robot.upright.place(robot.middle)
+    point = shapely.points(x, y)
     felt = [volume for each in scene.objects for volume in each.felt]
-    sheets = [Volume(floor.rim) for floor in floors]
-    levels = [(floor_height(floor), sheet) for floor, sheet in zip(floors, sheets, strict=True)]
-    levels += [(volume.heights[1], volume) for volume in felt]
-    under = [z for z, volume in levels if z < axle + _SUNK and volume.plan().intersects(point)]
+    tops = (volume.top_under(x, y, axle + _SUNK) for volume in felt)
+    under = [z for z in tops if z is not None]
+    for floor in floors:
+        if floor_height(floor) < axle + _SUNK and Volume(floor.rim).plan().intersects(point):
+            under.append(floor_height(floor))
     if not under:
         bottom = robot.upright.origin[2] + robot.extent[0]
         return Ground(min(max(bottom, -MAX_SPAN), 0) if first is None else first, None)
     height = max(under)
-    level = [volume for z, volume in levels if abs(z - height) < _STEP]
+    level = [volume for volume in felt if abs(volume.heights[1] - height) < _STEP]
     # A Floor, an arena's floor and a Plane have no edges in the physics.
     if any(abs(floor_height(each) - height) < _STEP for each in floors) or any(
         map(_is_sheet, level)

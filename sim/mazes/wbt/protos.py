@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from pmbgnp.common.documents import read_bytes
 from pmbgnp.common.errors import InputError
+from pmbgnp.sim.mazes.wbt.mesh_files import MeshFiles
 from pmbgnp.sim.mazes.wbt.stock_robots import STOCK_HEIGHTS
 from pmbgnp.sim.mazes.wbt.syntax import (
     MAX_DEPTH,
@@ -25,6 +26,7 @@ class LoadedWorld(NamedTuple):
     nodes: list[WorldNode]
     proto_files: list[Path]  # those that its nodes are built from
     proto_fields: dict[str, frozenset[str]]  # the fields that each of those PROTOs offers
+    meshes: MeshFiles
 
 
 class _Scope(NamedTuple):
@@ -51,7 +53,8 @@ def load_world(path: Path) -> LoadedWorld:
         for file, proto in library.files.items()
         if not isinstance(proto, str) and proto.definition
     }
-    return LoadedWorld(world.release, nodes, list(library.files), offered)
+    meshes = MeshFiles(file.parent for file in (path, *library.files))
+    return LoadedWorld(world.release, nodes, list(library.files), offered, meshes)
 
 
 def _declared(file: WorldFile, path: Path) -> dict[str, Path | None]:
@@ -124,7 +127,7 @@ class _ProtoLibrary:
     def _read(self, path: Path) -> WorldFile | str:
         if path not in self.files:
             try:
-                proto = parse_world(read_bytes(path))
+                proto = parse_world(read_bytes(path), needs_header=False)
                 self.files[path] = proto if proto.definition else f"{path.name} defines no PROTO"
             except InputError as error:
                 self.files[path] = f"{path.name}: {error}"

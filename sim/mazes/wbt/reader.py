@@ -32,17 +32,26 @@ def read_world(path: Path, set_aside: Collection[str] = ()) -> dict[str, Any]:
     Objects of unknown shape, and those of the kinds in `set_aside`, are listed under `unread`.
     """
     scene = Scene.of_world(load_world(path), set_aside)
-    robot, *others = sort_out_robots(scene) or [None]
+    robots = sort_out_robots(scene)
+    robot = robots[0] if robots else None
     ground = find_ground(scene, robot)
     let_loose_objects_fall(scene, ground.height)
     place = shapely.points(robot.pose[:2]) if robot else None
     slicer = WorldSlicer(ground.height, robot.heights if robot else DEFAULT_HEIGHTS, place)
     arena, walls = _enclosure(scene, ground, slicer, place)
     obstacles = _on_the_floor(slicer.obstacles(scene.objects, scene.unknown), arena) + walls
+    if (
+        arena
+        and place
+        and not arena.outline.intersects(place)
+        and _is_shut_in(place, [arena, *obstacles])
+    ):
+        obstacles.insert(0, arena)  # the robot has a pen of its own
+        arena = None
     start = _start(robot, arena, obstacles, slicer, bool(ground.platform)) if robot else None
     floor = arena.outline if arena else None
     slicer.note_unseen([each for each in obstacles if not floor or floor.intersects(each.outline)])
-    slicer.notes["another robot, which is left out"] += [each.node for each in others if each]
+    slicer.notes["another robot, which is left out"] += [each.node for each in robots[1:]]
     copies = [robot.node] if robot and robot.node.kind in STOCK_HEIGHTS else []
     slicer.notes["a local PROTO, read as the stock one of that name"] += [
         node for node in scene.local_copies + copies if node.why_unread
@@ -129,6 +138,17 @@ def _start(
         note = "it stands outside the walls, so their inside is read, with no start"
         slicer.notes[note].append(robot.node)
     return None if outside else pose
+
+
+def _is_shut_in(robot: shapely.Point, obstacles: list[Obstacle]) -> bool:
+    outlines = [each.outline for each in obstacles]
+    if not shapely.geometrycollections(outlines).convex_hull.contains(robot):
+        return False
+    try:
+        region = free_region(None, outlines, (robot.x, robot.y))
+    except InputError:  # too large, with all that lies outside the arena
+        return False
+    return region.enclosed and region.holds(robot.x, robot.y)
 
 
 def _reaches_the_edge(

@@ -136,7 +136,7 @@ def _look_into(placed: SceneObject, scene: Scene) -> WorldRobot:
     level = Z_UP_TO_Y_UP.T if y_up else np.eye(3)
     if (at.axes @ level.T)[2, 2] < 0:  # built upside down
         level = level * [[1], [-1], [-1]]
-    parts = Scene(scene.release)
+    parts = Scene(scene.world)
     if node.kind in ROBOT_NODES:
         parts.add_solid(node, Placement(level * scale, np.zeros(3)))
     wheels = _driven_wheels(parts.hinges)

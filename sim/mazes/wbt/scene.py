@@ -9,8 +9,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 from pmbgnp.common.errors import InputError
-from pmbgnp.sim.mazes.reflectivity import FULL, Reflectivity
+from pmbgnp.sim.mazes.reflectivity import FULL, TEXTURED, Reflectivity
 from pmbgnp.sim.mazes.wbt.appearances import reflectivity_of
+from pmbgnp.sim.mazes.wbt.mesh_files import MESH_NODES
 from pmbgnp.sim.mazes.wbt.protos import LoadedWorld
 from pmbgnp.sim.mazes.wbt.stock_objects import STOCK_OBJECTS
 from pmbgnp.sim.mazes.wbt.stock_robots import WHEELED
@@ -29,7 +30,6 @@ _SOLIDS = re.compile(
     "|(Distance|Light|Touch)Sensor"
 )
 _JOINTS = ("HingeJoint", "Hinge2Joint", "BallJoint", "SliderJoint", "Slot")
-_MESHES = ("Mesh", "CadShape", "ElevationGrid")
 _BODILESS = re.compile(
     "WorldInfo|Viewpoint|Fog|(Textured)?Background(Light)?|(Point|Spot|Directional|Ceiling)Light"
     "|Billboard|PointSet|IndexedLineSet|SolidReference|Ceiling|TrackWheel"
@@ -81,10 +81,10 @@ class UnknownShape(NamedTuple):
 
 
 class Scene:
-    def __init__(self, release: str, set_aside: Collection[str] = ()) -> None:
+    def __init__(self, world: LoadedWorld, set_aside: Collection[str] = ()) -> None:
         """The kinds in `set_aside`, in lower case, count as unknown."""
-        self.release = release
-        self.y_up = release < "R2022a"  # how objects are built, whichever way the world is up
+        self.world = world
+        self.y_up = world.release < "R2022a"  # how objects are built, whichever way the world is up
         self.objects: list[SceneObject] = []
         self.floors: list[SceneFloor] = []
         self.hinges: list[SceneHinge] = []
@@ -102,7 +102,7 @@ class Scene:
                 system = node.string("coordinateSystem", system)
                 if system not in ("ENU", "NUE", "EUN"):
                     raise InputError(f"{node}: coordinateSystem must be ENU, NUE or EUN")
-        scene = cls(world.release, set_aside)
+        scene = cls(world, set_aside)
         at = Placement(np.eye(3) if system == "ENU" else Z_UP_TO_Y_UP.T, np.zeros(3))
         for node in world.nodes:
             owner = scene._new_object(node, at, False)
@@ -156,14 +156,31 @@ class Scene:
             self._add_stock(node, at)
         elif kind in ROBOT_NODES or "controller" in node.fields or WHEELED.match(kind):
             self.robots.append(SceneObject(node, self._inner(node, at), True))
-        elif volume := geometry(node, self.y_up):
-            volumes.append(self._placed(volume._replace(reflectivity=reflectivity), at, owner))
-        elif kind in _MESHES and volumes is owner.seen:
-            reason = f"the shape of this {kind} is not read"
-            self.unknown.append(UnknownShape(node, at, reason, True, owner, reflectivity))
+        elif not _BODILESS.fullmatch(kind):
+            self._add_geometry(node, at, owner, volumes, reflectivity)
+
+    def _add_geometry(
+        self,
+        node: WorldNode,
+        at: Placement,
+        owner: SceneObject,
+        volumes: list[Volume],
+        reflectivity: Reflectivity,
+    ) -> None:
+        """Add a shape to `volumes`, or else list the node as unknown."""
+        if node.kind == "CadShape":
+            reflectivity = TEXTURED  # its colours are in its file
+        found = (
+            self.world.meshes.volume(node) if node.kind in MESH_NODES else geometry(node, self.y_up)
+        )
+        if isinstance(found, Volume):
+            volumes.append(self._placed(found._replace(reflectivity=reflectivity), at, owner))
         elif volumes is owner.felt and owner.seen:
             owner.felt[:] = owner.seen  # which stand in for a boundingObject that is not read
-        elif not _BODILESS.fullmatch(kind):
+        elif found:
+            drawn = owner if volumes is owner.seen else None
+            self.unknown.append(UnknownShape(node, at, found, True, drawn, reflectivity))
+        else:
             self.unknown.append(unknown_shape(node, self._inner(node, at)))
 
     def _add_stock(self, node: WorldNode, outer: Placement) -> None:
@@ -196,7 +213,9 @@ class Scene:
             return at
         translation = node.numbers("translation", *default, limit=_THROWN)
         axes = _rotation(*node.numbers("rotation", 0, 0, 1, 0, limit=_THROWN))
-        scales = self.release < "R2023b" and (_SOLIDS.fullmatch(node.kind) or node.kind == "Robot")
+        scales = self.world.release < "R2023b" and (
+            _SOLIDS.fullmatch(node.kind) or node.kind == "Robot"
+        )
         if scales or node.kind == "Transform":
             axes = axes * node.numbers("scale", 1, 1, 1)
         return Placement(at.axes @ axes, at.place(np.array(translation)))
@@ -204,8 +223,8 @@ class Scene:
 
 def unknown_shape(node: WorldNode, at: Placement) -> UnknownShape:
     """Describe a PROTO that is neither filled in nor among the stock objects."""
-    anywhere = bool(node.why_unread) or node.kind in _MESHES
-    return UnknownShape(node, at, node.why_unread or "its shape is not known", anywhere)
+    reason = node.why_unread or "its shape is not known"
+    return UnknownShape(node, at, reason, anywhere=bool(node.why_unread))
 
 
 def _rotation(x: float, y: float, z: float, angle: float) -> NDArray[np.float64]:

@@ -66,7 +66,7 @@ class StockObject(NamedTuple):
 
 
 def _block(
-    size: NDArray[np.float64] | tuple[float, float, float], x: float = 0, y: float = 0, z: float = 0
+    size: NDArray[np.float64] | tuple[float, ...], x: float = 0, y: float = 0, z: float = 0
 ) -> Volume:
     """Make a box that stands on the point (x, y, z)."""
     return box(size, (x, y, z + size[2] / 2))

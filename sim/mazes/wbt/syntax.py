@@ -136,11 +136,11 @@ class _ScriptFoundError(Exception):
     pass
 
 
-def parse_world(content: bytes | str) -> WorldFile:
+def parse_world(content: bytes | str, needs_header: bool = True) -> WorldFile:
     """Parse a world or a PROTO file. Spans count the bytes of `content`, as UTF-8."""
     text = _one_letter_a_byte(content.encode() if isinstance(content, str) else content)
     header = re.match(r"\s*#VRML_SIM\s+(R\d{4}[a-z])?", text)
-    if not header:
+    if needs_header and not header:
         raise InputError("line 1: not a Webots world, which begins with #VRML_SIM")
     builder = _TreeBuilder()
     brackets = ("_OPEN_NODE", "CLOSE_NODE", "OPEN_LIST", "CLOSE_LIST")
@@ -166,7 +166,7 @@ def parse_world(content: bytes | str) -> WorldFile:
             f"; the '{at}' of line {at.line} is not closed" for at in builder.open[-1:]
         )
         raise InputError(f"line {error.line}: the file ends too soon{unclosed}") from None
-    return WorldFile(header[1] or "", parsed[0], parsed[1], builder.definition)
+    return WorldFile((header and header[1]) or "", parsed[0], parsed[1], builder.definition)
 
 
 def _one_letter_a_byte(content: bytes) -> str:

@@ -43,6 +43,17 @@ class Volume(NamedTuple):
         """Outline all of it, seen from above."""
         return _hull(self.points[:, :2])
 
+    def top_under(self, x: float, y: float, z: float) -> float | None:
+        """Give the height of its top, or of a mesh's highest face, straight under that point."""
+        place, (bottom, top) = shapely.points(x, y), self.heights
+        if bottom >= z or not self.plan().intersects(place):
+            return None
+        if self.faces is None:
+            return top if top < z else None
+        under = (self.points[:, 2] < z).tolist()
+        faces = (Volume(self.points[f]) for f in self.faces if all(under[at] for at in f))
+        return max((f.heights[1] for f in faces if f.plan().intersects(place)), default=None)
+
     def outlines(self, height: float, robot: shapely.Point | None = None) -> list[shapely.Polygon]:
         """Outline what it covers at that height. A mesh round the robot is taken to be hollow."""
         bottom, top = self.heights
@@ -66,10 +77,10 @@ class Volume(NamedTuple):
         self, faces: list[list[int]], height: float, robot: shapely.Point | None
     ) -> list[shapely.Polygon]:
         """Fill the cut through a closed mesh. Of an open one, each cut face is a thin wall."""
-        cuts = []
+        cuts, above = [], (self.points[:, 2] > height).tolist()
         for face in faces:
-            cut = self._crossings(np.column_stack([face, np.roll(face, 1)]), height).round(7)
-            if len(cut):
+            if len({above[corner] for corner in face}) == 2:
+                cut = self._crossings(np.column_stack([face, np.roll(face, 1)]), height).round(7)
                 cut = cut[np.argsort(cut[:, np.ptp(cut, axis=0).argmax()])]
                 cuts += list(shapely.linestrings(cut.reshape(-1, 2, 2)))
         if cuts and self._is_closed(faces):
@@ -129,8 +140,8 @@ def subdivision(node: WorldNode, default: int) -> int:
     return min(max(int(node.number("subdivision", default)), 3), _MOST_SIDES)
 
 
-def geometry(node: WorldNode, y_up: bool) -> Volume | None:
-    """Give a geometry node's shape, or None if that is unknown."""
+def geometry(node: WorldNode, y_up: bool) -> Volume | str | None:
+    """Give a geometry node's shape, or why that is not read; or None for any other node."""
     match node.kind:
         case "Box":
             return box(node.numbers("size", 2, 2, 2))
@@ -167,10 +178,10 @@ def floor_rim(node: WorldNode, y_up: bool) -> Points:
     return rim @ Z_UP_TO_Y_UP.T if y_up else rim
 
 
-def _level_ground(node: WorldNode, y_up: bool) -> Volume | None:
+def _level_ground(node: WorldNode, y_up: bool) -> Volume | str:
     heights = node.numbers("height") or [0.0]
     if max(heights) - min(heights) > _FLAT:
-        return None
+        return "uneven ground is not read"
     length, width = (
         (node.number(f"{axis}Dimension", 0) - 1) * node.number(f"{axis}Spacing", 1)
         for axis in ("xz" if y_up else "xy")

@@ -3,7 +3,9 @@ from pathlib import Path
 
 import pytest
 import shapely
+import trimesh
 from pmbgnp.common.errors import InputError
+from pmbgnp.sim.mazes.files import companion_files
 from pmbgnp.sim.mazes.maze import load_maze
 from pmbgnp.sim.mazes.wbt.stock_objects import STOCK_OBJECTS
 
@@ -97,7 +99,23 @@ def test_what_cannot_block_the_robot_raises_no_alarm(world, body):
     assert not (maze["obstacles"] or maze["warnings"] or maze.get("unread")) and maze["start"]
 
 
-def test_a_mesh_file_is_read_by_its_bounding_object(world):
+@pytest.mark.parametrize("name", ["maze.stl", "maze.obj"])
+def test_a_mesh_file_with_its_own_floor(world, tmp_path, name):
+    plate = trimesh.creation.box(bounds=[(-1, -1, 0), (1, 1, 0.2)])
+    ring = trimesh.creation.annulus(0.5, 0.6, segment=[(0, 0, 0.2), (0, 0, 0.3)])
+    (plate + ring).export(tmp_path / name)
+    mesh = f'DEF M Mesh {{ url "../{name}" }}'
+    maze = world(f"Solid {{ {shape(mesh)} boundingObject USE M }} E-puck {{ translation 0 0 .2 }}")
+    assert covered(maze).area == pytest.approx(ring.volume / 0.1, rel=1e-3)
+    assert companion_files(tmp_path / "worlds/w.wbt") == [tmp_path / name]
+
+
+def test_a_robot_in_a_pen_of_its_own_beside_the_arena_keeps_its_start(world):
+    maze = world(f"RectangleArena {{ translation 3 0 0 }} {PEN} E-puck {{ }}")
+    assert maze["arena"] is None and maze["start"] == [0, 0, 0]
+
+
+def test_a_missing_mesh_file_is_read_by_its_bounding_object(world):
     mesh = f"Solid {{ {shape('Mesh { }')} boundingObject Box {{ }} }}"
     assert world(mesh)["bounds"] == [(-1, -1, 1, 1)] and "unread" not in world(mesh)
     assert world(f"Solid {{ {shape('Mesh { }')} }}")["unread"][0]["kind"] == "Mesh"

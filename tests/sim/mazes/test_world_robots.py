@@ -1,6 +1,7 @@
 import pytest
 from pmbgnp.common.errors import InputError
 from pmbgnp.sim.mazes.wbt.built_robots import describe_robot
+from pmbgnp.sim.mazes.wbt.profiles import robot_in_world
 from pmbgnp.sim.mazes.wbt.robots import find_robot
 
 from tests.sim.mazes.worlds import ARENA, QUARTER, shape, write
@@ -106,3 +107,36 @@ def test_spans_count_the_bytes_of_the_file(tmp_path, line_end):
     fields = list(map(spanned, found.node.written.field_spans.values()))
     assert fields == ['name "é"', 'controllerArgs [ "a"\n "b" ]', 'version "2"']
     assert found.stock_kind == "E-puck" and found.node.line == 3
+
+
+@pytest.mark.parametrize(
+    ("body", "name"),
+    [
+        ("E-puck { }", "e-puck"),
+        ("E-puck { kinematic TRUE }", "e-puck-kinematic"),
+        ("Khepera1 { }", "webots-khepera1"),
+        ("Khepera1 { kinematic TRUE }", "webots-khepera1-kinematic"),
+        ("Khepera2 { }", "webots-khepera2"),
+        ("Khepera3 { }", "webots-khepera3"),
+        ("Khepera4 { }", "webots-khepera4"),
+        ("Thymio2 { }", "thymio2"),
+        ("Pioneer3dx { }", "pioneer3dx"),
+    ],
+)
+def test_a_stock_robot_gets_its_profile_and_the_world_is_read_at_its_height(tmp_path, body, name):
+    path = write(tmp_path / "w.wbt", body)
+    profile = robot_in_world(path)
+    assert profile.name == name and profile.sensors[0].height == find_robot(path).heights.sensors
+
+
+def test_a_built_robot_gets_a_profile(tmp_path):
+    profile = robot_in_world(write(tmp_path / "w.wbt", robot()))
+    assert (profile.radius, profile.track, profile.speed_unit) == pytest.approx((0.1, 0.1, 0.024))
+    assert [each.kind for each in profile.sensors] == ["sonar", "generic"]
+    assert profile.webots.motors == ("l", "r") and profile.webots.devices == ("nose", "side")
+
+
+def test_no_other_robot_is_swapped_in(tmp_path):
+    assert robot_in_world(write(tmp_path / "w.wbt", ARENA)) is None
+    with pytest.raises(InputError, match="line 2: Create cannot be modelled: no profile"):
+        robot_in_world(write(tmp_path / "w.wbt", "Create { }"))

@@ -31,7 +31,7 @@ class Job(NamedTuple):
     release: str
 
 
-class Result(Struct, frozen=True):
+class RunResult(Struct, frozen=True):
     error: str = ""  # if the run failed, and then the rest is empty
     fitness: float | None = None
     standard_error: float | None = None
@@ -55,8 +55,8 @@ def release() -> str:
     return f"{version('pmbgnp')} (code {code_fingerprint()[:8]})"
 
 
-def perform(job: Job) -> tuple[Result, str]:
-    """The result and the policy's text."""
+def perform(job: Job) -> tuple[RunResult, str]:
+    """Carry out a run, and give its result and its policy's text."""
     if job.release != release():
         raise OtherReleaseError(release())
     try:
@@ -70,17 +70,17 @@ def perform(job: Job) -> tuple[Result, str]:
         return failure(error)
 
 
-def failure(error: BaseException) -> tuple[Result, str]:
-    return Result(error=one_line(f"{type(error).__name__}: {error}")[:1000]), ""
+def failure(error: BaseException) -> tuple[RunResult, str]:
+    return RunResult(error=one_line(f"{type(error).__name__}: {error}")[:1000]), ""
 
 
-def _run(search: Search) -> tuple[Result, str]:
+def _run(search: Search) -> tuple[RunResult, str]:
     began = time.thread_time()
     search.run()
     conclusion, seconds = conclude(search), time.thread_time() - began
     judged = search.task.has_success and bool(search.task.distinct_trials)
     budget = search.settings.run.evaluations
-    result = Result(
+    result = RunResult(
         fitness=conclusion.estimate.fitness,
         standard_error=conclusion.estimate.standard_error,
         measures=conclusion.further_measures(),

@@ -12,6 +12,7 @@ from pmbgnp.controllers.gnp_controller.runtime.robot import MAX_SPEED, Robot
 from pmbgnp.evolution.programs import conversion
 from pmbgnp.evolution.programs.graphs import Floats, Graphs, Ints, Signature, Variable
 from pmbgnp.evolution.tasks.walls import inputs
+from pmbgnp.sim.robot.programs import KEEP, make_judgment, make_move
 from pmbgnp.sim.robot.records import NODE
 from pmbgnp.sim.robot.simulator import Programs
 
@@ -110,4 +111,12 @@ def _merged(own: tuple[Derived, ...], robot: Robot, rich: bool) -> tuple[Derived
 def _fill(
     nodes: Any, functions: Ints, values: Floats, times: Ints, links: Ints, tested: int, moves: bool
 ) -> None:
-    FILL
+    for at in np.ndindex(nodes.shape):
+        node, function, value = nodes[at], functions[at], np.float64(values[at])
+        no, yes = links[at[0], at[1], 0], links[at[0], at[1], 1]
+        if function < tested:
+            make_judgment(node, function, value, times[at], no, yes)
+        else:
+            one_wheel = (value, KEEP) if function == tested else (KEEP, value)
+            left, right = _speeds_of(value) if moves else one_wheel
+            make_move(node, left, right, times[at], no)

@@ -217,7 +217,7 @@ def locked(folder: Path) -> Iterator[None]:
 
 def _as_stored(folder: Path) -> Settings:
     """Read a run's settings with the paths of its own copies. They are not for building a task."""
-    return resolve([read_layer(folder / SETTINGS)], Consent(to_everything=True))
+    return resolve([read_layer(folder / SETTINGS)], Consent(to_everything=True), training=False)
 
 
 def _fingerprint(folder: Path) -> str:

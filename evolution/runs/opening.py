@@ -23,7 +23,7 @@ def task_of(
         with errors_from(layer.source):
             for key in layer.values:
                 choice(key, "setting", keys)
-    return resolve([remembered, *changes]).build_task(threads, policy)
+    return resolve([remembered, *changes], training=False).build_task(threads, policy)
 
 
 def evaluate(

@@ -1,5 +1,7 @@
 """A run's settings: one flat table, filled from TOML and from flags."""
 
+import itertools
+import os
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -18,6 +20,7 @@ from pmbgnp.evolution.runs.remembering import read_policy, remembered_layer
 from pmbgnp.evolution.tasks import user_code
 from pmbgnp.evolution.tasks.base import BaseTask, Context
 from pmbgnp.evolution.tasks.user_code import Consent
+from pmbgnp.sim.mazes.files import companion_files
 
 INPUTS = "inputs"
 
@@ -79,16 +82,23 @@ class Settings:
         """Give these settings with users' files under new, relative names, and those files."""
         files: dict[str, bytes] = {}
 
+        numbers = itertools.count(1)
+
         def pack(path: str) -> str:
-            name = f"{INPUTS}/{len(files) + 1}/{Path(path).name}"
-            with errors_from(path):
-                files[name] = documents.read_bytes(Path(path))
-            return name
+            paths = [Path(os.path.abspath(each)) for each in (path, *companion_files(Path(path)))]  # noqa: PTH100
+            root, folder = os.path.commonpath([each.parent for each in paths]), next(numbers)
+            names = [f"{INPUTS}/{folder}/{each.relative_to(root).as_posix()}" for each in paths]
+            for name, each in zip(names, paths, strict=True):
+                with errors_from(each):
+                    files[name] = documents.read_bytes(each)
+            return names[0]
 
         return replace(self, task=self.task.map_files(pack)), files
 
 
-def resolve(layers: Sequence[Layer], consent: Consent | None = None) -> Settings:
+def resolve(
+    layers: Sequence[Layer], consent: Consent | None = None, training: bool = True
+) -> Settings:
     """Let later layers override earlier ones, and presets fill in the rest. It runs no code."""
     layers = _with_given_policy(list(map(_with_constants, layers)))
     run = _run_settings(layers)
@@ -101,10 +111,13 @@ def resolve(layers: Sequence[Layer], consent: Consent | None = None) -> Settings
             for key in layer.values:
                 _check_key(key, known, run)
             chosen |= converted_values(algorithm, layer)
+    task = task.for_training() if training else task
     if not _sources(layers, ["evaluations"]):
         usual = presets.PRINTED_BUDGET if run.constants else task.budget(run.evaluations)
         run = structs.replace(run, evaluations=usual)
-    values = presets.values(run.constants, run.algorithm, [run.task, *task.traits()])
+    with errors_from(_sources(layers, task.__struct_fields__) or run.task):
+        traits = task.traits() if training else []
+    values = presets.values(run.constants, run.algorithm, [run.task, *traits])
     preset = converted_values(algorithm, Layer("preset", values))
     objects = {key: value for layer in layers for key, value in layer.objects.items()}
     with errors_from(_sources(layers, chosen)):

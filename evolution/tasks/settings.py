@@ -7,7 +7,7 @@ from msgspec import Struct, structs
 from pmbgnp.common.documents import choice
 
 # These say how one run was carried out, or name its files, and no policy keeps them.
-RUN_ONLY_KEYS = ("from_policy", "source", "reward_source", "robot", "device")
+RUN_ONLY_KEYS = ("from_policy", "source", "reward_source", "robot", "objects", "device")
 
 
 class TaskSettings:
@@ -40,9 +40,9 @@ class TaskSettings:
         return {key: values[key] for key in ("preset", *changed)}
 
     def changes_in_words(self) -> list[str]:
-        """Name the single values that differ from the preset's."""
+        """Name the values that differ from the preset's, apart from the places."""
         changes = self.remembered().items()
-        return [f"{k} = {v}" for k, v in changes if k != "preset" and not isinstance(v, tuple)]
+        return [f"{k} = {v}" for k, v in changes if k not in ("preset", "mazes", "worlds")]
 
     def map_files(self, change: Callable[[str], str]) -> Self:
         """Give these settings with `change` applied to each path of a user's file."""
@@ -50,6 +50,10 @@ class TaskSettings:
         keys = ("from_policy", *(self.CODE_KEYS or ())[1:])
         paths = {key: change(path) for key in keys if (path := self.values().get(key))}
         return structs.replace(self, **paths)
+
+    def for_training(self) -> Self:
+        """Give these settings with what a run takes from the files that they name."""
+        return self
 
     def budget(self, usual: int) -> int:
         """Give the evaluations of a run that names none."""

@@ -23,6 +23,14 @@ Worlds = Annotated[
     list[str] | None,
     Option("--world", metavar="W", help="A Tileworld: 1 to 10, or a text grid. May be repeated."),
 ]
+Objects = Annotated[
+    list[str] | None,
+    Option(
+        "--object",
+        metavar="KIND=ignore|0.3x0.2",
+        help="What to take an object that cannot be read for. May be repeated.",
+    ),
+]
 Assignments = Annotated[
     list[str] | None, Option("--set", metavar="KEY=VALUE", help="Any setting. May be repeated.")
 ]
@@ -36,7 +44,9 @@ Task = Annotated[
 OneMaze = Annotated[
     str, Option("--maze", metavar="M", help="A shipped maze's name, a .json maze or a .wbt world.")
 ]
-Robot = Annotated[str | None, Option(metavar="R", help="A robot's name, or a calibration file.")]
+Robot = Annotated[
+    str | None, Option(metavar="R", help="A robot's name, or a profile or calibration file.")
+]
 Seed = Annotated[int, Option(min=0, max=2**63 - 1, metavar="N", help="The random seed.")]
 Threads = Annotated[
     int | None,

@@ -23,6 +23,7 @@ _SHOW_FORMATS = (".html", ".gif", ".png", ".svg", ".pdf")
 def evaluate(
     path: options.PolicyFile,
     mazes: options.Mazes = None,
+    objects: options.Objects = None,
     worlds: options.Worlds = None,
     task: options.Task = None,
     robot: options.Robot = None,
@@ -44,7 +45,7 @@ def evaluate(
     from pmbgnp.evolution.runs.layers import flag_layers
 
     flags = {"mazes": mazes, "worlds": worlds, "task": task, "robot": robot, "preset": preset}
-    changes = flag_layers(flags | {"device": device}, assignments)
+    changes = flag_layers(flags | {"objects": objects, "device": device}, assignments)
     suffix = faults and choice(faults.suffix, "file type for --faults", _SHOW_FORMATS[2:])
     measures = opening.evaluate(*stored, changes, trials, seed, threads, bool(faults))
     if faults and suffix:
@@ -75,6 +76,7 @@ def _print_mazes(rows: list[dict[str, Any]]) -> None:
 def show(
     path: options.PolicyFile,
     mazes: options.Mazes = None,
+    objects: options.Objects = None,
     worlds: options.Worlds = None,
     task: options.Task = None,
     robot: options.Robot = None,
@@ -100,7 +102,7 @@ def show(
     out = out or unused_path(Path("policy.html"))
     suffix = choice(out.suffix, "file type for --out", _SHOW_FORMATS)
     flags = {"mazes": mazes, "worlds": worlds, "task": task, "robot": robot, "preset": preset}
-    opened = task_of(policy, source, flag_layers(flags, assignments))
+    opened = task_of(policy, source, flag_layers(flags | {"objects": objects}, assignments))
     with errors_from(source):
         content = view_for(opened)(opened, policy, seed).file(path.name, suffix)
     write_atomically(out, content)

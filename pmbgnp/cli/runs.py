@@ -11,7 +11,7 @@ from typer import Argument, Option
 from pmbgnp.bundle import policy_path
 from pmbgnp.cli import options
 from pmbgnp.common.documents import choice
-from pmbgnp.common.errors import errors_from
+from pmbgnp.common.errors import errors_from, one_line
 
 if TYPE_CHECKING:
     from pmbgnp.evolution.runs.folder import Run
@@ -23,6 +23,7 @@ def evolve(
     ] = None,
     algorithm: Annotated[str | None, Option(metavar="A", help="See: list algorithms.")] = None,
     mazes: options.Mazes = None,
+    objects: options.Objects = None,
     worlds: options.Worlds = None,
     robot: options.Robot = None,
     seed: Annotated[int | None, Option(metavar="N", help="The random seed. Default: 0.")] = None,
@@ -60,6 +61,7 @@ def evolve(
         "task": task,
         "algorithm": algorithm,
         "mazes": mazes,
+        "objects": objects,
         "worlds": worlds,
         "robot": robot,
         "device": device,
@@ -77,6 +79,7 @@ def evolve(
     with errors_from(config) if config else nullcontext():
         search = Search(settings, threads)  # reads every input, so bad input leaves no folder
     with start_run(search, folder) as run:
+        print(f"Evolving: {one_line(search.task.description())}.", flush=True)
         _complete(run)
 
 

@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
-
 from pmbgnp.controllers.gnp_controller.runtime.curves import reading_at
 from pmbgnp.controllers.gnp_controller.runtime.derived import Derived
 from pmbgnp.controllers.gnp_controller.runtime.reward import WALL_SEEN
@@ -72,6 +71,11 @@ def derived_variable(derived: Derived, earlier: Sequence[Variable]) -> Variable:
     """Give a derived input the thresholds of its first source, or those of a count."""
     if derived.kind == "steps_since":
         return Variable(derived.name, 0, math.inf, _STEP_COUNTS, _STEP_GRID)
-    source, scale = earlier[derived.sources[0]], sum(derived.weights) if derived.kind == "sum" else 1
-    levels, grid = (tuple(scale * each for each in values) for values in (source.levels, source.grid))
+    source, scale = (
+        earlier[derived.sources[0]],
+        sum(derived.weights) if derived.kind == "sum" else 1,
+    )
+    levels, grid = (
+        tuple(scale * each for each in values) for values in (source.levels, source.grid)
+    )
     return Variable(derived.name, -math.inf, math.inf, levels, tuple(sorted(grid)))

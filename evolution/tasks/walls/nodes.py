@@ -4,10 +4,14 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-
 from pmbgnp.common.jit import inlined, kernel
 from pmbgnp.controllers.gnp_controller.runtime.derived import Derived
-from pmbgnp.controllers.gnp_controller.runtime.policy import WHEEL_SIGNALS, Node, Signal, StoredPolicy, sensor_signals
+from pmbgnp.controllers.gnp_controller.runtime.policy import (
+    WHEEL_SIGNALS,
+    Node,
+    StoredPolicy,
+    sensor_signals,
+)
 from pmbgnp.controllers.gnp_controller.runtime.robot import MAX_SPEED, Robot
 from pmbgnp.evolution.programs import conversion
 from pmbgnp.evolution.programs.graphs import Floats, Graphs, Ints, Signature, Variable
@@ -20,7 +24,9 @@ _SPEEDS = (10.0, -10.0, 5.0, -5.0, 0.0)  # Table 3.2
 # Whole numbers, as a real robot takes them. Full speed comes many times, since Eq. 3.17 punishes
 # the least difference between the wheels, and a nudge should seldom make one.
 _SPEED_GRID = tuple(np.linspace(-14, 14, 61).round().clip(-MAX_SPEED, MAX_SPEED))
-_WHEELS = tuple(Variable(name, low, high, _SPEEDS, _SPEED_GRID) for name, low, high, _ in WHEEL_SIGNALS)
+_WHEELS = tuple(
+    Variable(name, low, high, _SPEEDS, _SPEED_GRID) for name, low, high, _ in WHEEL_SIGNALS
+)
 
 # A move has its faster wheel at full speed. Its value is the right wheel's speed less the left's,
 # so 0 is forward and 20 a spin to the left. Both come many times on the grid.
@@ -84,7 +90,9 @@ class RobotNodes:
         policy = replace(policy, inputs=sensor_signals(self._robot))
         if self._moves:
             nodes = tuple(
-                node._replace(sets=((0, dict(node.sets)[1] - dict(node.sets)[0]),)) if node.sets else node
+                node._replace(sets=((0, dict(node.sets)[1] - dict(node.sets)[0]),))
+                if node.sets
+                else node
                 for node in policy.nodes
             )
             policy = replace(policy, nodes=nodes, outputs=(_MOVE.signal,))

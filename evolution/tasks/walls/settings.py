@@ -1,14 +1,17 @@
 """The settings of wall following."""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self
 
 from msgspec import Meta, structs
 from pmbgnp.common.documents import choice
+from pmbgnp.controllers.gnp_controller.runtime.policy_file import load_policy
 from pmbgnp.controllers.gnp_controller.runtime.robot import is_robot_file
 from pmbgnp.evolution.tasks.settings import TaskSettings
+from pmbgnp.evolution.tasks.walls import robots
 from pmbgnp.sim.mazes.maze import HELD_OUT_MAZES, THESIS_MAZE, TRAINING_MAZES, is_maze_file
-from pmbgnp.sim.robot.conditions import PRESETS, Conditions, Share
+from pmbgnp.sim.robot.conditions import PRESETS, REWARD_KEYS, Conditions, Share
 
 Cost = Annotated[float, Meta(ge=0, le=10_000)]
 Steps = Annotated[int, Meta(ge=0, le=100_000)]
@@ -18,6 +21,11 @@ _NO_COSTS = {"contact_cost": 0.0, "contact_forfeit": 0.0, "patience": 0, "search
 
 def _is_own(maze: object) -> bool:
     return not isinstance(maze, str) or is_maze_file(maze)
+
+
+def _trial_of(preset: str) -> dict[str, Any]:
+    conditions = structs.asdict(PRESETS[preset])
+    return {key: value for key, value in conditions.items() if key not in REWARD_KEYS}
 
 
 class WallPreset(NamedTuple):
@@ -44,15 +52,15 @@ WALL_PRESETS = {
 
 class WallSettings(Conditions, TaskSettings, frozen=True, kw_only=True):
     PRESETS: ClassVar = {
-        name: structs.asdict(PRESETS[name]) | _NO_COSTS | preset.values
-        for name, preset in WALL_PRESETS.items()
+        name: _trial_of(name) | _NO_COSTS | preset.values for name, preset in WALL_PRESETS.items()
     }
     PRINTED_PRESET: ClassVar = "thesis"
     CODE_KEYS: ClassVar = ("reward", "reward_source")
 
     preset: str
     mazes: Annotated[tuple[MazeEntry, ...], Meta(min_length=1, max_length=200)] = TRAINING_MAZES
-    robot: str = ""  # empty: that of `from_policy`, or else the default one
+    objects: tuple[str, ...] = ()  # KIND=ignore or KIND=0.3x0.2, for those that cannot be read
+    robot: str = ""  # empty: that of `from_policy`, or of the worlds, or else the default one
     from_policy: str = ""  # a policy file to improve on
     reward: str = ""  # module:name, in the place of Eq. 3.17
     reward_source: str = ""  # that module's file
@@ -80,17 +88,29 @@ class WallSettings(Conditions, TaskSettings, frozen=True, kw_only=True):
         values = self.for_measuring(self.remembered(), None) | {"mazes": self.mazes}
         return structs.replace(self.defaults(values["preset"]), **values)
 
+    def for_training(self) -> Self:
+        if self.robot or self.from_policy:
+            return self
+        return structs.replace(self, robot=robots.reference_in_worlds(self.mazes))
+
     def budget(self, usual: int) -> int:
         return 5 * usual if self.device == "cuda" else usual  # where each graph gets more trials
 
     def traits(self) -> list[str]:
         """Noise counts as the preset has it, so that a sweep over noise changes nothing else."""
         noise = "noisy" if PRESETS[self.preset].noisy else "noiseless"
-        return [noise, f"{self.steps}-steps", self.device]
+        given = load_policy(Path(self.from_policy)) if self.from_policy else None
+        robot = robots.robot_for(given, self.robot) if given else robots.robot_named(self.robot)
+        scale = ["khepera-scale"] * (robot.band is None)
+        return [noise, f"{self.steps}-steps", self.device, *scale]
 
     def map_files(self, change: Callable[[str], str]) -> Self:
         mazes = tuple(
             change(m) if isinstance(m, str) and is_maze_file(m) else m for m in self.mazes
         )
-        robot = change(self.robot) if is_robot_file(self.robot) else self.robot
+        robot = (
+            change(self.robot)
+            if is_robot_file(self.robot) or robots.is_world(self.robot)
+            else self.robot
+        )
         return TaskSettings.map_files(structs.replace(self, mazes=mazes, robot=robot), change)

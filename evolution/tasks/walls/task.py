@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 from pmbgnp.common.errors import InputError, errors_from
 from pmbgnp.controllers.gnp_controller.runtime.policy import StoredPolicy
-from pmbgnp.controllers.gnp_controller.runtime.robot import DEFAULT_ROBOT, Robot, load_robot
+from pmbgnp.controllers.gnp_controller.runtime.robot import Robot
 from pmbgnp.evolution.programs.graphs import Graphs
 from pmbgnp.evolution.tasks.base import Context, Estimate, GraphTask, Scores, Seeds
 from pmbgnp.evolution.tasks.walls.faults import fitness_under_faults
 from pmbgnp.evolution.tasks.walls.nodes import RobotNodes
+from pmbgnp.evolution.tasks.walls.robots import robot_for, robot_named
 from pmbgnp.evolution.tasks.walls.settings import WALL_PRESETS, MazeEntry, WallSettings
 from pmbgnp.evolution.tasks.walls.trials import WallTrials, combine
 from pmbgnp.sim.mazes.maze import (
@@ -20,12 +21,9 @@ from pmbgnp.sim.mazes.maze import (
     Maze,
     is_maze_file,
     load_maze,
-    maze_path,
     parse_maze,
-    read_document,
 )
 from pmbgnp.sim.paths import PASSAGES_A_STEP, Episodes, Paths
-from pmbgnp.sim.robot.conditions import PRESETS
 from pmbgnp.sim.robot.own_reward import Reward, compile_reward
 from pmbgnp.sim.robot.simulator import Programs, Simulator
 
@@ -41,10 +39,8 @@ class WallFollowing(GraphTask):
     def __init__(self, settings: WallSettings, context: Context) -> None:
         super().__init__(settings, context)
         given = context.policy
-        robot = (
-            given.robot_or(settings.robot) if given else load_robot(settings.robot or DEFAULT_ROBOT)
-        )
-        mazes = [maze_of(entry, robot) for entry in settings.mazes]
+        robot = robot_for(given, settings.robot) if given else robot_named(settings.robot)
+        mazes = [maze_of(entry, robot, settings.objects) for entry in settings.mazes]
         with errors_from(f"the reward {settings.reward}"):
             reward = compile_reward(context.code, robot) if settings.reward else Reward()
         self.trials = WallTrials(robot, mazes, settings, reward, settings.device, context.threads)
@@ -92,7 +88,7 @@ class WallFollowing(GraphTask):
         if not unseen.mazes:
             return {}
         (standard, contact_share), (open_floor, _) = (
-            replace(unseen, conditions=PRESETS[name]).estimate(
+            replace(unseen, conditions=self.settings.in_preset(name)).estimate(
                 self.nodes.programs(graph), REPORTED_TRIALS, rng
             )
             for name in ("standard", "open-floor")
@@ -112,9 +108,7 @@ class WallFollowing(GraphTask):
         if "mazes" in values:
             pairs = zip(self.settings.mazes, self.trials.mazes, strict=True)
             values["mazes"] = [
-                {"name": maze.name} | read_document(maze_path(entry))
-                if isinstance(entry, str) and is_maze_file(entry)
-                else entry
+                maze.document if isinstance(entry, str) and is_maze_file(entry) else entry
                 for entry, maze in pairs
             ]
         return values
@@ -144,8 +138,8 @@ def describe(robot: Robot, settings: WallSettings, mazes: Sequence[Maze]) -> str
     return f"{subject} by {robot.name}, in {trial}; in {', '.join(maze.name for maze in mazes)}"
 
 
-def maze_of(entry: MazeEntry, robot: Robot) -> Maze:
+def maze_of(entry: MazeEntry, robot: Robot, objects: Sequence[str] = ()) -> Maze:
     if isinstance(entry, str):
-        return load_maze(entry, robot.maze_scale)
+        return load_maze(entry, robot.maze_scale, objects)
     with errors_from("a stored maze"):
         return parse_maze(entry)

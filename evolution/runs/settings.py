@@ -68,7 +68,7 @@ class Settings:
 
     @property
     def rich_nodes(self) -> bool:
-        """Whether the algorithm asks for them. Levels of its own are for nodes that set one wheel."""
+        """Whether the algorithm asks for them, and has no levels that are for single wheels."""
         table = self.table()
         return bool(table.get("rich_nodes") and not table["action_levels"])
 

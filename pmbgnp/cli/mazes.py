@@ -15,21 +15,11 @@ from pmbgnp.controllers.gnp_controller.runtime.robot import DEFAULT_ROBOT, Robot
 
 _HELP = "A shipped maze's name, a .json maze, a .wbt world, a micromouse .txt or a ROS map's .yaml."
 
-Objects = Annotated[
-    list[str] | None,
-    Option(
-        "--object",
-        metavar="KIND=RULE",
-        help="What to do with a kind of object in a world: Kind=ignore, Kind=0.3x0.2 for a box "
-        "or Kind=0.3 for a disc, in metres. The kind * is every unread one. May be repeated.",
-    ),
-]
-
 
 def show(
     reference: Annotated[str, Argument(metavar="M", help=_HELP)],
     robot: options.Robot = None,
-    objects: Objects = None,
+    objects: options.Objects = None,
     out: Annotated[
         Path | None,
         Option(metavar="FILE", help="A .png, .svg or .pdf. Default: a new .png in this folder."),
@@ -72,7 +62,7 @@ def convert(
     reference: Annotated[str, Argument(metavar="IN", help=_HELP)],
     out: Annotated[Path, Argument(metavar="OUT", help="A new .json or .wbt file.")],
     protos: Protos = None,
-    objects: Objects = None,
+    objects: options.Objects = None,
 ) -> None:
     """Turn a maze of any kind into a .json maze or a Webots world."""
     from pmbgnp.webots.conversion import as_json, write_world

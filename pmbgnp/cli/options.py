@@ -27,8 +27,9 @@ Objects = Annotated[
     list[str] | None,
     Option(
         "--object",
-        metavar="KIND=ignore|0.3x0.2",
-        help="What to take an object that cannot be read for. May be repeated.",
+        metavar="KIND=RULE",
+        help="What to do with a kind of object in a world: Kind=ignore, Kind=0.3x0.2 for a box "
+        "or Kind=0.3 for a disc, in metres. The kind * is every unread one. May be repeated.",
     ),
 ]
 Assignments = Annotated[

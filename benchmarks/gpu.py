@@ -12,7 +12,6 @@ from pmbgnp.evolution.runs.conclusion import conclude
 from pmbgnp.evolution.runs.layers import Layer
 from pmbgnp.evolution.runs.search import Search
 from pmbgnp.evolution.runs.settings import resolve
-from pmbgnp.evolution.tasks.walls.nodes import programs_of
 from pmbgnp.sim.mazes.maze import HELD_OUT_MAZES, TRAINING_MAZES, load_maze
 from pmbgnp.sim.robot.conditions import PRESETS
 from pmbgnp.sim.robot.simulator import Simulator
@@ -42,7 +41,7 @@ def population():
     while search.evaluations < BUDGETS[0] / 2 or not search.latest:
         search.advance()
     conclude(search)  # so that nothing is left to compile
-    return programs_of(search.algorithm.ask().graphs)
+    return search.task.programs(search.algorithm.ask().graphs)
 
 
 def speed(simulator, programs, trials, counting=False):
@@ -104,7 +103,7 @@ def timed_search(seed, evaluations, judge):
         pass
     graph = conclude(search).program
     seconds = time.perf_counter() - began
-    outcomes = judge.run(programs_of(graph), seeds(20_000), False).outcomes
+    outcomes = judge.run(search.task.programs(graph), seeds(20_000), False).outcomes
     fitness = outcomes["reward"].mean() / STANDARD.steps
     return fitness, np.mean(outcomes["contacts"] > 0), search.generations, seconds, sum(spent)
 

@@ -1,13 +1,14 @@
 import json
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 import shapely
 from pmbgnp.controllers.gnp_controller.runtime.policy_file import parse_policy, policy_text
-from pmbgnp.controllers.gnp_controller.runtime.robot import load_robot
+from pmbgnp.controllers.gnp_controller.runtime.robot import load_robot, parse_robot
 from pmbgnp.evolution.runs.conclusion import conclude
 from pmbgnp.evolution.runs.layers import Layer
 from pmbgnp.evolution.runs.search import Search
@@ -67,6 +68,57 @@ def random_policy(rng, size=12):
     return {"start": int(rng.integers(size)), "nodes": nodes}
 
 
+def random_robot_policy(rng, robot, size=12):
+    """A policy of version 2, with whole moves and every kind of derived input."""
+    names = robot.sensor_names
+    inputs = [{"name": each.name, "range": [each.low, each.high]} for each in robot.sensors]
+    levels = {
+        each.name: each.nothing + (each.strongest - each.nothing) / 30 for each in robot.sensors
+    }
+    first, last = names[0], names[-1]
+    derived = [
+        {"name": "ahead", "max": [names[at] for at in robot.ahead]},
+        {"name": "least", "min": names},
+        {"name": "lean", "sum": {first: 1, "ahead": -0.5}},
+        {"name": "blind", "steps_since": "ahead", "at_least": levels[first]},
+        {"name": "near", "steps_since": last, "at_most": levels[last]},
+    ]
+    levels |= {"ahead": levels[first], "least": levels[last] / 3, "lean": 1, "blind": 4, "near": 2}
+    nodes = []
+    for id in range(size):
+        time = int(rng.choice([0, 1, 2, 5, 7])) if id < size - 1 else 5
+        links = rng.integers(0 if time else id + 1, size, 2).tolist()
+        if rng.random() < 0.5:
+            name = str(rng.choice([*rng.choice(names, 2), *list(levels)[-5:]]))
+            node = {"type": "judgment", "input": name, "threshold": levels[name], "next": links}
+        else:
+            wheels = rng.permutation(["left wheel", "right wheel"])[: rng.integers(1, 3)]
+            speeds = {str(wheel): float(rng.choice([10, 10, 10, 6.5, 0, -10])) for wheel in wheels}
+            node = {"type": "processing", "set": speeds, "next": links[:1]}
+        nodes.append({"id": id, "time": time, **node})
+    outputs = [{"name": f"{wheel} wheel", "range": [-10, 10]} for wheel in ("left", "right")]
+    signals = {"inputs": inputs, "derived": derived, "outputs": outputs}
+    about = {"version": 2, "task": "wall-following", "robot": robot.to_document()}
+    return {**about, **signals, "start": int(rng.integers(size)), "nodes": nodes}
+
+
+def ring_robot(count):
+    """A robot whose sensors are of every kind and shape of curve in turn."""
+    kinds = [
+        {"kind": "infra-red", "curve": [[0, 900, 0.1], [0.01, 990, 0], [0.12, 50, 0.05]]},
+        {"kind": "sonar", "curve": [[0.02, 0.02, 0.01], [0.5, 0.5, 0.02]]},
+        {"kind": "generic", "curve": [[0, -5], [0.1, 20], [0.3, 30]], "tilt": 0.3},
+        {"kind": "infra-red", "curve": [[0, 1023], [0.08, 0]]},
+    ]
+    sensors = [
+        {"name": f"s{at}", "x": 0.02 * np.cos(turn), "y": 0.02 * np.sin(turn), "heading": turn}
+        | kinds[at % 4]
+        for at, turn in enumerate(np.arange(count) * 2 * np.pi / count)
+    ]
+    drive = {"radius": 0.03, "track": 0.05, "speed_unit": 0.01, "step_length": 0.064}
+    return parse_robot({"version": 2, "name": f"ring{count}", **drive, "sensors": sensors})
+
+
 def box(left, bottom, right, top):
     return [[left, bottom], [right, bottom], [right, top], [left, top]]
 
@@ -79,6 +131,12 @@ def random_maze(rng, thinnest=1e-5):
         wall = line.buffer(np.geomspace(thinnest, 0.03)[rng.integers(50)] / 2, cap_style="flat")
         obstacles.append(shapely.get_coordinates(wall).tolist())
     return parse_maze({"arena": box(0, 0, 0.6, 0.6), "obstacles": obstacles})
+
+
+def painted(maze, spread=0.2):
+    """The maze with a finish for each wall, from dark to bright."""
+    low = np.resize([0.3, 0.8, 0.5], len(maze.walls()))
+    return replace(maze, _reflectivity=np.column_stack([low, low + spread]))
 
 
 def joined(programs):

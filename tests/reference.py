@@ -10,16 +10,37 @@ def walls_of(maze):
     return maze.space.boundary if maze.enclosed else shapely.multilinestrings(maze.space.interiors)
 
 
-def clean_readings(robot, walls, x, y, heading, scales=(1,) * 8):
+def clean_readings(robot, walls, x, y, heading, scales=1, finish_at=lambda point: 1):
+    """`finish_at` gives the infra-red factor of the wall at a complex point."""
     readings = []
-    for sensor, scale in zip(robot.sensors, scales, strict=True):
+    for sensor, scale in zip(robot.sensors, scales * np.ones(len(robot.sensors)), strict=True):
         root = complex(x, y) + complex(sensor.x, sensor.y) * np.exp(1j * heading)
-        tip = root + 0.2 * np.exp(1j * (heading + sensor.heading))
-        ray = shapely.linestrings([[root.real, root.imag], [tip.real, tip.imag]])
-        hits = shapely.get_coordinates(ray.intersection(walls))
-        distance = min((abs(complex(*hit) - root) for hit in hits), default=1)
+        direction = np.exp(1j * (heading + sensor.heading))
+        hit = first_hit(walls, root, direction)
+        distance = math.inf if hit is None else abs(hit - root) / math.cos(sensor.tilt)
+        if hit is not None and sensor.kind == "infra-red":
+            distance /= finish_at(hit)
+        if hit is not None and sensor.kind == "sonar":
+            before = hit - 1e-7 * direction
+            nearest = shapely.shortest_line(walls, shapely.points(before.real, before.imag))
+            if abs(complex(*nearest.coords[0]) - before) < 1e-7 * math.cos(math.pi / 8):
+                distance = math.inf
         readings.append(np.interp(distance / scale, *zip(*sensor.curve, strict=True)))
     return np.array(readings)
+
+
+def first_hit(walls, root, direction):
+    tip = root + 20 * direction
+    ray = shapely.linestrings([[root.real, root.imag], [tip.real, tip.imag]])
+    hits = [complex(*hit) for hit in shapely.get_coordinates(ray.intersection(walls))]
+    return min(hits, key=lambda hit: abs(hit - root), default=None)
+
+
+def nearest_wall(robot, walls, x, y, heading):
+    """The gap between body and wall, and the side on which that wall lies."""
+    offset = complex(*shapely.shortest_line(walls, shapely.points(x, y)).coords[0]) - complex(x, y)
+    side = "left" if math.sin(np.angle(offset) - heading) > 0 else "right"
+    return abs(offset) - robot.radius, side
 
 
 def move(robot, walls, x, y, heading, left, right):
@@ -42,8 +63,9 @@ def move(robot, walls, x, y, heading, left, right):
     return x, y, heading + turn, contact
 
 
-def reward(left, right, readings, contact):
-    along_wall = all(readings < 1000) and any(readings > 100)
+def reward(left, right, readings, contact, along_wall=None):
+    if along_wall is None:
+        along_wall = all(readings < 1000) and any(readings > 100)
     value = (left + right) / 20 * (1 - math.sqrt(abs(left - right) / 20)) * along_wall
     return min(value, 0) if contact else value
 

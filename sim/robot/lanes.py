@@ -16,5 +16,5 @@ def lanes(state: Any) -> range:
 
 @inlined
 def sensors(state: Any, setup: Any) -> range:
-    """Give the sensors' places. A GPU's single lane is made to measure, so its range is constant."""
+    """Give the sensors' places. A GPU's state is made to measure, so its range is constant."""
     return range(len(state.distance) if len(state.x) == 1 else setup.sensors)

@@ -38,7 +38,7 @@ def signature_for(robot: Robot, printed: bool) -> Signature:
     )
 
 
-def programs_of(graphs: Graphs, inputs: int = 8) -> Programs:
+def programs_of(graphs: Graphs, inputs: int) -> Programs:
     nodes = np.empty(graphs["function"].shape, NODE)
     _fill(nodes, graphs["function"], graphs["value"], graphs["time"], graphs["links"], inputs)
     return Programs(nodes, graphs["start"])

@@ -25,7 +25,6 @@ from pmbgnp.sim.mazes.maze import (
     read_document,
 )
 from pmbgnp.sim.paths import PASSAGES_A_STEP, Episodes, Paths
-from pmbgnp.sim.robot.conditions import PRESETS
 from pmbgnp.sim.robot.own_reward import Reward, compile_reward
 from pmbgnp.sim.robot.simulator import Programs, Simulator
 
@@ -59,6 +58,9 @@ class WallFollowing(GraphTask):
     def _simulator(self) -> Simulator:
         return self.trials.simulator(self.settings.patience)
 
+    def programs(self, graphs: Graphs) -> Programs:
+        return programs_of(graphs, len(self.trials.robot.sensors))
+
     def prepare(self) -> None:
         _ = self._simulator
 
@@ -67,7 +69,7 @@ class WallFollowing(GraphTask):
 
     def score(self, graphs: Graphs, seeds: Seeds, counting: bool = True) -> Scores:
         settings = self.settings
-        outcomes, visits = self._simulator.run(programs_of(graphs), seeds, counting)
+        outcomes, visits = self._simulator.run(self.programs(graphs), seeds, counting)
         earned, contacts = self.trials.mean_rewards(outcomes), outcomes["contacts"]
         if not np.isfinite(earned).all():
             raise InputError(f"{settings.reward} gave a reward that is not a finite number")
@@ -77,21 +79,21 @@ class WallFollowing(GraphTask):
         return Scores(fitness, visits, int(outcomes["steps"].sum()), fitness >= SUCCESS)
 
     def paths(self, graphs: Graphs, seeds: Seeds) -> tuple[Paths, int]:
-        return self._simulator.paths(programs_of(graphs), seeds)
+        return self._simulator.paths(self.programs(graphs), seeds)
 
     def episodes(self, seeds: Seeds) -> Episodes:
         return self._simulator.episodes(seeds, self.settings.contact_cost)
 
     def estimate_fitness(self, graph: Graphs, rng: np.random.Generator) -> Estimate:
-        return self.reported_trials.estimate(programs_of(graph), REPORTED_TRIALS, rng)[0]
+        return self.reported_trials.estimate(self.programs(graph), REPORTED_TRIALS, rng)[0]
 
     def further_measures(self, graph: Graphs, rng: np.random.Generator) -> dict[str, float]:
         unseen = replace(self.reported_trials, mazes=self.unseen_mazes())
         if not unseen.mazes:
             return {}
         (standard, contact_share), (open_floor, _) = (
-            replace(unseen, conditions=PRESETS[name]).estimate(
-                programs_of(graph), REPORTED_TRIALS, rng
+            replace(unseen, conditions=self.settings.in_preset(name)).estimate(
+                self.programs(graph), REPORTED_TRIALS, rng
             )
             for name in ("standard", "open-floor")
         )

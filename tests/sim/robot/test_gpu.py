@@ -16,7 +16,17 @@ from pmbgnp.sim.mazes.maze import load_maze
 from pmbgnp.sim.robot.conditions import PRESETS
 from pmbgnp.sim.robot.simulator import Programs, Simulator
 
-from tests.helpers import KHEPERA, ROOT, follower, joined, random_policy, seeds
+from tests.helpers import (
+    KHEPERA,
+    ROOT,
+    follower,
+    joined,
+    painted,
+    random_policy,
+    random_robot_policy,
+    ring_robot,
+    seeds,
+)
 
 needs_extra = pytest.mark.skipif(not find_spec("numba_cuda"), reason="needs numba-cuda")
 
@@ -26,9 +36,12 @@ SIMULATED = """
 import pickle, sys
 from pmbgnp.sim.robot import gpu
 from pmbgnp.sim.robot import gpu_kernel
-from tests.sim.robot.test_gpu import results
+from tests.sim.robot.test_gpu import results, ring_results
 gpu._STEPS_PER_LAUNCH, gpu_kernel.BLOCK, gpu_kernel._TALLY = 1, 8, 20
-pickle.dump((results("cuda", 7, 50), results("cuda", 1, 5, False)), sys.stdout.buffer)
+pickle.dump(
+    (results("cuda", 7, 50), results("cuda", 1, 5, False), ring_results("cuda")),
+    sys.stdout.buffer,
+)
 """
 
 
@@ -48,11 +61,20 @@ def results(device, trials, steps, counting=True):
     return simulator.run(programs, seeds(trials)[::-1], counting)
 
 
+def ring_results(device):
+    """Derived inputs, whole moves and every kind of sensor, among dull walls and with a side."""
+    rng, robot = np.random.default_rng(2), ring_robot(12)
+    each = [Programs.of(parse_policy(random_robot_policy(rng, robot))) for _ in range(4)]
+    conditions = structs.replace(PRESETS["training"], steps=25, side="right")
+    simulator = Simulator(robot, [painted(load_maze("room"))], conditions, device=device)
+    return simulator.run(joined(each), seeds(3))
+
+
 @needs_extra
 def test_the_simulated_gpu_repeats_the_cpus_trials():
     command = [sys.executable, "-W", "ignore:overflow", "-c", SIMULATED]
     environment = os.environ | {"NUMBA_ENABLE_CUDASIM": "1"}
-    gpu, uncounted = pickle.loads(subprocess.check_output(command, cwd=ROOT, env=environment))
+    gpu, uncounted, ring = pickle.loads(subprocess.check_output(command, cwd=ROOT, env=environment))
     cpu = results("cpu", 7, 50)
     assert cpu.outcomes["contacts"].any() and cpu.outcomes["reward"].max() > 20
     assert {30, 50} < set(cpu.outcomes["steps"].flat)
@@ -60,6 +82,9 @@ def test_the_simulated_gpu_repeats_the_cpus_trials():
     assert (gpu.outcomes[["steps", "contacts"]] == cpu.outcomes[["steps", "contacts"]]).all()
     assert gpu.visits.tolist() == cpu.visits.tolist()
     assert uncounted.visits.size == 0 and (uncounted.outcomes["steps"] == 5).all()
+    outcomes, visits = ring_results("cpu")
+    assert outcomes["reward"].any() and ring.visits.tolist() == visits.tolist()
+    assert ring.outcomes["reward"] == pytest.approx(outcomes["reward"], abs=1e-4)
 
 
 @needs_extra

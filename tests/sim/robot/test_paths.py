@@ -29,7 +29,7 @@ def test_a_policy_that_drives_episodes_from_outside_earns_the_same():
     episodes, earned = simulator().episodes(seeds(70)), 0
     controllers = [POLICY.controller() for _ in range(70)]
     while episodes.running.any():
-        wheels = [each.step(row) for each, row in zip(controllers, episodes.inputs, strict=True)]
+        wheels = [each(row) for each, row in zip(controllers, episodes.inputs, strict=True)]
         episodes.step(np.array(wheels, np.float32))
         earned += episodes.rewards
     expected = simulator().run(PROGRAMS, seeds(70)).outcomes["reward"][0]

@@ -41,7 +41,7 @@ def population():
     while search.evaluations < BUDGETS[0] / 2 or not search.latest:
         search.advance()
     conclude(search)  # so that nothing is left to compile
-    return search.task.programs(search.algorithm.ask().graphs)
+    return search.task.nodes.programs(search.algorithm.ask().graphs)
 
 
 def speed(simulator, programs, trials, counting=False):
@@ -103,7 +103,7 @@ def timed_search(seed, evaluations, judge):
         pass
     graph = conclude(search).program
     seconds = time.perf_counter() - began
-    outcomes = judge.run(search.task.programs(graph), seeds(20_000), False).outcomes
+    outcomes = judge.run(search.task.nodes.programs(graph), seeds(20_000), False).outcomes
     fitness = outcomes["reward"].mean() / STANDARD.steps
     return fitness, np.mean(outcomes["contacts"] > 0), search.generations, seconds, sum(spent)
 

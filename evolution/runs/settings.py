@@ -85,7 +85,8 @@ class Settings:
         numbers = itertools.count(1)
 
         def pack(path: str) -> str:
-            paths = [Path(os.path.abspath(each)) for each in (path, *companion_files(Path(path)))]  # noqa: PTH100
+            given = [Path(path), *companion_files(Path(path))]
+            paths = [each.parent.resolve() / each.name for each in given]
             root, folder = os.path.commonpath([each.parent for each in paths]), next(numbers)
             names = [f"{INPUTS}/{folder}/{each.relative_to(root).as_posix()}" for each in paths]
             for name, each in zip(names, paths, strict=True):

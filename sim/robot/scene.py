@@ -36,9 +36,9 @@ def scene_of(robot: Robot, mazes: Sequence[Maze], conditions: Conditions, patien
             parts.append(floor.with_starts(start_poses(floor, maze, robot, conditions)))
     floors, setups = joined(parts), np.zeros(1, records.SETUP)
     setup = setups[0]
-    setup.patience, setup.cells_a_metre = patience, 1 / cell_size(reach)
     setup.dull_walls = any((floors.links[end] != 1).any() for end in ("dullest", "brightest"))
     _describe_trial(setup, robot, conditions)
+    setup.patience, setup.cells_a_metre = patience, 1 / cell_size(reach)
     for place, sensor in enumerate(robot.sensors):
         _describe_sensor(setup, place, sensor, conditions)
     return Scene(floors, setups, _curves(robot.sensors))

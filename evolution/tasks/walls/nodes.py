@@ -14,7 +14,7 @@ from pmbgnp.controllers.gnp_controller.runtime.policy import (
 )
 from pmbgnp.controllers.gnp_controller.runtime.robot import MAX_SPEED, Robot
 from pmbgnp.evolution.programs import conversion
-from pmbgnp.evolution.programs.graphs import Floats, Graphs, Ints, Signature, Variable
+from pmbgnp.evolution.programs.graphs import Graphs, Signature, Variable
 from pmbgnp.evolution.tasks.walls import inputs
 from pmbgnp.sim.robot.programs import KEEP, make_judgment, make_move
 from pmbgnp.sim.robot.records import NODE
@@ -117,7 +117,7 @@ def _merged(own: tuple[Derived, ...], robot: Robot, rich: bool) -> tuple[Derived
 
 @kernel
 def _fill(
-    nodes: Any, functions: Ints, values: Floats, times: Ints, links: Ints, tested: int, moves: bool
+    nodes: Any, functions: Any, values: Any, times: Any, links: Any, tested: int, moves: bool
 ) -> None:
     for at in np.ndindex(nodes.shape):
         node, function, value = nodes[at], functions[at], np.float64(values[at])

@@ -50,7 +50,7 @@ class WallTrials:
 
     def mean_rewards(self, outcomes: NDArray[Any]) -> Floats:
         """Give each trial's fitness (Eq. 3.18), on the scale of Eq. 3.17."""
-        return np.asarray(outcomes["reward"], float) / self.conditions.steps
+        return np.asarray(outcomes["reward"].astype(float) / self.conditions.steps)
 
     def summed_up(self, outcomes: NDArray[Any]) -> tuple[Estimate, float]:
         """Give the fitness in the reward's own units, and the share of trials with contact."""

@@ -78,7 +78,8 @@ def test_a_worlds_own_protos_travel_with_the_run(cli):
     world("mine/worlds/a.wbt", more='EXTERNPROTO "../protos/Block.proto"\nBlock { }')
     Path("mine/protos").mkdir()
     Path("mine/protos/Block.proto").write_text(
-        "#VRML_SIM R2025a utf8\nPROTO Block [ ] { SolidBox { translation -0.4 0 0 size 0.2 0.2 0.2 } }"
+        "#VRML_SIM R2025a utf8\n"
+        "PROTO Block [ ] { SolidBox { translation -0.4 0 0 size 0.2 0.2 0.2 } }"
     )
     assert cli("evolve", "--maze=mine/worlds/a.wbt", "--evaluations=1", "--out=a").status == 0
     shutil.rmtree("mine")

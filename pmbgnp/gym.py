@@ -22,7 +22,7 @@ gymnasium = need("gymnasium", "gym")
 Vector = NDArray[np.float32]
 
 
-class Khepera(gymnasium.Env):  # type: ignore[misc,name-defined]
+class RobotEnvironment(gymnasium.Env):  # type: ignore[misc,name-defined]
     """The standard trial, with readings from 0 to 1 and wheel speeds from -1 to 1.
 
     The reward is Eq. 3.17. Further keywords change the trial, as `--set` does.
@@ -68,4 +68,4 @@ class Khepera(gymnasium.Env):  # type: ignore[misc,name-defined]
         return np.asarray(shares.clip(0, 1), np.float32)
 
 
-gymnasium.register("Khepera-v0", entry_point="pmbgnp.gym:Khepera")
+gymnasium.register("Khepera-v0", entry_point="pmbgnp.gym:RobotEnvironment")

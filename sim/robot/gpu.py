@@ -12,7 +12,7 @@ from pmbgnp.common.errors import InputError
 from pmbgnp.sim.robot.grid import Floors
 from pmbgnp.sim.robot.programs import Programs
 from pmbgnp.sim.robot.records import OUTCOME
-from pmbgnp.sim.robot.scene import Scene
+from pmbgnp.sim.robot.scene import RobotScene
 
 _STEPS_PER_LAUNCH = 2**29  # keeps each launch short, for a display's watchdog
 
@@ -20,7 +20,7 @@ _STEPS_PER_LAUNCH = 2**29  # keeps each launch short, for a display's watchdog
 class Gpu:
     """Keeps the mazes and the robot on the device, and runs trials in them."""
 
-    def __init__(self, scene: Scene) -> None:
+    def __init__(self, scene: RobotScene) -> None:
         if sys.platform == "darwin":
             raise InputError("the device cuda needs an NVIDIA GPU, and macOS supports none")
         extras.check_installed("numba_cuda", "cuda")

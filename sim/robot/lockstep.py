@@ -12,7 +12,7 @@ from pmbgnp.sim.robot.grid import Floors
 from pmbgnp.sim.robot.kernel import begin, park
 from pmbgnp.sim.robot.programs import terms_of
 from pmbgnp.sim.robot.records import LANES
-from pmbgnp.sim.robot.scene import Scene, blank_states
+from pmbgnp.sim.robot.scene import RobotScene, blank_states
 
 
 class RobotEpisodes:
@@ -22,7 +22,7 @@ class RobotEpisodes:
 
     def __init__(
         self,
-        scene: Scene,
+        scene: RobotScene,
         seeds: NDArray[np.uint64],
         contact_cost: float,
         own_reward: Any,

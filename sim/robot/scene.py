@@ -20,7 +20,7 @@ _NO_RAMP = 1e30  # so quick that the mean speed of a step rounds to the command
 _SONAR_CONE = math.radians(22.5)  # from a wall's normal, as in Webots
 
 
-class Scene(NamedTuple):
+class RobotScene(NamedTuple):
     """The first arguments of every kernel."""
 
     floors: Floors
@@ -28,7 +28,9 @@ class Scene(NamedTuple):
     curves: NDArray[np.float32]  # (sensors, pieces, PIECE_COLUMNS)
 
 
-def scene_of(robot: Robot, mazes: Sequence[Maze], conditions: Conditions, patience: int) -> Scene:
+def scene_of(
+    robot: Robot, mazes: Sequence[Maze], conditions: Conditions, patience: int
+) -> RobotScene:
     reach, parts = _reach(robot, conditions), []
     for maze in mazes:
         with errors_from(maze.source):
@@ -41,7 +43,7 @@ def scene_of(robot: Robot, mazes: Sequence[Maze], conditions: Conditions, patien
     setup.patience, setup.cells_a_metre = patience, 1 / cell_size(reach)
     for place, sensor in enumerate(robot.sensors):
         _describe_sensor(setup, place, sensor, conditions)
-    return Scene(floors, setups, _curves(robot.sensors))
+    return RobotScene(floors, setups, _curves(robot.sensors))
 
 
 def blank_states(count: int = 1) -> NDArray[Any]:

@@ -7,11 +7,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from msgspec import structs
 from pmbgnp.controllers.gnp_controller.runtime.robot import Robot
+from pmbgnp.controllers.gnp_controller.runtime.sensors import INFRA_RED
 from pmbgnp.evolution.tasks.walls.trials import WallTrials
 from pmbgnp.sim.robot.simulator import Programs
 
 
-class Fault(NamedTuple):
+class Impairment(NamedTuple):
+    """Something that can go wrong, and the levels at which it is tried."""
+
     unit: str
     levels: tuple[float, ...]  # if empty, the place of each sensor
     apply: Callable[[WallTrials, float], WallTrials]
@@ -26,9 +29,11 @@ def _with_robot(trials: WallTrials, **changes: object) -> WallTrials:
 
 
 def _with_ranges(trials: WallTrials, share: float) -> WallTrials:
-    """Less light comes back from a darker wall, so each reading needs it nearer."""
+    """Shorten the infra-red sensors' range, as a darker wall does."""
     sensors = tuple(
         replace(sensor, curve=tuple((share * far, level) for far, level in sensor.curve))
+        if sensor.kind == INFRA_RED
+        else sensor
         for sensor in trials.robot.sensors
     )
     return _with_robot(trials, sensors=sensors)
@@ -56,17 +61,17 @@ def _with_delay(trials: WallTrials, share: float) -> WallTrials:
 
 
 FAULTS = {
-    "darker walls": Fault("share of the sensors' range", (1, 0.85, 0.7, 0.55, 0.4), _with_ranges),
-    "a dead sensor": Fault("", (), _without_sensor),
-    "spikes": Fault(
-        "share of readings",
-        (0, 0.002, 0.005, 0.01, 0.02),
-        _with_condition("spike_share"),
+    "darker walls": Impairment(
+        "share of the sensors' range", (1, 0.85, 0.7, 0.55, 0.4), _with_ranges
     ),
-    "wheel slip": Fault(
+    "a dead sensor": Impairment("", (), _without_sensor),
+    "spikes": Impairment(
+        "share of readings", (0, 0.002, 0.005, 0.01, 0.02), _with_condition("spike_share")
+    ),
+    "wheel slip": Impairment(
         "± share of a step's travel", (0.05, 0.1, 0.2, 0.3, 0.4), _with_condition("slip_spread")
     ),
-    "delay": Fault("steps", (0, 0.25, 0.5, 0.75, 1), _with_delay),
+    "delay": Impairment("steps", (0, 0.25, 0.5, 0.75, 1), _with_delay),
 }
 
 

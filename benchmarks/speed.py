@@ -1,6 +1,7 @@
 """Simulator speed, as ratios from one run: python -m benchmarks.speed [POLICY]
 
-Needs Debian or Ubuntu, and g++. The peers are installed apart, in benchmarks/.peers.
+With --robots it times only the robots, and needs nothing more. Otherwise it needs Debian or
+Ubuntu, and g++. The peers are installed apart, in benchmarks/.peers.
 """
 
 import json
@@ -14,8 +15,10 @@ from pathlib import Path
 from statistics import median
 
 import numpy as np
-from pmbgnp.controllers.gnp_controller.runtime.policy_file import load_policy
-from pmbgnp.sim.mazes.maze import parse_maze
+from pmbgnp.controllers.gnp_controller.runtime.curves import reading_at
+from pmbgnp.controllers.gnp_controller.runtime.policy_file import load_policy, parse_policy
+from pmbgnp.controllers.gnp_controller.runtime.robot import load_robot
+from pmbgnp.sim.mazes.maze import SHIPPED_MAZES, load_maze, parse_maze
 from pmbgnp.sim.robot.conditions import PRESETS
 from pmbgnp.sim.robot.simulator import Programs, Simulator
 
@@ -24,6 +27,7 @@ PEERS = HERE / ".peers"
 EXAMPLE = HERE.parent / "controllers" / "gnp_controller" / "policy.json"
 FOUR_BOXES = HERE / "four_boxes.json"
 ROUNDS, TRIALS = 9, 40_000
+ROBOTS = "khepera1", "e-puck", "thymio2", "webots-khepera3", "webots-khepera4", "pioneer3dx"
 # A step's arithmetic, counted from the source with a multiply-add as one operation: motion 100,
 # cell 10, curves 215, sensor noise 215, reward 25, 5 nodes at 3, and 1.33 walls in reach at 145.
 OPERATIONS_A_STEP = 775
@@ -70,20 +74,71 @@ def tiled(layout, side):
     return {"arena": (np.array(layout["arena"]) * side).tolist(), "obstacles": obstacles.tolist()}
 
 
-def timer(policy, maze, threads=1, counting=False):
-    simulator = Simulator(policy.robot, [maze], PRESETS["standard"], threads=threads)
-    programs, seeds = Programs.of(policy), np.arange(TRIALS, dtype=np.uint64)
+def timer(policy, *mazes, threads=1, counting=False, trials=TRIALS):
+    simulator = Simulator(policy.robot, mazes, PRESETS["standard"], threads=threads)
+    programs, seeds = Programs.of(policy), np.arange(trials, dtype=np.uint64)
+
+    clock = time.perf_counter if threads > 1 else time.thread_time
 
     def speed():
-        began = time.perf_counter()
+        began = clock()
         steps = simulator.run(programs, seeds, counting).outcomes["steps"].sum()
-        return steps / (time.perf_counter() - began)
+        return steps / (clock() - began)
 
     speed()
     return speed
 
 
-def main():
+def bouncer(robot):
+    """A policy that suits any robot: it spins while something is near ahead, or else drives on."""
+    sensor = robot.sensors[robot.front[0]]
+    near = reading_at(sensor.curve, 0.8 * robot.radius)
+    wheels = "left wheel", "right wheel"
+    moves = [
+        {"id": at, "type": "processing", "set": dict(zip(wheels, speeds, strict=True))}
+        for at, speeds in enumerate([(10, 10), (-10, 10)], 1)
+    ]
+    test = {"id": 0, "type": "judgment", "input": "ahead", "threshold": near}
+    return parse_policy(
+        {
+            "version": 2,
+            "task": "wall-following",
+            "robot": robot.to_document(),
+            "inputs": [{"name": s.name, "range": [s.low, s.high]} for s in robot.sensors],
+            "derived": [{"name": "ahead", "max": [robot.sensors[at].name for at in robot.ahead]}],
+            "outputs": [{"name": wheel, "range": [-10, 10]} for wheel in wheels],
+            "start": 0,
+            "nodes": [
+                test | {"time": 1, "next": [1, 2]},
+                *(move | {"time": 5, "next": [0]} for move in moves),
+            ],
+        }
+    )
+
+
+def robot_timers(trials=TRIALS):
+    """Each gives readings a second: sensors times steps, in the shipped mazes at their scale."""
+
+    def readings_timer(robot):
+        mazes = [load_maze(name, robot.maze_scale) for name in SHIPPED_MAZES]
+        speed = timer(bouncer(robot), *mazes, trials=trials)
+        return lambda: len(robot.sensors) * speed()
+
+    return {name: readings_timer(load_robot(name)) for name in ROBOTS}
+
+
+def print_table(unit, sides):
+    """Times the sides in turn, so that a busy machine slows them alike."""
+    rounds = [[side() for side in sides.values()] for _ in range(ROUNDS)]
+    speeds = [median(column) for column in zip(*rounds, strict=True)]
+    print(f"| | M {unit} a second | against the first row |\n|---|---|---|")
+    for name, speed in zip(sides, speeds, strict=True):
+        ratio = speed / speeds[0]
+        against = f"{ratio:.2f}" if ratio > 0.5 else f"1 / {1 / ratio:.1f}"
+        print(f"| {name} | {speed / 1e6:.2f} | {against} |")
+
+
+def compare_with_peers():
     install_peers()
     policy = load_policy(Path(sys.argv[1]) if sys.argv[1:] else EXAMPLE)
     layout = json.loads(FOUR_BOXES.read_text())
@@ -105,14 +160,11 @@ def main():
             f"pmbgnp, {len(large.walls()):,} walls over 100 times the area": timer(policy, large),
             "pmbgnp, two threads": two_threads,
         }
-        rounds = [[side() for side in sides.values()] for _ in range(ROUNDS)]
-    speeds = [median(column) for column in zip(*rounds, strict=True)]
-    print("| | M steps a second | against the first row |\n|---|---|---|")
-    for name, speed in zip(sides, speeds, strict=True):
-        ratio = speed / speeds[0]
-        against = f"{ratio:.2f}" if ratio > 0.5 else f"1 / {1 / ratio:.1f}"
-        print(f"| {name} | {speed / 1e6:.2f} | {against} |")
+        print_table("steps", sides)
 
 
 if __name__ == "__main__":
-    main()
+    if sys.argv[1:] != ["--robots"]:
+        compare_with_peers()
+        print()
+    print_table("readings", robot_timers())

@@ -39,8 +39,9 @@ def derive(state: Any, inputs: NDArray[Any], terms: NDArray[Any]) -> None:
 @inlined
 def run_node(node: Any, inputs: NDArray[Any], wheels: NDArray[Any]) -> int:
     """Carry out one node, and give the branch that it takes."""
+    branch = 1 if inputs[node.input] >= node.threshold else 0  # first, since the next node waits
     wheels[node.wheels[0]], wheels[node.wheels[1]] = node.speeds[0], node.speeds[1]
-    return 1 if inputs[node.input] >= node.threshold else 0
+    return branch
 
 
 @inlined

@@ -32,7 +32,7 @@ NODE = _record(
     ("time input", "u2"),  # time units taken; the place of the input tested
     ("threshold", "f4"),  # infinite in a processing node
     ("speeds", "f4", (2,)),
-    ("wheels", "u2", (2,)),  # that get the speeds
+    ("wheels", "u4", (2,)),  # that get the speeds
 )
 
 # One operation on a derived input: target = operation(target, weight * source).

@@ -21,6 +21,7 @@ from pmbgnp.sim.robot.records import BEGIN, NOISE_LINE, READING_LINE, SETUP, sta
 
 BLOCK = 128  # threads, unless their inputs would not fit in shared memory
 _SHARED_INPUTS = 9_100  # that fit in a block's 48 kB, beside the rest
+_REGISTERS = 168  # for each thread, so that three blocks share a multiprocessor
 _TALLY = 2048  # branches that a block counts in shared memory, where its threads queue less
 
 
@@ -31,7 +32,7 @@ def trial_kernel(sensor_count: int, derived_count: int) -> tuple[Any, int]:
     block = min(BLOCK, _SHARED_INPUTS // row // 32 * 32)
     state_type = state_record(lanes=1, wall_slots=1, sensors=sensor_count, derived=0)
 
-    @partial(cached, cuda.jit, fastmath=True)
+    @partial(cached, cuda.jit, fastmath=True, max_registers=_REGISTERS)
     def run_trials(
         floors: Floors,
         setup_words: NDArray[np.uint32],

@@ -61,7 +61,7 @@ def cast_at_wall(state: Any, setup: Any, slot: int) -> None:
 
 @inlined
 def _depends_on_surface(setup: Any, sensor: int) -> bool:
-    return bool((setup.least_cosine[sensor] > 0) | (setup.dimmed[sensor] != 0))
+    return bool(setup.least_cosine[sensor] > 0 or setup.dimmed[sensor] != 0)
 
 
 @inlined

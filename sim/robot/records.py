@@ -151,10 +151,11 @@ FRAME = _record(
 def frame_record(sensors: int) -> np.dtype[np.void]:
     """Make the type of a view of FRAME records that shows only so many readings."""
     names = FRAME.names or ()
+    fields: Any = FRAME.fields
     layout: Any = {
         "names": names,
         "formats": [("f4", (sensors,)) if name == "readings" else FRAME[name] for name in names],
-        "offsets": [(FRAME.fields or {})[name][1] for name in names],
+        "offsets": [fields[name][1] for name in names],
         "itemsize": FRAME.itemsize,
     }
     return np.dtype((np.record, np.dtype(layout)))

@@ -129,4 +129,4 @@ def _pieces(sensor: Sensor) -> NDArray[np.float64]:
         columns += [np.r_[values[0], intercepts, values[-1]], np.r_[0, slopes, 0]]
     pieces = np.column_stack(columns)[int(distances[0] == 0) :]  # nothing is nearer than 0
     differs = np.diff(pieces[:, records.READING_LINE :], axis=0).any(axis=1)
-    return pieces[np.append(True, differs)]
+    return np.compress(np.append(True, differs), pieces, axis=0)

@@ -99,7 +99,8 @@ def test_a_reward_of_ones_own_is_what_trials_earn(cli, refusal, monkeypatch):
         np.mean([reward(f["left"], f["right"], f["readings"], f["contact"]) for f in frames[1:]])
         for frames in trace(follower(), trials=3)
     ]
-    assert task.score(task.given_graph, seeds(3)).fitness[0] == pytest.approx(expected, abs=1e-4)
+    scores = task.score(task.given_graph, seeds(3)).fitness[0]
+    assert task.in_own_units(scores) == pytest.approx(expected, abs=1e-4)
     flags = "--set=reward=avoidance:reward", "--maze=room"
     assert cli("evolve", *flags, "--evaluations=60000", "--out=a").status == 0
     assert "add --set reward=avoidance:reward" in refusal("evaluate", "a")

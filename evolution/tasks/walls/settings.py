@@ -11,7 +11,7 @@ from pmbgnp.controllers.gnp_controller.runtime.robot import is_robot_file
 from pmbgnp.evolution.tasks.settings import TaskSettings
 from pmbgnp.evolution.tasks.walls import robots
 from pmbgnp.sim.mazes.maze import HELD_OUT_MAZES, THESIS_MAZE, TRAINING_MAZES, is_maze_file
-from pmbgnp.sim.robot.conditions import PRESETS, REWARD_KEYS, Conditions, Share
+from pmbgnp.sim.robot.conditions import PRESETS, REWARD_KEYS, Conditions
 
 Cost = Annotated[float, Meta(ge=0, le=10_000)]
 Steps = Annotated[int, Meta(ge=0, le=100_000)]
@@ -65,7 +65,7 @@ class WallSettings(Conditions, TaskSettings, frozen=True, kw_only=True):
     reward: str = ""  # module:name, in the place of Eq. 3.17
     reward_source: str = ""  # that module's file
     contact_cost: Cost = 0.0  # lost for each step with contact, where a good step earns 1
-    contact_forfeit: Share = 0.0  # the share of its reward that a trial loses by any contact
+    contact_forfeit: Cost = 0.0  # how many times its reward a trial loses by any contact
     patience: Steps = 0  # steps without reward that end a trial
     search_steps: Steps = 0  # more of them before the first reward
     device: Literal["cpu", "cuda"] = "cpu"

@@ -3,6 +3,7 @@
 Only the scheduling is its own: where the CPU avoids jumps, a thread simply loops.
 """
 
+import os
 from functools import cache, partial
 from typing import Any
 
@@ -21,7 +22,8 @@ from pmbgnp.sim.robot.records import BEGIN, NOISE_LINE, READING_LINE, SETUP, sta
 
 BLOCK = 128  # threads, unless their inputs would not fit in shared memory
 _SHARED_INPUTS = 9_100  # that fit in a block's 48 kB, beside the rest
-_REGISTERS = 168  # for each thread, so that three blocks share a multiprocessor
+# So few registers let three blocks share a multiprocessor. CUDA's simulator lacks the option.
+_LIMITS = {} if os.environ.get("NUMBA_ENABLE_CUDASIM") == "1" else {"max_registers": 168}
 _TALLY = 2048  # branches that a block counts in shared memory, where its threads queue less
 
 
@@ -32,7 +34,7 @@ def trial_kernel(sensor_count: int, derived_count: int) -> tuple[Any, int]:
     block = min(BLOCK, _SHARED_INPUTS // row // 32 * 32)
     state_type = state_record(lanes=1, wall_slots=1, sensors=sensor_count, derived=0)
 
-    @partial(cached, cuda.jit, fastmath=True, max_registers=_REGISTERS)
+    @partial(cached, cuda.jit, fastmath=True, **_LIMITS)
     def run_trials(
         floors: Floors,
         setup_words: NDArray[np.uint32],

@@ -4,14 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from pmbgnp.controllers.gnp_controller.runtime.policy_file import load_policy
+from pmbgnp.controllers.gnp_controller.runtime.policy_file import parse_policy
 from pmbgnp.controllers.gnp_controller.runtime.robot import load_robot, robot_names
 from pmbgnp.evolution.runs.opening import task_of
 from pmbgnp.sim.mazes.maze import parse_maze
 from pmbgnp.sim.robot.simulator import Programs
 
 from pmbgnp.figures.mazes import Tour, paths_figure, view
-from tests.helpers import ROOT, seeds
+from tests.helpers import follower, seeds
 
 
 def frames_at(*points):
@@ -24,7 +24,7 @@ def hall(side):
 
 @pytest.mark.parametrize("robot", robot_names())
 def test_every_path_of_every_robot_is_in_its_panel(robot):
-    policy = load_policy(ROOT / "controllers/gnp_controller/policy.json")
+    policy = parse_policy(follower())
     setup = task_of(replace(policy, made_for=load_robot(robot)), "test").trials
     tours = [
         Tour(

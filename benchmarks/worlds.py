@@ -1,13 +1,15 @@
-"""Time to read a world, by its size: python -m benchmarks.worlds"""
+"""Time to read a maze, by its size: python -m benchmarks.worlds"""
 
 import math
 import tempfile
+import time
 import timeit
 from functools import partial
 from pathlib import Path
 
 import numpy as np
-from pmbgnp.sim.mazes.maze import load_maze
+import shapely
+from pmbgnp.sim.mazes.maze import load_maze, parse_maze
 
 
 def world(walls):
@@ -26,16 +28,30 @@ def world(walls):
     return text
 
 
+def crossing_walls(count):
+    """A maze of long, thin walls thrown down at random, and how many pairs of them cross."""
+    ends = np.random.default_rng(0).uniform(0, 20, (count, 2, 2))
+    walls = shapely.buffer(shapely.linestrings(ends), 0.004, cap_style="flat")
+    pairs = (shapely.STRtree(walls).query(walls, "intersects").shape[1] - count) // 2
+    return {"obstacles": [shapely.get_coordinates(wall).tolist() for wall in walls]}, pairs
+
+
+def seconds(read):
+    return min(timeit.repeat(read, timer=time.process_time, number=1, repeat=2))
+
+
 def main():
-    print("| walls | seconds | time a wall, against the first row |\n|---|---|---|")
-    first = None
+    print("| maze | seconds | microseconds a wall or crossing |\n|---|---|---|")
     with tempfile.TemporaryDirectory() as folder:
         for walls in 200, 2000, 20_000:
             path = Path(folder, "maze.wbt")
             path.write_text(world(walls))
-            seconds = min(timeit.repeat(partial(load_maze, str(path)), number=1, repeat=3))
-            first = first or seconds / walls
-            print(f"| {walls} | {seconds:.2f} | {seconds / walls / first:.2f} |")
+            taken = seconds(partial(load_maze, str(path)))
+            print(f"| a world of {walls:,} walls | {taken:.2f} | {1e6 * taken / walls:.0f} |")
+    for walls in 100, 300, 900:
+        document, pairs = crossing_walls(walls)
+        taken = seconds(partial(parse_maze, document))
+        print(f"| {walls} walls, {pairs:,} crossings | {taken:.2f} | {1e6 * taken / pairs:.0f} |")
 
 
 if __name__ == "__main__":

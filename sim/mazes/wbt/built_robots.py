@@ -55,7 +55,11 @@ def describe_robot(robot: WorldRobot) -> BuiltRobot:
         left, right = _wheel_pair(robot, axes)
         sensors = tuple(_sensor(each, robot, axes) for each in robot.sensors)
         if not sensors:
-            raise InputError("it has no DistanceSensor that looks sideways or ahead")
+            unread = dict.fromkeys(each.node.kind for each in robot.parts.unknown)
+            raise InputError(
+                "it has no DistanceSensor that looks sideways or ahead"
+                + (f"; these parts of it are not read: {', '.join(unread)}" if unread else "")
+            )
         motors = [_motor(wheel, robot) for wheel in (left, right)]
         names = sorted([each.name for each in motors] + [each.name for each in sensors])
         for name, other in itertools.pairwise(names):

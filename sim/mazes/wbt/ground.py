@@ -57,7 +57,7 @@ def find_ground(scene: Scene, robot: WorldRobot | None) -> Ground:
         map(_is_sheet, level)
     ):
         return Ground(height, None)
-    return Ground(height, _platform(level, point))
+    return Ground(height, _platform(level, point) if robot.has_wheels else None)
 
 
 def _is_sheet(volume: Volume) -> bool:

@@ -100,6 +100,7 @@ def _enclosure(
 
 def _on_the_floor(obstacles: list[Obstacle], arena: Obstacle | None) -> list[Obstacle]:
     """Leave out what the physics has thrown far away, and pictures on the arena's walls."""
+    obstacles = [each for each in obstacles if each.outline.area]  # else lost in rounding
     outlines = [each.outline for each in ([arena] if arena else obstacles)]
     centres = shapely.get_coordinates(shapely.centroid(outlines))
     middle = shapely.points(np.quantile(centres, 0.5, 0, method="nearest")) if outlines else None

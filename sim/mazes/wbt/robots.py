@@ -54,6 +54,13 @@ class WorldRobot:
         return None if self.node.kind in ROBOT_NODES else self.node.kind
 
     @property
+    def has_wheels(self) -> bool:
+        """Whether it is known to. The old node DifferentialWheels has them if it has an axle."""
+        return bool(
+            self.wheels or WHEELED.match(self.node.kind) or "axleLength" in self.node.fields
+        )
+
+    @property
     def middle(self) -> Vector:
         """The middle of its axle, in the frame of its parts."""
         return np.asarray(np.mean([each.centre for each in self.wheels] or [np.zeros(3)], axis=0))
@@ -108,17 +115,15 @@ def sort_out_robots(scene: Scene) -> list[WorldRobot]:
             robots.append(robot)
         else:  # a supervisor, an arm or a motorised gate
             scene.add_solid(placed.node, placed.at)
-    robots.sort(
-        key=lambda each: (not _has_wheels(each), each.node.fields.get("controller") in _IDLE)
-    )
-    machines = [each for each in robots[1:] if each.stock_kind and not _has_wheels(each)]
+    robots.sort(key=_rank)
+    machines = [each for each in robots[1:] if each.stock_kind and not each.has_wheels]
     scene.unknown += [unknown_shape(each.node, each.upright) for each in machines]
     return [each for each in robots if each not in machines]
 
 
-def _has_wheels(robot: WorldRobot) -> bool:
-    kind = robot.node.kind
-    return bool(robot.wheels or WHEELED.match(kind) or kind == "DifferentialWheels")
+def _rank(robot: WorldRobot) -> tuple[bool, ...]:
+    idle = robot.node.fields.get("controller") in _IDLE
+    return not robot.has_wheels, idle, not (robot.sensors or robot.node.kind in STOCK_HEIGHTS)
 
 
 def _can_drive(robot: WorldRobot) -> bool:
@@ -126,7 +131,7 @@ def _can_drive(robot: WorldRobot) -> bool:
     parts = robot.parts
     tracks = any(part.node.kind == "Track" for part in parts.objects)
     free = robot.node.fields.get("physics") and (robot.sensors or parts.unknown or tracks)
-    return bool(_has_wheels(robot) or robot.stock_kind or free)
+    return bool(robot.has_wheels or robot.stock_kind or free)
 
 
 def _look_into(placed: SceneObject, scene: Scene) -> WorldRobot:

@@ -14,7 +14,7 @@ from pmbgnp.sim.mazes.wbt.appearances import reflectivity_of
 from pmbgnp.sim.mazes.wbt.mesh_files import MESH_NODES
 from pmbgnp.sim.mazes.wbt.protos import LoadedWorld
 from pmbgnp.sim.mazes.wbt.stock_objects import STOCK_OBJECTS
-from pmbgnp.sim.mazes.wbt.stock_robots import WHEELED
+from pmbgnp.sim.mazes.wbt.stock_robots import E_PUCK_SENSOR, WHEELED, e_puck_sensor
 from pmbgnp.sim.mazes.wbt.syntax import WorldNode
 from pmbgnp.sim.mazes.wbt.volumes import Z_UP_TO_Y_UP, Points, Volume, floor_rim, geometry
 
@@ -130,8 +130,9 @@ class Scene:
     ) -> None:
         """`volumes` is the list of `owner` that is being filled."""
         kind = node.kind
-        if kind.lower() in self._set_aside:
-            self.unknown.append(UnknownShape(node, self._inner(node, at), "set aside", True))
+        if kind.lower() in self._set_aside or node.written.kind.lower() in self._set_aside:
+            named = node if kind.lower() in self._set_aside else node.written
+            self.unknown.append(UnknownShape(named, self._inner(node, at), "set aside", True))
         elif kind == "Shape":
             for child in node.nodes("geometry"):
                 self._walk(child, at, owner, volumes, reflectivity_of(node.nodes("appearance")))
@@ -141,6 +142,8 @@ class Scene:
                 self._walk(child, inner, owner, volumes)
         elif _SOLIDS.fullmatch(kind):
             self.add_solid(node, self._inner(node, at), owner.loose)
+        elif kind == E_PUCK_SENSOR and not self.y_up:
+            self.add_solid(e_puck_sensor(node), self._inner(node, at), owner.loose)
         elif kind in _JOINTS:
             first = len(self.objects)
             for child in node.nodes("endPoint"):

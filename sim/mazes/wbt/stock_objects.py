@@ -1,8 +1,11 @@
 """The shapes of Webots' stock objects, measured from their PROTOs.
 
 Each entry names its source, as a folder under `projects/` in Webots' repository, and the release
-that was read. Objects are built here with z up. Before R2022a their x, y and z were these y, z and
-x, and an object whose older layout was not checked is not read in such a world.
+that was read, where that is known. Furniture is simplified from its boundingObject, and lacks what
+lies above 0.5 m, such as a chair's back.
+
+Objects are built here with z up. Before R2022a their x, y and z were these y, z and x. An object
+whose layout may have changed in another way is not read in such a world.
 """
 
 import itertools
@@ -145,6 +148,12 @@ def _door(fields: StockFields) -> list[Volume]:
     return [*posts, Volume(leaf @ [[cos, sin, 0], [-sin, cos, 0], [0, 0, 1]] + hinge)]
 
 
+def _animal(legs: list[Volume], body: Volume) -> Parts:
+    return lambda f: [
+        part._replace(points=part.points * f.number("scale", 1)) for part in (*legs, body)
+    ]
+
+
 def _red(node: WorldNode, default: float) -> float:
     return node.numbers("color", default, 0, 0)[0]
 
@@ -191,6 +200,24 @@ STOCK_OBJECTS = {
     "Apple": StockObject("objects/fruits", lambda _: [capsule(0.05)], 0.05, 0.05, loose=True),
     "Can": StockObject(
         "objects/drinks", lambda _: [cylinder(0.03175, -0.0611, 0.0611)], 0.06, 0.06, loose=True
+    ),
+    "KukaBox": StockObject(
+        "robots/kuka/youbot R2022b",
+        lambda f: [box(f.size(0.025, 0.025, 0.025))],
+        reflectivity=lambda node: painted(_red(node, 0.5), 0.2),
+        loose=True,
+    ),
+    "Cat": StockObject(
+        "objects/animals R2025b",
+        _animal(
+            _legs((0.04, 0.03, 0.12), 0.108, 0.035, -0.022), _block((0.31, 0.11, 0.13), z=0.12)
+        ),
+        old_lift=None,
+    ),
+    "Dog": StockObject(
+        "objects/animals R2024a",
+        _animal(_legs((0.1, 0.1, 0.3), 0.23, 0.078), _block((0.64, 0.27, 0.27), 0.036, z=0.25)),
+        old_lift=None,
     ),
     "TrafficCone": StockObject(
         "objects/traffic R2022a",

@@ -1,7 +1,11 @@
 """What the reader knows of Webots' own robots, from their PROTOs in R2023b."""
 
 import re
+from dataclasses import replace
 from typing import NamedTuple
+
+from pmbgnp.controllers.gnp_controller.runtime.robot import load_robot
+from pmbgnp.sim.mazes.wbt.syntax import WorldNode
 
 
 class RobotHeights(NamedTuple):
@@ -30,3 +34,21 @@ WHEELED = re.compile(
     r"|robotino|youbot$|tiago|jetbot|boebot|firebird|summit|surveyor|mindstorms",
     re.IGNORECASE,
 )
+
+
+E_PUCK_SENSOR = "E-puckDistanceSensor"
+_E_PUCK_SENSOR_TURN = [0.9936339, 0.0796607, -0.0796607, -1.5771853]  # inside its PROTO, R2022a
+
+
+def e_puck_sensor(node: WorldNode) -> WorldNode:
+    """Build in plain nodes the sensor that an E-puck keeps when it is converted to base nodes."""
+    stock = load_robot("e-puck").sensors[0]
+    table = [(*point, noise) for point, noise in zip(stock.curve, stock.noise, strict=True)]
+    fields = {
+        "name": node.fields.get("name", ["ds"]),
+        "type": [stock.kind],
+        "rotation": _E_PUCK_SENSOR_TURN,
+        "lookupTable": [number for row in table for number in row],
+    }
+    sensor = replace(node, kind="DistanceSensor", fields=fields)
+    return replace(node, kind="Solid", fields={**node.fields, "children": [sensor]})

@@ -70,6 +70,11 @@ def test_a_proto_that_cannot_be_filled_in_is_unread(world, protos, text, reason)
     assert reason in unread["reason"] and unread["places"] == [[9, 0, 0]]
 
 
+def test_a_rule_names_a_local_proto_as_the_world_does(tmp_path, protos):
+    path = write(tmp_path / "worlds/w.wbt", ARENA + "Pair { }")
+    assert len(load_maze(str(path), objects=["Pair=ignore"]).walls()) == 4
+
+
 def test_an_address_is_not_taken_for_a_local_file_of_its_name(world, protos):
     maze = world(f'EXTERNPROTO "https://example.org/Pair.proto" {ARENA} Pair {{ }}')
     assert not maze["obstacles"] and maze["unread"][0]["kind"] == "Pair"

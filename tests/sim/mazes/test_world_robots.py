@@ -136,6 +136,14 @@ def test_a_built_robot_gets_a_profile(tmp_path):
     assert profile.webots.motors == ("l", "r") and profile.webots.devices == ("nose", "side")
 
 
+def test_the_stock_sensor_of_an_e_puck_converted_to_base_nodes(tmp_path):
+    turn = "rotation -0.9777965 0.14818 0.148178 -1.593259"
+    body = robot(WHEELS + f'E-puckDistanceSensor {{ {turn} name "ps0" }}')
+    (sensor,) = robot_in_world(write(tmp_path / "w.wbt", body)).sensors
+    assert (sensor.heading, sensor.tilt) == pytest.approx((-0.3008, 0.16), abs=1e-3)
+    assert (sensor.name, sensor.kind, sensor.nothing) == ("ps0", "infra-red", 67.19)
+
+
 def test_no_other_robot_is_swapped_in(tmp_path):
     assert robot_in_world(write(tmp_path / "w.wbt", ARENA)) is None
     with pytest.raises(InputError, match="line 2: Create cannot be modelled: no profile"):

@@ -1,5 +1,7 @@
 """A run's settings: one flat table, filled from TOML and from flags."""
 
+import itertools
+import os
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -18,6 +20,7 @@ from pmbgnp.evolution.runs.remembering import read_policy, remembered_layer
 from pmbgnp.evolution.tasks import user_code
 from pmbgnp.evolution.tasks.base import BaseTask, Context
 from pmbgnp.evolution.tasks.user_code import Consent
+from pmbgnp.sim.mazes.files import companion_files
 
 INPUTS = "inputs"
 
@@ -48,7 +51,7 @@ class Settings:
         code = user_code.load(reference, source, self.objects) if reference else None
         path = self.table().get("from_policy")
         given = load_policy(Path(path)).tidied() if path else None
-        context = Context(self.run.task, threads, code, policy or given)
+        context = Context(self.run.task, threads, code, policy or given, self.rich_nodes)
         task = task_entry(self.run.task).build(self.task, context)
         if given:
             with errors_from(path):
@@ -63,6 +66,12 @@ class Settings:
         reference, source = map(self.table().get, self.task.CODE_KEYS or ("", ""))
         return reference or "", source or ""
 
+    @property
+    def rich_nodes(self) -> bool:
+        """Whether the algorithm asks for them. Levels of its own are for nodes that set one wheel."""
+        table = self.table()
+        return bool(table.get("rich_nodes") and not table["action_levels"])
+
     def table(self) -> dict[str, Any]:
         """Give every setting, as a settings file holds them."""
         groups = (self.run, self.task, self.algorithm)
@@ -73,16 +82,23 @@ class Settings:
         """Give these settings with users' files under new, relative names, and those files."""
         files: dict[str, bytes] = {}
 
+        numbers = itertools.count(1)
+
         def pack(path: str) -> str:
-            name = f"{INPUTS}/{len(files) + 1}/{Path(path).name}"
-            with errors_from(path):
-                files[name] = documents.read_bytes(Path(path))
-            return name
+            paths = [Path(os.path.abspath(each)) for each in (path, *companion_files(Path(path)))]  # noqa: PTH100
+            root, folder = os.path.commonpath([each.parent for each in paths]), next(numbers)
+            names = [f"{INPUTS}/{folder}/{each.relative_to(root).as_posix()}" for each in paths]
+            for name, each in zip(names, paths, strict=True):
+                with errors_from(each):
+                    files[name] = documents.read_bytes(each)
+            return names[0]
 
         return replace(self, task=self.task.map_files(pack)), files
 
 
-def resolve(layers: Sequence[Layer], consent: Consent | None = None) -> Settings:
+def resolve(
+    layers: Sequence[Layer], consent: Consent | None = None, training: bool = True
+) -> Settings:
     """Let later layers override earlier ones, and presets fill in the rest. It runs no code."""
     layers = _with_given_policy(list(map(_with_constants, layers)))
     run = _run_settings(layers)
@@ -95,10 +111,13 @@ def resolve(layers: Sequence[Layer], consent: Consent | None = None) -> Settings
             for key in layer.values:
                 _check_key(key, known, run)
             chosen |= converted_values(algorithm, layer)
+    task = task.for_training() if training else task
     if not _sources(layers, ["evaluations"]):
         usual = presets.PRINTED_BUDGET if run.constants else task.budget(run.evaluations)
         run = structs.replace(run, evaluations=usual)
-    values = presets.values(run.constants, run.algorithm, [run.task, *task.traits()])
+    with errors_from(_sources(layers, task.__struct_fields__) or run.task):
+        traits = task.traits() if training else []
+    values = presets.values(run.constants, run.algorithm, [run.task, *traits])
     preset = converted_values(algorithm, Layer("preset", values))
     objects = {key: value for layer in layers for key, value in layer.objects.items()}
     with errors_from(_sources(layers, chosen)):

@@ -7,7 +7,7 @@ import shapely
 from pmbgnp.common.errors import InputError
 from pmbgnp.sim.mazes.regions import MAX_SPAN
 from pmbgnp.sim.mazes.wbt.robots import WorldRobot
-from pmbgnp.sim.mazes.wbt.scene import Scene, SceneFloor
+from pmbgnp.sim.mazes.wbt.scene import SceneFloor, WorldScene
 from pmbgnp.sim.mazes.wbt.volumes import Volume
 
 _SUNK = 0.005  # how far a robot's origin may lie under what it stands on
@@ -33,7 +33,7 @@ def floor_height(floor: SceneFloor) -> float:
     return float(floor.rim[:, 2].mean())
 
 
-def find_ground(scene: Scene, robot: WorldRobot | None) -> Ground:
+def find_ground(scene: WorldScene, robot: WorldRobot | None) -> Ground:
     """Find the highest surface under the robot, such as a table top; or else the first floor."""
     floors = sorted(scene.floors, key=lambda floor: floor.node.kind == "Floor")
     first = floor_height(floors[0]) if floors else None
@@ -73,7 +73,7 @@ def _platform(volumes: list[Volume], robot: shapely.Point) -> shapely.Polygon | 
     return platform if max(right - left, top - bottom) <= MAX_SPAN else None
 
 
-def let_loose_objects_fall(scene: Scene, ground: float) -> None:
+def let_loose_objects_fall(scene: WorldScene, ground: float) -> None:
     """Lower to the ground each loose object that was saved in the air with nothing under it."""
     solids = [each for each in scene.objects if each.felt]
     corners = [np.vstack([volume.points for volume in each.felt]) for each in solids]

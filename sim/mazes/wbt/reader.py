@@ -17,7 +17,7 @@ from pmbgnp.sim.mazes.wbt.ground import Ground, find_ground, floor_outline, let_
 from pmbgnp.sim.mazes.wbt.obstacles import Obstacle, WorldSlicer, arena_walls
 from pmbgnp.sim.mazes.wbt.protos import load_world
 from pmbgnp.sim.mazes.wbt.robots import WorldRobot, sort_out_robots
-from pmbgnp.sim.mazes.wbt.scene import ARENAS, Scene, UnknownShape
+from pmbgnp.sim.mazes.wbt.scene import ARENAS, UnknownShape, WorldScene
 from pmbgnp.sim.mazes.wbt.stock_robots import DEFAULT_HEIGHTS, STOCK_HEIGHTS
 from pmbgnp.sim.mazes.wbt.syntax import WorldNode
 
@@ -31,7 +31,7 @@ def read_world(path: Path, set_aside: Collection[str] = ()) -> dict[str, Any]:
 
     Objects of unknown shape, and those of the kinds in `set_aside`, are listed under `unread`.
     """
-    scene = Scene.of_world(load_world(path), set_aside)
+    scene = WorldScene.of_world(load_world(path), set_aside)
     robots = sort_out_robots(scene)
     robot = robots[0] if robots else None
     ground = find_ground(scene, robot)
@@ -74,7 +74,7 @@ def read_world(path: Path, set_aside: Collection[str] = ()) -> dict[str, Any]:
 
 
 def _enclosure(
-    scene: Scene, ground: Ground, slicer: WorldSlicer, robot: shapely.Point | None
+    scene: WorldScene, ground: Ground, slicer: WorldSlicer, robot: shapely.Point | None
 ) -> tuple[Obstacle | None, list[Obstacle]]:
     """Give the outline that holds the robot, and the walls and pits of floors inside it."""
     arenas = [

@@ -12,9 +12,9 @@ from pmbgnp.sim.mazes.wbt.protos import load_world
 from pmbgnp.sim.mazes.wbt.scene import (
     ROBOT_NODES,
     Placement,
-    Scene,
     SceneHinge,
     SceneObject,
+    WorldScene,
     unknown_shape,
 )
 from pmbgnp.sim.mazes.wbt.stock_robots import DEFAULT_HEIGHTS, STOCK_HEIGHTS, WHEELED, RobotHeights
@@ -41,7 +41,7 @@ class WorldRobot:
 
     node: WorldNode  # with local PROTOs filled in; `node.written` is what the world's text holds
     upright: Placement  # the frame of its parts, in the world
-    parts: Scene  # empty for a stock robot
+    parts: WorldScene  # empty for a stock robot
     wheels: list[DrivenWheel]
     sensors: list[SceneObject]  # the DistanceSensors that look sideways, and not up or down
     forward: Vector  # x and y, in the frame of its parts
@@ -99,13 +99,13 @@ def find_robot(path: Path) -> WorldRobot | None:
     """Find the robot that drives in a world file."""
     with errors_from(path):
         world = load_world(path)
-        robot = next(iter(sort_out_robots(Scene.of_world(world))), None)
+        robot = next(iter(sort_out_robots(WorldScene.of_world(world))), None)
     if robot is not None:
         robot.offered_fields = world.proto_fields.get(robot.node.written.kind)
     return robot
 
 
-def sort_out_robots(scene: Scene) -> list[WorldRobot]:
+def sort_out_robots(scene: WorldScene) -> list[WorldRobot]:
     """List the robots that can drive, the likeliest first, and add the rest to the scene."""
     robots = []
     while scene.robots:
@@ -134,14 +134,14 @@ def _can_drive(robot: WorldRobot) -> bool:
     return bool(robot.has_wheels or robot.stock_kind or free)
 
 
-def _look_into(placed: SceneObject, scene: Scene) -> WorldRobot:
+def _look_into(placed: SceneObject, scene: WorldScene) -> WorldRobot:
     node, at = placed.node, placed.at
     y_up = at.built_y_up(scene.y_up)
     scale = np.linalg.norm(at.axes, axis=0).clip(1e-9)
     level = Z_UP_TO_Y_UP.T if y_up else np.eye(3)
     if (at.axes @ level.T)[2, 2] < 0:  # built upside down
         level = level * [[1], [-1], [-1]]
-    parts = Scene(scene.world)
+    parts = WorldScene(scene.world)
     if node.kind in ROBOT_NODES:
         parts.add_solid(node, Placement(level * scale, np.zeros(3)))
     wheels = _driven_wheels(parts.hinges)

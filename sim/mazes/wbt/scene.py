@@ -80,7 +80,7 @@ class UnknownShape(NamedTuple):
     reflectivity: Reflectivity = FULL
 
 
-class Scene:
+class WorldScene:
     def __init__(self, world: LoadedWorld, set_aside: Collection[str] = ()) -> None:
         """The kinds in `set_aside`, in lower case, count as unknown."""
         self.world = world
@@ -95,7 +95,7 @@ class Scene:
         self._points = 0
 
     @classmethod
-    def of_world(cls, world: LoadedWorld, set_aside: Collection[str] = ()) -> "Scene":
+    def of_world(cls, world: LoadedWorld, set_aside: Collection[str] = ()) -> "WorldScene":
         system = "NUE" if world.release < "R2020b" else "ENU"
         for node in world.nodes:
             if node.kind == "WorldInfo":

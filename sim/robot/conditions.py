@@ -27,6 +27,7 @@ class Conditions(Struct, frozen=True, kw_only=True):
     # Drawn per trial:
     farthest_start: Annotated[float, Meta(ge=0.015, le=0.2)] = 0.04  # metres from body to wall
     open_share: Share = 0.0  # of trials, which start anywhere on the floor instead
+    corner_share: Share = 0.0  # of trials, which start heading for an outer corner instead
     scale_spread: Spread = 0.15  # each sensor's distance scale
     gain_spread: Spread = 0.03  # each wheel's gain
     # Added in a share of the trials:

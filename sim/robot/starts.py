@@ -15,6 +15,8 @@ from pmbgnp.sim.robot.grid import Floor
 START_POOL = 16_384  # start poses drawn per maze; each trial picks one
 _NEAREST = 0.010
 _BESIDE_WALL = (0.020, 0.022)
+_SHARP = math.radians(50)  # the least turn of a wall that counts as a corner
+_CORNER_RUN_UP = 2.5  # the farthest start from a corner, as a multiple of that from a wall
 
 Gaps = tuple[float, float]  # the least and the most metres between the body and the nearest wall
 
@@ -46,7 +48,33 @@ def start_poses(
         anywhere = _places(floor, maze, robot.radius, (gaps.near_wall[0], math.inf))
         points[:count] = np.resize(anywhere, (count, 2))
     heading = np.random.default_rng(1).uniform(-math.pi, math.pi, len(points))
+    if conditions.corner_share:
+        aimed = _toward_corners(floor, maze, robot.radius, gaps.near_wall)
+        count = round(conditions.corner_share * len(points)) if len(aimed) else 0
+        aimed = np.resize(aimed, (count, 3))
+        points[len(points) - count :], heading[len(points) - count :] = aimed[:, :2], aimed[:, 2]
     return np.column_stack([points, np.cos(heading), np.sin(heading)])
+
+
+def _toward_corners(floor: Floor, maze: Maze, radius: float, gaps: Gaps) -> NDArray[np.float64]:
+    """Draw rows of x, y and heading, from which driving straight on would hit an outer corner."""
+    rings = shapely.get_rings(shapely.orient_polygons(maze.space))[0 if maze.enclosed else 1 :]
+    corners = []
+    for ring in rings:
+        points = shapely.get_coordinates(ring) @ [1, 1j]
+        sides = np.diff(points)
+        corners += list(points[:-1][np.angle(sides / np.roll(sides, 1)) < -_SHARP])
+    if not corners:
+        return np.zeros((0, 3))
+    rng = np.random.default_rng(2)
+    distance = radius + rng.uniform(gaps[0], _CORNER_RUN_UP * gaps[1], START_POOL)
+    bearing = rng.uniform(-math.pi, math.pi, START_POOL)
+    places = rng.choice(corners, START_POOL) - distance * np.exp(1j * bearing)
+    heading = bearing + np.arcsin(rng.uniform(-radius, radius, START_POOL) / distance)
+    points = np.column_stack([places.real, places.imag]) - floor.arrays.origins
+    free = np.hypot(*floor.offsets(points).T) >= radius + gaps[0]
+    free &= shapely.contains_xy(maze.space, places.real, places.imag)
+    return np.asarray(np.column_stack([points, heading])[free])
 
 
 def _fixed_start(floor: Floor, maze: Maze, radius: float, gaps: Gaps) -> NDArray[np.float64]:

@@ -1,5 +1,6 @@
 """The nodes of a robot's graphs, and their form in the simulator and in a policy."""
 
+import math
 from dataclasses import replace
 from typing import Any
 
@@ -49,7 +50,8 @@ class RobotNodes:
     ) -> None:
         self._robot = robot
         self._derived = _merged(given.derived if given else (), robot, rich and not printed)
-        self._moves = rich and not printed and all(map(_is_move, given.nodes if given else ()))
+        own_nodes = given.nodes if given else ()
+        self._moves = rich and not printed and _is_quick(robot) and all(map(_is_move, own_nodes))
         tested = [inputs.sensor_variable(sensor, robot) for sensor in robot.sensors]
         if printed and robot.band is None:
             tested = [replace(each, levels=inputs.PRINTED_THRESHOLDS) for each in tested]
@@ -97,6 +99,11 @@ class RobotNodes:
             )
             policy = replace(policy, nodes=nodes, outputs=(_MOVE.signal,))
         return conversion.graph_of(policy, self.signature)
+
+
+def _is_quick(robot: Robot) -> bool:
+    """Say whether its wheels reach full speed within a few steps. Others need slower moves too."""
+    return (robot.acceleration or math.inf) * 4 * robot.step_length >= MAX_SPEED
 
 
 def _is_move(node: Node) -> bool:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from numpy import float32, uint32
+from numpy import float32, uint32, uint64
 from numpy.typing import NDArray
 from pmbgnp.common.jit import inlined
 from pmbgnp.controllers.gnp_controller.runtime.graph import STEP_TIME
@@ -37,11 +37,19 @@ def derive(state: Any, inputs: NDArray[Any], terms: NDArray[Any]) -> None:
 
 
 @inlined
-def run_node(node: Any, inputs: NDArray[Any], wheels: NDArray[Any]) -> int:
+def run_node(state: Any, lane: int, node: Any, inputs: NDArray[Any]) -> int:
     """Carry out one node, and give the branch that it takes."""
     branch = 1 if inputs[node.input] >= node.threshold else 0  # first, since the next node waits
-    wheels[node.wheels[0]], wheels[node.wheels[1]] = node.speeds[0], node.speeds[1]
+    state.command[lane] = state.command[lane] & node.kept | node.speeds
     return branch
+
+
+@inlined
+def send_commands(state: Any) -> None:
+    """Give the wheels the speeds that the nodes have set."""
+    for lane in lanes(state):
+        state.wheels[0, lane] = uint32(state.command[lane]).view(float32)
+        state.wheels[1, lane] = uint32(state.command[lane] >> uint64(32)).view(float32)
 
 
 @inlined
@@ -61,7 +69,7 @@ def decide(state: Any, nodes: NDArray[Any], visits: NDArray[Any], paths: Paths) 
             lane = state.queue[place]
             at = state.node[lane]
             node = nodes[at]
-            branch = run_node(node, state.inputs[:, lane], state.wheels[:, lane])
+            branch = run_node(state, lane, node, state.inputs[:, lane])
             elapsed = state.elapsed[lane] + node.time
             state.node[lane] = node.next[branch]
             state.elapsed[lane] = elapsed
@@ -71,3 +79,4 @@ def decide(state: Any, nodes: NDArray[Any], visits: NDArray[Any], paths: Paths) 
                 add_passage(paths, state.trial[lane], 2 * at + branch)
             state.queue[waiting] = lane
             waiting = uint32(waiting + uint32(elapsed < STEP_TIME))
+    send_commands(state)

@@ -63,11 +63,9 @@ def trial_kernel(sensor_count: int, derived_count: int) -> tuple[Any, int]:
         cuda.syncthreads()
 
         # The state stays in registers only while every index into it is a constant. Nodes choose
-        # their input and wheels, so they work on copies.
+        # their input, so they work on a copy.
         state = cuda.local.array(1, state_type)[0]
         inputs = cuda.shared.array((block, row, 1), float32)[thread]
-        wheels = cuda.shared.array((block, 3), float32)[thread]
-        wheels[0] = wheels[1] = 0
         for place in range(row):
             inputs[place, 0] = 0
         if first + thread < len(outcomes):
@@ -86,11 +84,11 @@ def trial_kernel(sensor_count: int, derived_count: int) -> tuple[Any, int]:
                     node = nodes[uint32(base + at)]
                     no, yes = node.next[0], node.next[1]  # loaded early, to shorten the wait
                     elapsed = uint32(elapsed + node.time)
-                    branch = deciding.run_node(node, inputs[:, 0], wheels)
+                    branch = deciding.run_node(state, 0, node, inputs[:, 0])
                     if len(visits):
                         _count(uint32(2 * (base + at) + branch), tally, tally_start, visits)
                     at = yes if branch else no
-                state.wheels[0, 0], state.wheels[1, 0] = wheels[0], wheels[1]
+                deciding.send_commands(state)
             finish(state, 0, outcomes)
 
         cuda.syncthreads()

@@ -132,7 +132,7 @@ def finish(state: Any, lane: int, outcomes: NDArray[Any]) -> None:
 @inlined
 def _rest(state: Any, lane: int) -> None:
     """Park the lane in an empty cell, with its wheels at rest."""
-    state.trial[lane], state.step[lane] = -1, -1
+    state.trial[lane], state.step[lane], state.command[lane] = -1, -1, 0
     state.total[lane], state.contacts[lane], state.last_reward[lane] = 0, 0, 0
     state.x[lane], state.y[lane], state.chain[lane], state.wall_count[lane] = 0, 0, 0, 0
     for wheel in range(2):

@@ -47,18 +47,18 @@ class LiveRobot:
         return list(self._state["inputs"][: len(self._scene.curves), 0].tolist())
 
     def drive(self, left: float, right: float) -> None:
-        self._state["wheels"][:2, 0] = left, right
+        self._state["wheels"][:, 0] = left, right
 
     def advance(self, seconds: float) -> None:
         ticks, self._spare_time = divmod(self._spare_time + seconds, TICK)
         state = self._state
         if not ticks:
             return
-        if not state["wheels"][:2, 0].any() and not state["speed"][:, 0].any():
+        if not state["wheels"][:, 0].any() and not state["speed"][:, 0].any():
             ticks = 1  # at rest, however long, only the noise changes
         _advance(*self._scene, self._states, int(ticks))
         moved = math.hypot(state["x"][0] - state["old_x"][0], state["y"][0] - state["old_y"][0])
-        wanted = abs(state["wheels"][:2, 0].mean()) * self._scene.setups[0]["unit_travel"]
+        wanted = abs(state["wheels"][:, 0].mean()) * self._scene.setups[0]["unit_travel"]
         self.blocked = bool(state["contact"][0]) and moved < 0.2 * wanted
 
 

@@ -10,7 +10,7 @@ from pmbgnp.common.errors import InputError
 from pmbgnp.common.jit import inlined
 from pmbgnp.controllers.gnp_controller.runtime.derived import Derived
 from pmbgnp.controllers.gnp_controller.runtime.policy import StoredPolicy
-from pmbgnp.sim.robot.records import ADD, COUNT, MAX, MIN, NO_WHEEL, NODE, SET, TERM
+from pmbgnp.sim.robot.records import ADD, COUNT, MAX, MIN, NODE, SET, TERM
 
 KEEP = math.nan  # the speed for a wheel that a move leaves as it is
 _OPERATIONS = {"max": (SET, MAX), "min": (SET, MIN), "sum": (SET, ADD), "steps_since": (COUNT,) * 2}
@@ -51,9 +51,12 @@ def make_move(node: Any, left: float, right: float, time: int, onward: int) -> N
     """Fill a NODE that sets each wheel whose speed is not KEEP."""
     node.next[0], node.next[1], node.time = onward, onward, time
     node.input, node.threshold = 0, math.inf
+    node.kept, node.speeds = 0, 0
     for wheel, speed in enumerate((float(left), float(right))):
-        kept = math.isnan(speed)
-        node.wheels[wheel], node.speeds[wheel] = (NO_WHEEL, 0.0) if kept else (wheel, speed)
+        if math.isnan(speed):
+            node.kept |= np.uint64(0xFFFFFFFF) << np.uint64(32 * wheel)
+        else:
+            node.speeds |= np.uint64(np.float32(speed).view(np.uint32)) << np.uint64(32 * wheel)
 
 
 def terms_of(derived: Sequence[Derived], sensors: int) -> NDArray[Any]:

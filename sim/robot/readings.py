@@ -77,6 +77,9 @@ def _on_piece(piece: tuple[float32, Pair], distance: float32, otherwise: float32
 
 @inlined
 def add_noise(state: Any, setup: Any) -> None:
+    """Add each sensor's noise and spikes, and note the strongest reading."""
+    for lane in lanes(state):
+        state.strongest[lane] = 0
     for sensor in sensors(state, setup):
         if setup.in_counts[sensor]:
             _add_counts(state, sensor)
@@ -85,7 +88,7 @@ def add_noise(state: Any, setup: Any) -> None:
         if setup.spike_share:
             for lane in lanes(state):
                 if noise.uniform(draw(draw(state.key[lane], sensor), 1)) < setup.spike_share:
-                    state.inputs[sensor, lane] = setup.spike[sensor]
+                    _store(state, sensor, lane, setup.spike[sensor])
 
 
 @inlined
@@ -96,7 +99,7 @@ def _add_counts(state: Any, sensor: int) -> None:
         noisy = reading + normal * state.noise[lane]
         unsaturated = (reading > float32(0)) & (reading < float32(FULL_COUNT))
         reading = min(noisy if unsaturated else reading, float32(FULL_COUNT))
-        state.inputs[sensor, lane] = max(reading, uniform * state.idle[sensor, lane])
+        _store(state, sensor, lane, max(reading, uniform * state.idle[sensor, lane]))
 
 
 @inlined
@@ -107,4 +110,10 @@ def _add_own_noise(state: Any, sensor: int, even_noise: float32) -> None:
         reading = state.inputs[sensor, lane]
         deviation = reading * state.relative_noise[sensor, lane] + even_noise
         times = state.noise[lane] * float32(1 / _STANDARD_NOISE)
-        state.inputs[sensor, lane] = reading + with_normal_tails(normal) * times * deviation
+        _store(state, sensor, lane, reading + with_normal_tails(normal) * times * deviation)
+
+
+@inlined
+def _store(state: Any, sensor: int, lane: int, reading: float32) -> None:
+    state.inputs[sensor, lane] = reading
+    state.strongest[lane] = max(state.strongest[lane], reading)

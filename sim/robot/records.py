@@ -26,13 +26,12 @@ def _record(*groups: tuple[str, str] | tuple[str, str, Shape]) -> np.dtype[np.vo
 
 # Either kind of node, so that running one needs no jump, which would often be mispredicted.
 # `programs.make_judgment` and `programs.make_move` fill one.
-NO_WHEEL = 2  # a spare third wheel, which takes the speeds that a node does not set
+# A command holds the bits of two float32 speeds, the left one's lowest, so one store sets both.
 NODE = _record(
     ("next", "u4", (2,)),  # the node that follows, under the threshold and from it on
     ("time input", "u2"),  # time units taken; the place of the input tested
     ("threshold", "f4"),  # infinite in a processing node
-    ("speeds", "f4", (2,)),
-    ("wheels", "u4", (2,)),  # that get the speeds
+    ("kept speeds", "u8"),  # the bits of the command that it leaves, and those that it sets
 )
 
 # One operation on a derived input: target = operation(target, weight * source).
@@ -106,8 +105,9 @@ def state_record(lanes: int, wall_slots: int, sensors: int, derived: int) -> np.
         # The graph
         ("node", "u4", each),  # the next to run
         ("elapsed", "u4", each),  # time units used in this step
-        ("wheels", "f4", (3, lanes)),  # the commands, and NO_WHEEL
+        ("command", "u8", each),  # as its nodes have left it
         # The body
+        ("wheels", "f4", by_wheel),  # the speeds commanded
         ("x y old_x old_y", "f4", each),  # from the grid's corner; now, and a step ago
         ("cos sin", "f4", each),  # of the heading
         ("old_wheels", "f4", by_wheel),  # the commands of a step ago

@@ -10,7 +10,7 @@ from pmbgnp.common.jit import inlined
 from pmbgnp.controllers.gnp_controller.runtime.reward import reward
 from pmbgnp.sim.robot import moving, rays, readings
 from pmbgnp.sim.robot.grid import Floors
-from pmbgnp.sim.robot.lanes import lanes, sensors
+from pmbgnp.sim.robot.lanes import lanes
 
 Stage = Callable[..., None]
 
@@ -58,12 +58,6 @@ def _pay(state: Any, setup: Any, own_reward: Any) -> None:
             state.earned[lane] = earned if state.step[lane] >= 0 else 0.0
         return
     band, radius = (setup.band_near, setup.band_far, setup.band_side), setup.radius
-    if not setup.band_far:
-        for lane in lanes(state):
-            state.strongest[lane] = 0
-        for sensor in sensors(state, setup):
-            for lane in lanes(state):
-                state.strongest[lane] = max(state.strongest[lane], state.inputs[sensor, lane])
     for lane in lanes(state):
         left, right = state.mean_speed[0, lane], state.mean_speed[1, lane]
         wall = math.sqrt(state.nearest[lane]) - radius, state.leftward[lane]

@@ -9,9 +9,9 @@ from dataclasses import replace
 import serial
 from pmbgnp.controllers.gnp_controller.runtime.policy_file import load_policy
 from pmbgnp.controllers.gnp_controller.runtime.robot import load_robot
-from pmbgnp.controllers.khepera_serial.driving import Tally, drive
+from pmbgnp.controllers.khepera_serial.driving import DriveTally, drive
 from pmbgnp.controllers.khepera_serial.khepera import stopping
-from pmbgnp.controllers.khepera_serial.link import BITS_PER_BYTE, POLL, Link
+from pmbgnp.controllers.khepera_serial.link import BITS_PER_BYTE, POLL, SerialLink
 from pmbgnp.controllers.khepera_serial.signals import StopRequest
 from pmbgnp.sim.mazes.maze import load_maze, parse_maze
 from pmbgnp.sim.robot.virtual_khepera import placed
@@ -160,14 +160,14 @@ class Wire:
 
 @contextmanager
 def on_wire(wire):
-    with stopping(Link(wire, clock=wire), [wire.baudrate] * 3, StopRequest()) as robot:
+    with stopping(SerialLink(wire, clock=wire), [wire.baudrate] * 3, StopRequest()) as robot:
         yield robot
 
 
 def run_on_wire(
     wire, policy=EXAMPLE, profile=None, duration=32.0, max_speed=10, on_step=lambda _: None
 ):
-    tally = Tally()
+    tally = DriveTally()
     with on_wire(wire) as robot:
         drive(
             robot,

@@ -18,7 +18,7 @@ from pmbgnp.controllers.gnp_controller.runtime.reward import WALL_TOO_NEAR
 from pmbgnp.controllers.gnp_controller.runtime.robot import Robot
 from pmbgnp.controllers.gnp_controller.runtime.sensors import Sensor
 from pmbgnp.controllers.khepera_serial import fitting
-from pmbgnp.controllers.khepera_serial.khepera import Khepera
+from pmbgnp.controllers.khepera_serial.khepera import SerialKhepera
 from pmbgnp.controllers.khepera_serial.link import RobotError
 from pmbgnp.controllers.khepera_serial.signals import StopRequest
 from pmbgnp.sim.robot.conditions import Conditions
@@ -40,7 +40,7 @@ class Survey(NamedTuple):
 
 
 def survey(
-    robot: Khepera, profile: Robot, request: StopRequest, on_gap: Callable[[float], None]
+    robot: SerialKhepera, profile: Robot, request: StopRequest, on_gap: Callable[[float], None]
 ) -> Survey:
     """`on_gap` is called with the robot at rest."""
     assert robot.dialect
@@ -72,7 +72,7 @@ def survey(
     return Survey(gaps, np.array(peaks), np.median(samples, axis=0), noise)
 
 
-def _paced_readings(robot: Khepera) -> list[int]:
+def _paced_readings(robot: SerialKhepera) -> list[int]:
     clock = robot.link.clock
     due = clock.monotonic() + _REFRESH
     readings = robot.readings()
@@ -81,7 +81,11 @@ def _paced_readings(robot: Khepera) -> list[int]:
 
 
 def _roll(
-    robot: Khepera, profile: Robot, speeds: tuple[int, int], length: float, request: StopRequest
+    robot: SerialKhepera,
+    profile: Robot,
+    speeds: tuple[int, int],
+    length: float,
+    request: StopRequest,
 ) -> list[list[int]]:
     """Roll each wheel that far, by the clock, and return the readings on the way."""
     assert robot.dialect

@@ -14,7 +14,7 @@ from .session import DEFAULT_DURATION, run_policy
 
 
 def main(home: Path) -> int:
-    """`home` holds policy.json, and perhaps robot.json."""
+    """Run the command, with the policy.json and any robot.json that are in `home`."""
     robot = str(home / "robot.json") if (home / "robot.json").exists() else None
     parser = argparse.ArgumentParser(description="Drive a Khepera with an evolved policy.")
     parser.add_argument("policy", nargs="?", type=Path, default=home / "policy.json")

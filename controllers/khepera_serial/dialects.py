@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple, Sequence
 
 
-class Dialect(NamedTuple):
+class SerialDialect(NamedTuple):
     name: str
     models: tuple[str, ...]  # as robot profiles name them
     speed_prefix: str
@@ -17,15 +17,15 @@ class Dialect(NamedTuple):
         return f"D,{self.speed_prefix}{left},{self.speed_prefix}{right}"
 
 
-KHEPERA_1_OR_2 = Dialect("Khepera I or II", ("khepera1", "khepera2"), "", 0.008, 8, 1023)
-KHEPERA_3 = Dialect("Khepera III", ("khepera3",), "l", 0.001 / 218.72, 11, 4095)
+KHEPERA_1_OR_2 = SerialDialect("Khepera I or II", ("khepera1", "khepera2"), "", 0.008, 8, 1023)
+KHEPERA_3 = SerialDialect("Khepera III", ("khepera3",), "l", 0.001 / 218.72, 11, 4095)
 KHEPERA_3_BEFORE_FIRMWARE_3 = KHEPERA_3._replace(speed_unit=0.001 / 144.01)
-KHEPERA_4 = Dialect("Khepera IV", ("khepera4",), "", 0.000678181, 12, 1023)
+KHEPERA_4 = SerialDialect("Khepera IV", ("khepera4",), "", 0.000678181, 12, 1023)
 DIALECTS = (KHEPERA_1_OR_2, KHEPERA_3, KHEPERA_4)
 
 
-def identify(version: Sequence[str], readings: int) -> Dialect | None:
-    """From the fields of the reply to B, and the number of those in the reply to N."""
+def identify(version: Sequence[str], readings: int) -> SerialDialect | None:
+    """Tell the model from the reply to B, and from the number of fields in the reply to N."""
     major = version[0].split(".")[0]
     if major.isalpha():
         return KHEPERA_4 if readings == 12 else None

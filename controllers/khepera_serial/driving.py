@@ -12,7 +12,7 @@ from ..gnp_controller.runtime.robot import MAX_SPEED, Robot
 from ..gnp_controller.runtime.wheels import Wheels
 from . import fitting
 from .high_sensors import HighSensorWatch, check_by_turning
-from .khepera import Khepera
+from .khepera import SerialKhepera
 from .link import RobotError
 from .signals import StopRequest
 
@@ -22,7 +22,7 @@ _FRONT = (2, 3)
 _PUSHING = 2  # a commanded speed at which the robot must move
 
 
-class Step(NamedTuple):
+class DriveStep(NamedTuple):
     time: float  # seconds from the first step
     raw: Sequence[int]
     sent: tuple[int, int]  # in the robot's own units
@@ -32,7 +32,7 @@ class Step(NamedTuple):
 
 
 @dataclass
-class Tally:
+class DriveTally:
     steps: int = 0
     overruns: int = 0
     faults: int = 0
@@ -40,7 +40,7 @@ class Tally:
 
     @property
     def fitness(self) -> float:
-        """Eq. 3.18. The last step's reward is never seen."""
+        """The mean reward (Eq. 3.18). The last step's reward is never seen."""
         return self.total_reward / max(1, self.steps - 1)
 
 
@@ -61,7 +61,7 @@ class WholeSpeeds:
 
 
 class StallWatch:
-    """A stall shows as wheels that do not turn, or as wheels that slip against a wall ahead."""
+    """Raises on a stall: wheels that do not turn, or that slip against a wall ahead."""
 
     def __init__(self, step_length: float) -> None:
         steps = max(1, round(STALL_SECONDS / step_length))
@@ -81,19 +81,19 @@ class StallWatch:
 
 
 def drive(
-    robot: Khepera,
+    robot: SerialKhepera,
     policy: StoredPolicy,
     profile: Robot,
     duration: float,
     max_speed: int,
     request: StopRequest,
-    on_step: Callable[[Step], None],
-    tally: Tally,
+    on_step: Callable[[DriveStep], None],
+    tally: DriveTally,
 ) -> None:
-    """All speeds shrink in proportion to `max_speed`. The caller stops the robot afterwards."""
+    """Run the policy, with speeds in proportion to `max_speed`. The caller stops the robot."""
     assert robot.dialect
     fitting.check_model(profile, robot.dialect)
-    translate = fitting.Translation(profile, policy, robot.dialect)
+    translate = fitting.ReadingConverter(profile, policy, robot.dialect)
     if not profile.calibrated:
         fitting.check_nominal_curve([robot.readings() for _ in range(5)], profile, translate)
     check_by_turning(robot, policy, profile, translate, max_speed, request)
@@ -132,6 +132,6 @@ def drive(
         tally.overruns += done > due
         tally.total_reward += earned
         tally.faults = robot.faults - earlier_faults
-        on_step(Step(now - began, raw, sent, earned, done - now, done > due))
+        on_step(DriveStep(now - began, raw, sent, earned, done - now, done > due))
         due = max(due, done)  # a late step is not made up for by hurrying the next
         clock.sleep(max(0, due - clock.monotonic()))

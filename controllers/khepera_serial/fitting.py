@@ -10,7 +10,7 @@ from ..gnp_controller.runtime.curves import Curve, convert
 from ..gnp_controller.runtime.errors import InputError
 from ..gnp_controller.runtime.policy import StoredPolicy
 from ..gnp_controller.runtime.robot import Robot
-from .dialects import Dialect
+from .dialects import SerialDialect
 
 SEES_SOMETHING = 30  # on the policy's scale; a sensor with nothing in view reads under 15
 
@@ -27,7 +27,7 @@ def check_policy(policy: StoredPolicy, profile: Robot) -> None:
         )
 
 
-def check_model(profile: Robot, dialect: Dialect) -> None:
+def check_model(profile: Robot, dialect: SerialDialect) -> None:
     if profile.model not in dialect.models:
         raise InputError(
             f"the robot on the line is a {dialect.name}, not a {profile.model or profile.name}"
@@ -36,10 +36,10 @@ def check_model(profile: Robot, dialect: Dialect) -> None:
         raise InputError(f"{profile.name} names a channel that a {dialect.name} lacks")
 
 
-class Translation:
-    """The robot's raw readings, carried over by distance onto the policy's curves."""
+class ReadingConverter:
+    """Carries the robot's raw readings over, by distance, onto the policy's curves."""
 
-    def __init__(self, profile: Robot, policy: StoredPolicy, dialect: Dialect) -> None:
+    def __init__(self, profile: Robot, policy: StoredPolicy, dialect: SerialDialect) -> None:
         @lru_cache(maxsize=None)
         def table(source: Curve, target: Curve) -> list[float]:
             return [convert(raw, source, target) for raw in range(dialect.most + 1)]
@@ -54,7 +54,7 @@ class Translation:
 
 
 def check_nominal_curve(
-    samples: Sequence[Sequence[int]], profile: Robot, translate: Translation
+    samples: Sequence[Sequence[int]], profile: Robot, translate: ReadingConverter
 ) -> None:
     """Refuse a robot whose idle levels would look like walls all round."""
     raw = [median_low(column) for column in zip(*samples)]

@@ -14,8 +14,8 @@ from typing import Sequence
 from ..gnp_controller.runtime.policy import StoredPolicy
 from ..gnp_controller.runtime.reward import WALL_SEEN
 from ..gnp_controller.runtime.robot import Robot
-from .fitting import SEES_SOMETHING, Translation
-from .khepera import Khepera
+from .fitting import SEES_SOMETHING, ReadingConverter
+from .khepera import SerialKhepera
 from .link import RobotError
 from .signals import StopRequest
 
@@ -77,10 +77,10 @@ def _harmless_below(policy: StoredPolicy, sensor: int) -> float:
 
 
 def check_by_turning(
-    robot: Khepera,
+    robot: SerialKhepera,
     policy: StoredPolicy,
     profile: Robot,
-    translate: Translation,
+    translate: ReadingConverter,
     max_speed: int,
     request: StopRequest,
 ) -> None:

@@ -6,8 +6,8 @@ import threading
 from contextlib import contextmanager, suppress
 from typing import Iterator, Sequence
 
-from .dialects import KHEPERA_1_OR_2, KHEPERA_3, Dialect, identify
-from .link import BAUD_RATES, BITS_PER_BYTE, Fault, Link, RobotError, open_port
+from .dialects import KHEPERA_1_OR_2, KHEPERA_3, SerialDialect, identify
+from .link import BAUD_RATES, BITS_PER_BYTE, LinkFault, RobotError, SerialLink, open_port
 from .signals import StopRequest
 
 STILL_MOVING = "THE STOP WAS NOT CONFIRMED: the robot may still be moving; lift it or switch it off"
@@ -21,17 +21,17 @@ _SILENCE = (
 )
 
 
-class Khepera:
-    def __init__(self, link: Link) -> None:
+class SerialKhepera:
+    def __init__(self, link: SerialLink) -> None:
         self.link = link
-        self.dialect: Dialect | None = None
+        self.dialect: SerialDialect | None = None
         self.version = ""
         self.faults = 0
         self._lost_commands = 0  # in a row
         self._halted = False
         self._port_lock = threading.RLock()  # `halt` comes from another thread
 
-    def connect(self, bauds: Sequence[int], request: StopRequest) -> Dialect:
+    def connect(self, bauds: Sequence[int], request: StopRequest) -> SerialDialect:
         """Find the baud rate and the model, and stop the wheels. Sends only B, N and the stop."""
         link = self.link
         trouble = ""
@@ -42,7 +42,7 @@ class Khepera:
                 request.raise_if_made()
                 try:
                     version = link.resynchronise()
-                except Fault:
+                except LinkFault:
                     if link.rebooted:  # it was busy starting, so ask again
                         link.rebooted = False
                         continue
@@ -50,17 +50,17 @@ class Khepera:
                     break
                 try:
                     return self._identify(version)
-                except Fault as fault:
+                except LinkFault as fault:
                     trouble = str(fault)
         raise RobotError(self._why_no_robot(bauds, trouble))
 
-    def _identify(self, version: list[str]) -> Dialect:
+    def _identify(self, version: list[str]) -> SerialDialect:
         began = self.link.clock.monotonic()
         count = len(self.link.exchange("N"))
         round_trip = self.link.clock.monotonic() - began
         self.dialect, self.version = identify(version, count), ",".join(version)
         if self.dialect is None:
-            raise Fault(f"no known model has the version {self.version} and {count} readings")
+            raise LinkFault(f"no known model has the version {self.version} and {count} readings")
         self.link.exchange(self.dialect.speed_command(0, 0))
         self.link.slack = max(_LEAST_SLACK, 3 * round_trip)
         self.link.rebooted = False  # from now on, a banner means a reset
@@ -77,12 +77,12 @@ class Khepera:
         return f"no answer at {rates} baud. {_SILENCE}"
 
     def readings(self) -> list[int]:
-        """Raw, and taken after this call began."""
+        """Give raw readings that were taken after this call began."""
         with self._port_lock:
             for _ in range(_FAULTS_IN_A_ROW):
                 try:
                     return self._read()
-                except Fault as fault:
+                except LinkFault as fault:
                     self._recover(fault)
                     last = str(fault)
         raise RobotError(f"{_FAULTS_IN_A_ROW} faults in a row; the last: {last}")
@@ -97,20 +97,20 @@ class Khepera:
             or len(fields) != count + stamped
             or max(values) > self.dialect.most
         ):
-            raise Fault(f"impossible readings: {','.join(fields)[:80]}")
+            raise LinkFault(f"impossible readings: {','.join(fields)[:80]}")
         return values
 
     def drive(self, left: int, right: int) -> bool:
-        """In the robot's own units. After a fault the speeds would be stale, so the wheels are
+        """Send speeds in the robot's units. After a fault they would be stale, so the wheels are
         left stopped and the result is False."""
         assert self.dialect
         with self._port_lock:
             speeds = (0, 0) if self._halted else (left, right)
             try:
                 if self.link.exchange(self.dialect.speed_command(*speeds)):
-                    raise Fault("the reply to D had fields")
+                    raise LinkFault("the reply to D had fields")
                 self._lost_commands = 0
-            except Fault as fault:
+            except LinkFault as fault:
                 self._recover(fault)
                 self._lost_commands += 1
         if self._lost_commands >= _FAULTS_IN_A_ROW:
@@ -118,17 +118,17 @@ class Khepera:
         return not (self._lost_commands or self._halted)
 
     def measured_speeds(self) -> tuple[int, int] | None:
-        """None after a fault, as when the robot lacks the command. The wheels are then stopped."""
+        """Read the wheels' speeds, or stop them and give None after a fault."""
         with self._port_lock:
             try:
                 left, right = map(int, self.link.exchange("E"))
-            except (Fault, ValueError) as fault:
+            except (LinkFault, ValueError) as fault:
                 self._recover(fault)
                 return None
         return left, right
 
     def longest_extra_time(self, readings: Sequence[int]) -> float:
-        """How much longer than with these readings and a stop a step's messages can take."""
+        """Give the most by which a step's messages can outlast these readings and a stop."""
         assert self.dialect
         widest = len(str(self.dialect.most))
         speed = len(str(-round(0.16 / self.dialect.speed_unit)))
@@ -139,7 +139,7 @@ class Khepera:
         """Stop, so as not to drive blind, and get back in step."""
         self.faults += 1
         for _ in range(_FAULTS_IN_A_ROW):
-            with suppress(Fault):
+            with suppress(LinkFault):
                 self._send_stop()
                 self.link.resynchronise()
             if self.link.rebooted:
@@ -150,7 +150,7 @@ class Khepera:
         raise RobotError(f"the robot no longer answers ({cause})")
 
     def _send_stop(self) -> None:
-        """Without waiting for a reply. An empty line first ends any half-received command."""
+        """Send a stop and await no reply. An empty line first ends any half-received command."""
         self.link.in_step = False
         for dialect in [self.dialect] if self.dialect else [KHEPERA_1_OR_2, KHEPERA_3]:
             self.link.send("")
@@ -167,7 +167,7 @@ class Khepera:
         self.stop()
 
     def stop(self) -> bool:
-        """Whether the robot confirmed it. One that was never identified cannot."""
+        """Stop, and say whether the robot confirmed it. One never identified cannot."""
         with self._port_lock:
             return self._stop()
 
@@ -188,9 +188,11 @@ class Khepera:
 
 
 @contextmanager
-def stopping(link: Link, bauds: Sequence[int], request: StopRequest) -> Iterator[Khepera]:
-    """An identified robot at rest, which is stopped again however the block is left."""
-    robot = Khepera(link)
+def stopping(
+    link: SerialLink, bauds: Sequence[int], request: StopRequest
+) -> Iterator[SerialKhepera]:
+    """Give an identified robot at rest, and stop it again however the block is left."""
+    robot = SerialKhepera(link)
     try:
         robot.connect(bauds, request)
         with request.halting(robot.halt):
@@ -204,15 +206,15 @@ def stopping(link: Link, bauds: Sequence[int], request: StopRequest) -> Iterator
 
 
 @contextmanager
-def connected(name: str, baud: int | None, request: StopRequest) -> Iterator[Khepera]:
-    """With no `baud`, the usual rates are tried. Signals are held off until after the stop."""
+def connected(name: str, baud: int | None, request: StopRequest) -> Iterator[SerialKhepera]:
+    """Connect at `baud`, or else at the usual rates. Signals wait until after the stop."""
     if name.lower().startswith("socket:"):  # where the rate only sets how long to wait
         baud = baud or BAUD_RATES[0]
     bauds = [baud] * 3 if baud else BAUD_RATES * 2  # more than once, as a reply may be lost
     with request.catching_signals():
         port = open_port(name, bauds[0])
         try:
-            with stopping(Link(port), bauds, request) as robot:
+            with stopping(SerialLink(port), bauds, request) as robot:
                 yield robot
         finally:
             with suppress(OSError):

@@ -31,12 +31,12 @@ class RobotError(OSError):
     """The run cannot go on."""
 
 
-class Fault(RobotError):
+class LinkFault(RobotError):
     """One exchange failed. The link may recover."""
 
 
 def open_port(name: str, baud: int) -> Any:
-    """A device or a pyserial URL. Two stop bits suit the I and II, and the others accept them."""
+    """Open a device or a pyserial URL, with the two stop bits that every Khepera accepts."""
     options: dict[str, Any] = {"stopbits": 2, "timeout": POLL, "exclusive": True}
     if not name.lower().startswith("rfc2217:"):  # which refuses a time-out on writing
         options["write_timeout"] = 0.5
@@ -53,8 +53,8 @@ def open_port(name: str, baud: int) -> Any:
         raise RobotError(f"{name}: {reason}") from None
 
 
-class Link:
-    """`clock` is the time module, or anything else with `monotonic` and `sleep`."""
+class SerialLink:
+    """Exchanges commands and replies. `clock` has `monotonic` and `sleep`, as `time` does."""
 
     def __init__(self, port: Any, clock: Any = time) -> None:
         self.port = port
@@ -73,19 +73,19 @@ class Link:
             port.timeout, self._selectable = 0, True
 
     def exchange(self, command: str) -> list[str]:
-        """The fields of the reply."""
+        """Send a command, and give the fields of its reply."""
         was_in_step, self.in_step = self.in_step, False
         self._receive(wait=False)
         if self._buffer.strip() or not was_in_step:
             self._note(self._buffer)
-            raise Fault(f"the robot sent {self._buffer[:40]!r} unasked")
+            raise LinkFault(f"the robot sent {self._buffer[:40]!r} unasked")
         self.send(command)
         line = self._read_line(self._deadline())
         if line is None:
-            raise Fault(f"no whole reply to {command[0]} in time")
+            raise LinkFault(f"no whole reply to {command[0]} in time")
         letter, *fields = (field.strip() for field in line.split(","))
         if letter != command[0].lower() or not all(map(_FIELD.fullmatch, fields)):
-            raise Fault(f"the reply to {command[0]} was {line[:60]!r}")
+            raise LinkFault(f"the reply to {command[0]} was {line[:60]!r}")
         self.in_step = True
         return fields
 
@@ -104,7 +104,7 @@ class Link:
                 self._owed_versions -= 1
                 deadline = self.clock.monotonic() + _LOST_AFTER
         if version is None:
-            raise Fault("no reply to B")
+            raise LinkFault("no reply to B")
         self._owed_versions, self.in_step = 0, True
         return version
 
@@ -116,7 +116,7 @@ class Link:
         try:
             self.port.write(command.encode("ascii") + b"\n")
         except serial.SerialTimeoutException:
-            raise Fault("the port takes no more data") from None
+            raise LinkFault("the port takes no more data") from None
         except OSError as error:
             raise _lost(error) from None
 
@@ -137,7 +137,7 @@ class Link:
         self._buffer = b""
 
     def _read_line(self, deadline: float) -> str | None:
-        """The next line that is not blank, or None at the deadline."""
+        """Read the next line that is not blank, or give None at the deadline."""
         while self.clock.monotonic() < deadline:
             line = self._take_line()
             if line:

@@ -9,7 +9,7 @@ from typing import TextIO
 _BATCH_SECONDS = 0.25  # waking the thread for every line would cost more than the control step
 
 
-class Outlet:
+class BackgroundWriter:
     """Writes on a thread of its own, since a paused terminal or a slow disk would otherwise freeze
     the loop while the wheels turn."""
 
@@ -22,7 +22,7 @@ class Outlet:
         self._thread.start()
 
     def write(self, text: str) -> None:
-        """Raises the error of any earlier write."""
+        """Queue a write, and raise the error of any earlier one."""
         self.check()
         self._queue.append(text)
 

@@ -11,9 +11,9 @@ from ..gnp_controller.runtime.files import refuse_existing
 from ..gnp_controller.runtime.policy import StoredPolicy
 from ..gnp_controller.runtime.robot import MAX_SPEED, Robot
 from . import fitting
-from .driving import Step, Tally, drive
+from .driving import DriveStep, DriveTally, drive
 from .khepera import connected
-from .outlet import Outlet
+from .outlet import BackgroundWriter
 from .signals import StopRequest
 
 DEFAULT_DURATION = 60.0
@@ -33,31 +33,31 @@ def run_policy(
     number(duration, "--duration", 0, 86_400)
     whole(max_speed, "--max-speed", 1, MAX_SPEED)
     refuse_existing(log_path)
-    request, tally = StopRequest(), Tally()
+    request, tally = StopRequest(), DriveTally()
     # These end in reverse: the robot is stopped first, and signals are held until the log is whole.
     with request.catching_signals(), ExitStack() as later, connected(port, baud, request) as robot:
-        recorder = _Recorder(log_path, profile, tally)
+        recorder = _StepLog(log_path, profile, tally)
         later.callback(recorder.close)
         drive(robot, policy, profile, duration, max_speed, request, recorder.record, tally)
     recorder.log.check()
     return 128 + request.signal if request.signal else 0
 
 
-class _Recorder:
-    def __init__(self, path: Path, profile: Robot, tally: Tally) -> None:
+class _StepLog:
+    def __init__(self, path: Path, profile: Robot, tally: DriveTally) -> None:
         self._path, self._profile, self._tally = path, profile, tally
         self._live = sys.stdout.isatty()
         self._next_status = 0.0
         path.parent.mkdir(parents=True, exist_ok=True)
         self._file = path.open("x", encoding="ascii")
         self.log, self._status = (
-            Outlet(self._file, str(path)),
-            Outlet(sys.stdout, "standard output"),
+            BackgroundWriter(self._file, str(path)),
+            BackgroundWriter(sys.stdout, "standard output"),
         )
         raw = ",".join(f"raw{index}" for index in range(len(profile.sensors)))
         self.log.write(f"time,{raw},left,right,reward,busy_ms,overrun\n")
 
-    def record(self, step: Step) -> None:
+    def record(self, step: DriveStep) -> None:
         raw = [step.raw[sensor.channel] for sensor in self._profile.sensors]
         timing = f"{step.reward:.4f}", f"{1000 * step.busy:.1f}", int(step.overrun)
         self.log.write(",".join(map(str, (f"{step.time:.4f}", *raw, *step.sent, *timing))) + "\n")
@@ -70,7 +70,7 @@ class _Recorder:
             self._status.write(f"\r{line}" if self._live else f"{line}\n")
 
     def close(self) -> None:
-        """A failed write has been reported already, and would only fail again here."""
+        """Close the log quietly, since a write that failed has been reported already."""
         self.log.finish()
         tally = self._tally
         with suppress(OSError):

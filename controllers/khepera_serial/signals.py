@@ -60,7 +60,7 @@ class StopRequest:
 
     @contextmanager
     def interruptible(self) -> Iterator[None]:
-        """For waiting on the user while the robot is at rest: one signal ends the wait."""
+        """Let one signal end a wait for the user, while the robot is at rest."""
         self._raises = True
         try:
             self.raise_if_made()

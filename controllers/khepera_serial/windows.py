@@ -48,7 +48,7 @@ def _act() -> None:
 
 @lru_cache(maxsize=None)
 def _install_handlers() -> Any:
-    """Install them once and for good. The cache keeps the callback from being collected."""
+    """Install the handlers once. The cache keeps the callback from being collected."""
     if sys.platform == "win32":
         import ctypes
         from ctypes.wintypes import BOOL, DWORD

@@ -20,7 +20,7 @@ from pmbgnp.evolution.tasks.base import (
 from pmbgnp.evolution.tasks.settings import TaskSettings
 from pmbgnp.sim.paths import PASSAGES_A_STEP, Episodes, Paths
 from pmbgnp.sim.tileworld import board as boards
-from pmbgnp.sim.tileworld.kernel import Programs
+from pmbgnp.sim.tileworld.kernel import TilePrograms
 from pmbgnp.sim.tileworld.rules import ACTIONS, SENSOR_COUNT, SENSORS
 from pmbgnp.sim.tileworld.scatter import scattered
 from pmbgnp.sim.tileworld.simulator import TileSimulator, scores
@@ -147,7 +147,9 @@ def _read_world(entry: WorldEntry) -> tuple[WorldEntry, boards.Boards]:
     return {"name": path.stem, "rows": rows}, board
 
 
-def programs_of(graphs: Graphs) -> Programs:
+def programs_of(graphs: Graphs) -> TilePrograms:
     functions = graphs["function"]
     codes = functions + (functions == SENSOR_COUNT) * graphs["value"].astype(np.int16)
-    return Programs(codes, graphs["time"].copy(), graphs["links"].copy(), graphs["start"].copy())
+    return TilePrograms(
+        codes, graphs["time"].copy(), graphs["links"].copy(), graphs["start"].copy()
+    )

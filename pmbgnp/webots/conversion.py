@@ -49,7 +49,7 @@ def write_world(
     maze, robot = preview_maze(reference, objects=objects), load_robot("webots-khepera1")
     start = maze.start
     if start is None:
-        from pmbgnp.webots.project import start_beside_wall
+        from pmbgnp.webots.venues import start_beside_wall
 
         start = start_beside_wall(maze, robot)
     world = out.resolve()

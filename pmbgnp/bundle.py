@@ -12,12 +12,13 @@ CONTROLLER = Path("controllers/gnp_controller")  # within a Webots project
 
 
 def sources(*patterns: str) -> dict[Path, str]:
-    """Their text, by paths that begin with controllers/."""
+    """Give the text of the files that match, by paths that begin with controllers/."""
     paths = [path for pattern in patterns for path in _HOME.glob(pattern)]
     return {path.relative_to(_HOME.parent): path.read_text("utf-8") for path in paths}
 
 
 def policy_path(path: Path) -> Path:
+    """Give the policy file that a user means by a file, a run's folder or 'example'."""
     if path == Path("example") and not path.exists():
         return EXAMPLE_POLICY
     return path / "policy.json" if path.is_dir() else path

@@ -13,7 +13,7 @@ import psutil
 
 @contextlib.contextmanager
 def started(command: list[str], log: Path) -> Iterator["subprocess.Popen[bytes]"]:
-    """However the block is left, the process and all that it started are ended."""
+    """Start a process, and end it and all that it started however the block is left."""
     endings = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
     handlers = {
         each: signal.signal(each, lambda number, _: sys.exit(128 + number)) for each in endings
@@ -31,7 +31,7 @@ def started(command: list[str], log: Path) -> Iterator["subprocess.Popen[bytes]"
 
 
 def _end_tree(process: "subprocess.Popen[bytes]") -> None:
-    """Its descendants, and on POSIX its process group, which also holds those that it orphaned."""
+    """End its descendants, and on POSIX its process group, which holds those that it orphaned."""
     family = []
     with contextlib.suppress(psutil.NoSuchProcess):
         if process.poll() is None:

@@ -27,13 +27,11 @@ USUAL_HOMES = (
     "~/AppData/Local/Programs/Webots",
 )
 # Webots only logs these, and runs on.
-_NO_ROBOT = re.compile(
-    r"(Error downloading EXTERNPROTO|Skipped (unknown|PROTO)|Missing declaration for) 'Khepera.*"
-)
+_NO_ROBOT = r"(Error downloading EXTERNPROTO|Skipped (unknown|PROTO)|Missing declaration for) '{}'.*"
 _NO_WORLD = re.compile(r"\.wbt': Failed to load")
 _NO_PYTHON = re.compile(r'gnp_controller: failed to start|python[^"\n]*" was not found', re.I)
 _CONTROLLER_GONE = re.compile(
-    r"controller exited with status|controller crashed|Could not find (the )?controller"
+    r"gnp_controller.*(controller exited with status|crashed|Could not find (the )?controller)"
     r"|gnp_controller: (error:|cannot write)"
 )
 _GRACE = 3  # seconds that Webots gets to end by itself
@@ -44,7 +42,7 @@ class WebotsError(OSError):
 
 
 def find_webots() -> Path:
-    """In WEBOTS_HOME, then on PATH, then in the usual places."""
+    """Look for Webots in WEBOTS_HOME, then on PATH, then in the usual places."""
 
     def inside(*homes: str) -> list[str]:
         return [
@@ -70,7 +68,7 @@ def webots_version(webots: Path, timeout: float) -> str:
     return found[0] if found else "of unknown version"
 
 
-def run_world(webots: Path, world: Path, headless: bool, timeout: float) -> dict[str, Any]:
+def run_world(webots: Path, world: Path, robot_kind: str, headless: bool, timeout: float) -> dict[str, Any]:
     """Play an exported world to the end of its plan, and return the controller's result."""
     project = world.parent.parent
     result, log = project / CONTROLLER / "result.json", project / "webots.log"
@@ -80,12 +78,15 @@ def run_world(webots: Path, world: Path, headless: bool, timeout: float) -> dict
     command = [*(_display() if headless else []), str(webots), *flags, str(world.absolute())]
     deadline = time.monotonic() + timeout
     with started(command, log) as process:
-        while process.poll() is None and time.monotonic() < deadline and not _logged_failure(log):
+        while process.poll() is None and time.monotonic() < deadline:
+            if _logged_failure(log, robot_kind):
+                break
             if result.exists():
                 deadline = min(deadline, time.monotonic() + _GRACE)
             time.sleep(0.05)
         # Taken now, since stopping Webots kills the controller, which it may log as a crash.
-        status, failure, controller_ended = process.poll(), _logged_failure(log), result.exists()
+        status, controller_ended = process.poll(), result.exists()
+        failure = _logged_failure(log, robot_kind)
     document: dict[str, Any] = json.loads(result.read_bytes()) if result.exists() else {}
     if document.get("finished"):
         return document
@@ -104,10 +105,10 @@ def run_world(webots: Path, world: Path, headless: bool, timeout: float) -> dict
     )
 
 
-def _logged_failure(log: Path) -> str | None:
+def _logged_failure(log: Path, robot_kind: str) -> str | None:
     """Say what the log shows that no waiting will mend."""
     output = log.read_text(errors="replace")
-    if found := _NO_ROBOT.search(output):
+    if found := re.search(_NO_ROBOT.format(re.escape(robot_kind)), output):
         return (
             f"Webots could not load the robot ({found[0].strip()[:300]}); go online once, or give "
             "--protos a folder that holds the robot's .proto file"
@@ -136,7 +137,7 @@ def _no_display() -> bool:
 
 
 def _display() -> list[str]:
-    """On Linux, Webots needs an X display even when it draws nothing."""
+    """Give the command that supplies an X display, which Linux needs even to draw nothing."""
     return ["xvfb-run", "-a"] if _no_display() and shutil.which("xvfb-run") else []
 
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+import reprlib
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,10 +11,15 @@ from .documents import fields, items, number, text, whole
 from .errors import InputError
 
 _OPTIONAL = ("proto", "path", "models", "fields", "frictions", "basic_step", "origin_height")
+# These go into a world as they stand, so each must be no more than it seems.
+_NAME, _PATH = r"([A-Za-z_][\w-]*)?", r"(([\w-]+/)*[\w-]+\.proto)?"
+_FIELD = r'(?!controller|supervisor)[A-Za-z_]\w* (TRUE|FALSE|-?\d+(\.\d+)?|"[\w .-]*")'
 
 
 @dataclass(frozen=True)
 class WebotsModel:
+    """A robot's PROTO, its devices, and what a world must provide for it."""
+
     proto: str  # empty for a robot that is built in a world's own file
     path: str  # of the PROTO's file, under Webots' projects/robots/
     models: tuple[str, ...]  # what getModel() may give
@@ -40,11 +47,11 @@ def parse_webots_model(entry: Any, sensor_names: list[str]) -> WebotsModel:
         raise InputError("each of directions must be 1 or -1")
     frictions = items(table.get("frictions", []), "frictions", 0, 20)
     return WebotsModel(
-        proto=text(table.get("proto", ""), "proto"),
-        path=text(table.get("path", ""), "path"),
+        proto=_like(_NAME, text(table.get("proto", ""), "proto"), "the name of a PROTO"),
+        path=_like(_PATH, text(table.get("path", ""), "path"), "the path of a .proto file"),
         models=texts("models", 0, 20),
         stands_for=text(table.get("stands_for", ""), "stands_for"),
-        fields=texts("fields", 0, 20),
+        fields=tuple(_like(_FIELD, each, "a field and its value") for each in texts("fields", 0, 20)),
         frictions=tuple(
             (text(material, "a material"), number(friction, "a friction", 0, 1000))
             for material, friction in (items(each, "each of frictions", 2, 2) for each in frictions)
@@ -56,3 +63,9 @@ def parse_webots_model(entry: Any, sensor_names: list[str]) -> WebotsModel:
         wheel_radius=number(table["wheel_radius"], "wheel_radius (metres)", 0.001, 1),
         devices=texts("devices", len(sensor_names), len(sensor_names)),
     )
+
+
+def _like(pattern: str, value: str, what: str) -> str:
+    if not re.fullmatch(pattern, value, re.ASCII):
+        raise InputError(f"{reprlib.repr(value)} is not {what}")
+    return value

@@ -1,99 +1,137 @@
-"""A stock Khepera1 or Khepera2, through Webots' Python API (R2025a)."""
+"""A robot's motors and sensors, through Webots' Python API (R2025a)."""
 
 from __future__ import annotations
 
 import math
-from typing import Any, Sequence
+import reprlib
+from typing import Any
 
 from .errors import InputError
-from .robot import WHEELS, load_robot
+from .robot import MAX_SPEED, Robot
+from .webots_fitting import fitted, is_built_in_file, model_of, stock_robots
 from .wheels import Wheels
 
-_PROFILES = {"Khepera": "webots-khepera1", "Khepera II": "webots-khepera2"}
-_KINEMATIC = "webots-khepera1-kinematic"
-_STOPPING_TIME = 1.1  # seconds; kinematic wheels need 1 from full speed
-_ABOVE_FLOOR = 0.001  # a contact higher than this is not with the floor
-_TOUCHING = 0.0002
+_STOPPING_TIME = 1.1  # seconds, unless the wheels' ramp needs more
 
 
-class Ended(Exception):
+class SimulationEnded(Exception):
     """Webots is quitting or resetting, and must not be stepped again."""
 
 
-class WebotsKhepera:
-    def __init__(self, api: Any, step_length: float) -> None:
-        model = api.getModel()
-        if model not in _PROFILES:
-            raise InputError(f"this controller drives Khepera1 and Khepera2, not '{model}'")
-        self._node = api.getSelf() if api.getSupervisor() else None
-        # Only a supervisor can see the mode, and only a supervisor records rewards.
-        mode = self._node.getField("kinematic") if self._node and model == "Khepera" else None
-        self.profile = load_robot(_KINEMATIC if mode and mode.getSFBool() else _PROFILES[model])
-        # The wheels' own sensors count in steps of 0.03 rad, which is too coarse for Eq. 3.17.
+class WebotsDrive:
+    """Drives the robot that this controller runs on, for a policy that was made for `own`."""
+
+    def __init__(self, api: Any, own: Robot) -> None:
+        self.profile = _recognised(api, own)
+        self._api, self._own, self._model = api, own, model_of(self.profile)
+        self._motors = [_device(api, name, "setVelocity", own) for name in self._model.motors]
+        self._sensors = [_device(api, name, "getAperture", own) for name in self._model.devices]
+        if is_built_in_file(self.profile):
+            self._check_sensor_ranges()
+        self._basic_step = api.getBasicTimeStep() / 1000
+        # Where steps cannot be as short as the policy's, it goes slower and keeps to its path.
+        self.pace = min(1.0, own.step_length / self._basic_step)
+        self._unit = self.profile.speed_unit / self._model.wheel_radius  # rad/s for a speed of 1
+        self._most = min(motor.getMaxVelocity() for motor in self._motors)
+        self._share = min(self.pace, self._most / (MAX_SPEED * self._unit))  # of the speeds asked
+        # The wheels' own sensors count too coarsely for Eq. 3.17, and some robots have none.
         self._wheels = Wheels(self.profile.acceleration, self.profile.command_delay)
         self._command = (0.0, 0.0)
-        self._api = api
-        self._step_length = step_length
-        self._basic_step = int(api.getBasicTimeStep())
-        if not 1 <= self._basic_step == api.getBasicTimeStep() <= 1000 * step_length + 1e-6:
-            raise InputError(f"basicTimeStep must be a whole number up to {1000 * step_length:g}")
-        self._owed = 0.0  # milliseconds
-        self._motors = [api.getDevice(f"{wheel} wheel motor") for wheel in WHEELS]
+        self._owed = 0.0  # seconds
+        self._ended = False
         for motor in self._motors:
             motor.setPosition(float("inf"))  # speed control
             motor.setVelocity(0.0)
-        assert self.profile.webots
-        self._sensors = [api.getDevice(name) for name in self.profile.webots.devices]
         for sensor in self._sensors:
-            sensor.enable(self._basic_step)
+            sensor.enable(_whole_milliseconds(self._basic_step))
 
     def step(self) -> tuple[float, float]:
-        """Advance one step, and return each wheel's mean speed over it.
+        """Advance one step, and return each wheel's mean speed over it, as if at full pace.
 
         Where the basic step does not divide the policy's, steps are right on average.
         """
-        self._owed += 1000 * self._step_length
-        milliseconds = max(1, round(self._owed / self._basic_step)) * self._basic_step
-        self._owed -= milliseconds
-        if self._api.step(milliseconds) == -1:
-            raise Ended
-        return self._wheels.roll(self._command, milliseconds / 1000)
+        self._owed += self._own.step_length / self.pace
+        began, basic_steps = self._api.getTime(), max(1, round(self._owed / self._basic_step))
+        # Webots runs whole basic steps until the time asked for has passed.
+        if self._api.step(_whole_milliseconds(basic_steps * self._basic_step)) == -1:
+            self._ended = True
+            raise SimulationEnded
+        seconds = max(self._api.getTime() - began, 0)  # a reset puts the clock back
+        self._owed = max(min(self._owed - seconds, self._basic_step), -self._basic_step)
+        left, right = self._wheels.roll(self._command, seconds)
+        return left / self.pace, right / self.pace
 
     def drive(self, left: float, right: float) -> None:
-        """A speed unit is 1 rad/s."""
-        self._command = left, right
-        for motor, speed in zip(self._motors, self._command):
-            motor.setVelocity(float(speed))
+        """Set the wheels' speeds, from -10 to 10, for the next step."""
+        self._command = left * self._share, right * self._share
+        for motor, speed, direction in zip(self._motors, self._command, self._model.directions):
+            motor.setVelocity(max(-self._most, min(self._most, direction * speed * self._unit)))
+
+    def stop(self) -> None:
+        """Stop for good. Wheels outlive their controller, and only a step sends them a speed."""
+        self.drive(0, 0)
+        if not self._ended:
+            self._ended = self._api.step(_whole_milliseconds(self._basic_step)) == -1
+
+    def come_to_rest(self) -> None:
+        self.drive(0, 0)
+        ramp = MAX_SPEED / (self.profile.acceleration or math.inf)
+        for _ in range(math.ceil(_STOPPING_TIME * max(1, ramp) / self._own.step_length)):
+            self.step()
 
     def raw_readings(self) -> list[float]:
         return [sensor.getValue() for sensor in self._sensors]
 
-    # The rest is for supervisors only.
+    def readings(self) -> list[float]:
+        """Read the sensors, on the curves that the policy was evolved on."""
+        sensors = zip(self.raw_readings(), self.profile.sensors, self._own.sensors)
+        return [source.converted(raw, target) for raw, source, target in sensors]
 
-    def pose(self) -> tuple[float, float, float]:
-        assert self._node
-        (x, y, _), axes = self._node.getPosition(), self._node.getOrientation()
-        return x, y, math.atan2(axes[3], axes[0])
-
-    def put_at(self, x: float, y: float, heading: float) -> None:
-        assert self._node
-        self.drive(0, 0)
-        for _ in range(math.ceil(_STOPPING_TIME / self._step_length)):
-            self.step()
-        self._node.getField("translation").setSFVec3f([x, y, 0.0])
-        self._node.getField("rotation").setSFRotation([0.0, 0.0, 1.0, heading])
-        self._node.resetPhysics()
-
-    def touches(self, walls: Sequence[Sequence[float]]) -> bool:
-        """Kinematic mode may report no contact points, so any known walls are measured too."""
-        assert self._node
-        x, y, floor = self._node.getPosition()
-        if any(at.point[2] > floor + _ABOVE_FLOOR for at in self._node.getContactPoints()):
-            return True
-        reach = self.profile.radius + _TOUCHING
-        return any(_distance(complex(x, y), *wall) < reach for wall in walls)
+    def _check_sensor_ranges(self) -> None:
+        """Tell a robot without a make from another that has the same devices."""
+        for device, sensor in zip(self._sensors, self.profile.sensors):
+            largest = max(reading for _, reading in sensor.curve)
+            if not math.isclose(device.getMaxValue(), largest, rel_tol=1e-3, abs_tol=1e-9):
+                raise InputError(
+                    f"the policy is for {self._own.name}, whose {reprlib.repr(sensor.name)} has "
+                    "another lookupTable than this robot's"
+                )
 
 
-def _distance(point: complex, x0: float, y0: float, x1: float, y1: float) -> float:
-    edge, offset = complex(x1 - x0, y1 - y0), point - complex(x0, y0)
-    return abs(offset - edge * min(max((offset / edge).real, 0), 1))
+def _recognised(api: Any, own: Robot) -> Robot:
+    """Give the profile of the robot that the controller runs on, fitted to the policy."""
+    make = api.getModel()
+    bodies = [robot for robot in stock_robots() if make in model_of(robot).models]
+    if own.webots and make in own.webots.models:
+        for body in bodies:
+            fitted(own, body)  # which refuses a profile whose size is not that of its make
+        bodies.insert(0, own)
+    elif not bodies and is_built_in_file(own):
+        return own
+    elif not bodies:
+        raise InputError(
+            f"the policy is for {own.name}, and this robot's model is {reprlib.repr(make)}; make "
+            "a policy for it with: pmbgnp evolve --maze WORLD.wbt"
+        )
+    # Only a supervisor can see a mode such as `kinematic`, and only its rewards depend on it.
+    modes = {line for body in bodies for line in model_of(body).fields if line.endswith(" TRUE")}
+    switched_on = {line for line in modes if api.getSupervisor() and _is_on(api, line.split()[0])}
+    body = max(bodies, key=lambda each: modes.intersection(model_of(each).fields) == switched_on)
+    return own if body is own else fitted(own, body)
+
+
+def _is_on(api: Any, name: str) -> bool:
+    field = api.getSelf().getField(name)
+    return field is not None and bool(field.getSFBool())
+
+
+def _device(api: Any, name: str, method: str, own: Robot) -> Any:
+    """Find a device, which must be of the kind that has this method."""
+    device = api.getDevice(name)
+    if not hasattr(device, method):
+        raise InputError(f"the policy is for {own.name}, and this robot lacks its {name!r}")
+    return device
+
+
+def _whole_milliseconds(seconds: float) -> int:
+    return max(1, int(1000 * seconds + 1e-6))

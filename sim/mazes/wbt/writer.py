@@ -1,34 +1,24 @@
-"""A maze as a Webots R2025a world, with a stock Khepera and walls that reflect fully."""
+"""A maze as a Webots R2025a world, with a robot in it."""
 
 import math
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 import shapely
-from pmbgnp.common.errors import InputError, one_line
+from pmbgnp.common.errors import InputError
 from pmbgnp.controllers.gnp_controller.runtime.robot import Robot
+from pmbgnp.controllers.gnp_controller.runtime.webots_fitting import model_of
+from pmbgnp.controllers.gnp_controller.runtime.webots_model import WebotsModel
 from pmbgnp.sim.mazes.maze import Maze
+from pmbgnp.sim.mazes.wbt.robot_writer import SLIDING, built_robot_fields, numbers, quote
 
-_PROTOS = "https://raw.githubusercontent.com/cyberbotics/webots/R2025a/projects/robots/k-team"
-_WALL_HEIGHT = 0.05
+_PROTOS = "https://raw.githubusercontent.com/cyberbotics/webots/R2025a/projects/robots"
+_LOWEST_WALL = 0.05
+_HEADROOM = 1.5  # of walls over the highest ray, since robots rock
 _THICKNESSES = (0.01, 0.004, 0.002)
 _SKIN = 0.0004  # the thickness at sharp tips, where nothing thicker fits
 _SHORTEST = 0.008
-_LONGEST_BASIC_STEP = 32  # ms; Webots' default
-
-
-class StockRobot(NamedTuple):
-    proto: str
-    fields: str = ""
-
-
-# By the name of the profile that describes it.
-STOCK_ROBOTS = {
-    "webots-khepera1": StockRobot("Khepera1"),
-    "webots-khepera1-kinematic": StockRobot("Khepera1", "  kinematic TRUE\n"),
-    "webots-khepera2": StockRobot("Khepera2"),
-}
+_BLACK = 0.2  # the reflectivity of a wall with no red
 
 
 def world_text(
@@ -40,84 +30,115 @@ def world_text(
     protos: Path | None = None,
     controller: str = "gnp_controller",
 ) -> str:
-    """Write a world for one of the STOCK_ROBOTS, whose controller gets the `arguments`.
+    """Write a world for a robot whose profile has a `webots` part.
 
     `protos` is a folder that holds the robot's PROTO, which Webots otherwise downloads.
     """
-    proto, mode = STOCK_ROBOTS[robot.name]
-    shapely.prepare(maze.space)
+    model = model_of(robot)
     left, bottom, right, top = maze.space.bounds
     x, y, span = (left + right) / 2, (bottom + top) / 2, max(right - left, top - bottom)
-    milliseconds = round(1000 * step_length)
-    basic_step = max(ms for ms in range(1, _LONGEST_BASIC_STEP + 1) if milliseconds % ms == 0)
-    boxes = (
-        box for wall in maze.walls() for box in _boxes(complex(*wall[:2]), complex(*wall[2:]), maze)
-    )
-    walls = "".join(_wall(number, *box) for number, box in enumerate(boxes, 1))
+    milliseconds, margin = round(1000 * step_length), 0.1 * robot.maze_scale
+    basic_step = max(ms for ms in range(1, model.basic_step + 1) if milliseconds % ms == 0)
+    declaration = f"\nEXTERNPROTO {quote(_proto_address(model, protos))}\n" if model.proto else ""
+    fields = model.fields if model.proto else built_robot_fields(robot)
+    own_fields = "".join(f"  {line}\n" for line in fields)
     return f"""#VRML_SIM R2025a utf8
-
-EXTERNPROTO {quote(_proto_address(proto, protos))}
-
+{declaration}
 WorldInfo {{
   title {quote(maze.name)}
   info [ {quote(maze.description)} ]
   basicTimeStep {basic_step}
-}}
+{_contact_properties(model)}}}
 Viewpoint {{
   orientation -0.57735 0.57735 0.57735 2.0944
-  position {_numbers(x, y, 2.3 * span)}
+  position {numbers(x, y, 2.3 * span)}
 }}
 Background {{ skyColor [ 0.6 0.7 0.8 ] }}
 DirectionalLight {{ direction 0.3 0.4 -1 intensity 2 ambientIntensity 1 }}
 Solid {{
-  translation {_numbers(x, y, 0)}
+  translation {numbers(x, y, 0)}
   name "floor"
   children [
     Shape {{
       appearance PBRAppearance {{ baseColor 0.75 0.75 0.72 roughness 1 metalness 0 }}
-      geometry DEF GROUND Plane {{ size {_numbers(right - left + 0.1, top - bottom + 0.1)} }}
+      geometry DEF GROUND Plane {{ size {numbers(right - left + margin, top - bottom + margin)} }}
     }}
   ]
   boundingObject USE GROUND
   locked TRUE
 }}
-DEF ROBOT {proto} {{
-  translation {_numbers(*start[:2], 0)}
-  rotation 0 0 1 {_numbers(start[2])}
+DEF ROBOT {model.proto or "Robot"} {{
+  translation {numbers(*start[:2], model.origin_height)}
+  rotation 0 0 1 {numbers(start[2])}
   controller {quote(controller)}
   controllerArgs [ {" ".join(map(quote, arguments))} ]
   supervisor TRUE
-{mode}}}
+{own_fields}}}
 # Infra-red sensors see a wall at their full range only if its red is 1 and its roughness 0.
-{walls}"""
+{"".join(_walls(maze, robot))}"""
 
 
-def _proto_address(proto: str, folder: Path | None) -> str:
+def _proto_address(model: WebotsModel, folder: Path | None) -> str:
     if folder is None:
-        return f"{_PROTOS}/{proto.lower()}/protos/{proto}.proto"
-    found = next(folder.rglob(f"{proto}.proto"), None)
+        if not model.path:
+            raise InputError(f"the profile has no path for {model.proto}.proto; give --protos")
+        return f"{_PROTOS}/{model.path}"
+    found = next(folder.rglob(f"{model.proto}.proto"), None)
     if found is None:
         raise InputError(
-            f"{folder}: no {proto}.proto is in or under this folder; the file is at "
-            f"{_proto_address(proto, None)}"
+            f"{folder}: no {model.proto}.proto is in or under this folder; the file is at "
+            f"{_PROTOS}/{model.path}"
         )
     return found.resolve().as_posix()
 
 
-def quote(text: str) -> str:
-    """A string stays on one line, and any other backslash is an error."""
-    escaped = text.replace("\\", "\\\\").replace('"', '\\"')
-    return f'"{one_line(escaped)}"'
+def _contact_properties(model: WebotsModel) -> str:
+    entries = "".join(
+        f"    ContactProperties {{ material1 {quote(name)} coulombFriction [ {friction:g} ] }}\n"
+        for name, friction in (model.frictions if model.proto else [(SLIDING, 0)])
+    )
+    return entries and f"  contactProperties [\n{entries}  ]\n"
 
 
-def _numbers(*values: float) -> str:
-    return " ".join(f"{round(value, 7) + 0:.15g}" for value in values)
+def _walls(maze: Maze, robot: Robot) -> Iterator[str]:
+    """Write each wall's boxes, in a paint that gives the middle of its range of reflectivity."""
+    shapely.prepare(maze.space)
+    rays = (each.height + each.reach * max(math.tan(each.tilt), 0) for each in robot.sensors)
+    height = round(max(_LOWEST_WALL, _HEADROOM * max(rays)), 3)
+    thickest = _THICKNESSES[0] * robot.maze_scale
+    paints: dict[float, str] = {}
+    number = 0
+    for wall, reflectivity in zip(maze.walls(), maze.reflectivity().mean(axis=1), strict=True):
+        for a, b, thickness in _boxes(complex(*wall[:2]), complex(*wall[2:]), maze, thickest):
+            along, number = (b - a) / abs(b - a), number + 1
+            centre = (a + b) / 2 - 1j * along * thickness / 2
+            box = f"Box {{ size {numbers(abs(b - a), thickness, height)} }}"
+            yield f"""Solid {{
+  translation {numbers(centre.real, centre.imag, height / 2)}
+  rotation 0 0 1 {math.atan2(along.imag, along.real):.10g}
+  name "wall {number}"
+  children [ {_shape(box, reflectivity, paints)} ]
+  boundingObject {box}
+}}
+"""
 
 
-def _boxes(a: complex, b: complex, maze: Maze) -> Iterator[tuple[complex, complex, float]]:
-    """Boxes that line the face from a to b from behind, as thick as fits."""
+def _shape(box: str, reflectivity: float, paints: dict[float, str]) -> str:
+    """Write what infra-red sees of a wall. `paints` holds the name of each red used so far."""
+    if reflectivity < _BLACK / 2:  # far darker than any paint
+        return ""
+    red = round(max(reflectivity - _BLACK, 0) / (1 - _BLACK), 4)
+    if red in paints:
+        return f"Shape {{ appearance USE {paints[red]} geometry {box} }}"
+    paints[red] = f"PAINT{len(paints) or ''}"
+    paint = f"PBRAppearance {{ baseColor {red:g} 0.45 0.2 roughness 0 metalness 0 }}"
+    return f"Shape {{ appearance DEF {paints[red]} {paint} geometry {box} }}"
+
+
+def _boxes(a: complex, b: complex, maze: Maze, thickest: float) -> Iterator[tuple[complex, complex, float]]:
+    """Give boxes that line the face from a to b from behind, as thick as fits."""
     along = (b - a) / abs(b - a)
-    thickness = next((each for each in _THICKNESSES if _fits(a, b, each, maze)), _SKIN)
+    thickness = next((each for each in (thickest, *_THICKNESSES) if _fits(a, b, each, maze)), _SKIN)
     behind = -1j * along * _THICKNESSES[-1]
     if (
         thickness == _SKIN
@@ -125,12 +146,12 @@ def _boxes(a: complex, b: complex, maze: Maze) -> Iterator[tuple[complex, comple
         and not maze.space.covers(_hull(a + behind, b + behind))
     ):
         # Most often a sharp tip is in the way: halve the face until only the tip is left.
-        yield from _boxes(a, (a + b) / 2, maze)
-        yield from _boxes((a + b) / 2, b, maze)
+        yield from _boxes(a, (a + b) / 2, maze, thickest)
+        yield from _boxes((a + b) / 2, b, maze, thickest)
         return
 
     def overlap(fits: Callable[[complex], bool]) -> complex:
-        """Boxes run on into the solid where they can, so that no seam is left between two."""
+        """Give how far a box can run on into the solid, so that two leave no seam."""
         return next((along * each for each in (thickness, _SKIN) if fits(along * each)), 0)
 
     before = overlap(lambda extra: _fits(a - extra, a, thickness, maze))
@@ -148,20 +169,3 @@ def _fits(a: complex, b: complex, thickness: float, maze: Maze) -> bool:
 
 def _hull(*points: complex) -> shapely.Geometry:
     return shapely.convex_hull(shapely.linestrings([(point.real, point.imag) for point in points]))
-
-
-def _wall(number: int, a: complex, b: complex, thickness: float) -> str:
-    along = (b - a) / abs(b - a)
-    centre = (a + b) / 2 - 1j * along * thickness / 2
-    paint = "USE PAINT"
-    if number == 1:
-        paint = "DEF PAINT PBRAppearance { baseColor 1 0.45 0.2 roughness 0 metalness 0 }"
-    size = _numbers(abs(b - a), thickness, _WALL_HEIGHT)
-    return f"""Solid {{
-  translation {_numbers(centre.real, centre.imag, _WALL_HEIGHT / 2)}
-  rotation 0 0 1 {math.atan2(along.imag, along.real):.10g}
-  name "wall {number}"
-  children [ Shape {{ appearance {paint} geometry Box {{ size {size} }} }} ]
-  boundingObject Box {{ size {size} }}
-}}
-"""

@@ -1,0 +1,169 @@
+"""Where a policy is played in Webots: in a user's own world, or in a maze that is built anew."""
+
+import re
+import warnings
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import shapely
+
+from pmbgnp.common.errors import InputError, errors_from
+from pmbgnp.controllers.gnp_controller.runtime.policy import StoredPolicy
+from pmbgnp.controllers.gnp_controller.runtime.robot import Robot
+from pmbgnp.controllers.gnp_controller.runtime.webots_fitting import model_of
+from pmbgnp.evolution.runs.layers import read_layer
+from pmbgnp.evolution.runs.remembering import POLICY, SETTINGS
+from pmbgnp.evolution.tasks.walls.settings import MazeEntry
+from pmbgnp.sim.mazes.files import is_world_file
+from pmbgnp.sim.mazes.maze import Maze, is_maze_file, load_maze, parse_maze
+from pmbgnp.sim.mazes.regions import ring_edges
+from pmbgnp.sim.mazes.wbt.writer import world_text
+from pmbgnp.webots.bodies import body_for, check_body
+from pmbgnp.webots.own_world import OwnWorld
+from pmbgnp.webots.references import WORLDS, referred_files
+
+Pose = tuple[float, float, float]
+
+DEFAULT_MAZE = "office"
+_KHEPERA_GAPS = 0.002, 0.04  # from which a robot with no band sees a wall
+
+
+class WorldFiles(NamedTuple):
+    """A world for a project, and the files to copy with it, by their places in the project."""
+
+    place: Path
+    content: bytes | str
+    copies: dict[Path, Path]
+
+
+class Venue(ABC):
+    """A maze, and the robot in it."""
+
+    entry: MazeEntry
+    body: Robot
+    robot_kind: str  # the type of the robot's node
+    axle: Sequence[float] = ()  # for the controller's plan
+
+    def __init__(self, policy: StoredPolicy) -> None:
+        self._policy = policy
+
+    def maze(self) -> Maze | None:
+        """Read the walls, if they are known."""
+        if not isinstance(self.entry, str):
+            with errors_from("the policy's maze"):
+                return parse_maze(self.entry)
+        objects = self._policy.settings.get("objects", ())
+        return load_maze(self.entry, self._policy.robot.maze_scale, objects)
+
+    @abstractmethod
+    def world(self, maze: Maze | None, starts: Sequence[Pose]) -> WorldFiles:
+        """Give the world. With `starts`, its controller runs trials from them and then quits."""
+
+
+class RebuiltMaze(Venue):
+    """A new world of plain walls, with the robot that suits the policy or the `wanted` one."""
+
+    def __init__(
+        self,
+        policy: StoredPolicy,
+        entry: MazeEntry,
+        wanted: str | None = None,
+        protos: Path | None = None,
+    ) -> None:
+        super().__init__(policy)
+        self.entry, self.body, self._protos = entry, body_for(policy.robot, wanted), protos
+        self.robot_kind = model_of(self.body).proto or "Robot"
+
+    def world(self, maze: Maze | None, starts: Sequence[Pose]) -> WorldFiles:
+        assert maze
+        on_left = self._policy.settings.get("side") == "left"
+        start = starts[0] if starts else start_beside_wall(maze, self.body, on_left)
+        arguments = ["--policy", "policy.json", "--plan", "plan.json"] + ["--quit"] * bool(starts)
+        step_length = self._policy.robot.step_length
+        text = world_text(maze, self.body, start, step_length, arguments, self._protos)
+        name = re.sub(r"[^\w-]+", "_", maze.name)[:60].strip("_-") or "maze"
+        return WorldFiles(WORLDS / f"{name}.wbt", text, {})
+
+
+class CopiedWorld(Venue):
+    """A copy of a user's world, with the robot that stands in it."""
+
+    def __init__(self, policy: StoredPolicy, path: Path) -> None:
+        super().__init__(policy)
+        self._world = OwnWorld(path)
+        self.entry, self.body, self.axle = str(path), robot_in_world(path), self._world.axle
+        self.robot_kind = self._world.robot.node.written.kind
+        with errors_from(path):
+            check_body(policy.robot, self.body, f"pmbgnp evolve --maze {path}")
+
+    def maze(self) -> Maze | None:
+        """Read the walls if that can be done. The robot drives without them, but is not scored."""
+        with suppress(InputError), warnings.catch_warnings(action="ignore"):
+            return super().maze()
+        return None
+
+    def world(self, maze: Maze | None, starts: Sequence[Pose]) -> WorldFiles:
+        arguments = ["--plan=plan.json"] + ["--quit"] * bool(starts)
+        path, content = self._world.path, self._world.with_controller(arguments, bool(starts))
+        return WorldFiles(WORLDS / path.name, content, referred_files(path, content))
+
+
+def choose_venue(
+    policy: StoredPolicy,
+    policy_file: Path,
+    maze: str | None,
+    world: Path | None,
+    robot: str | None,
+    protos: Path | None,
+) -> Venue:
+    """Give the venue that the flags name, or else the place in which the policy was evolved."""
+    if world:
+        if maze or robot or protos:
+            flag = "--maze" if maze else "--robot" if robot else "--protos"
+            raise InputError(f"--world keeps the world's own walls and robot, so leave out {flag}")
+        return CopiedWorld(policy, world)
+    if maze:
+        return RebuiltMaze(policy, maze, robot, protos)
+    stored = policy.settings.get("mazes")
+    entries = stored if isinstance(stored, list | tuple) else []
+    own = [each for each in entries if not isinstance(each, str) or is_maze_file(each)]
+    if own and not (robot or protos) and (kept := _kept_world(policy_file)):
+        try:
+            return CopiedWorld(policy, kept)
+        except InputError as error:
+            warnings.warn(f"only the walls of the run's world are used: {error}", stacklevel=2)
+    return RebuiltMaze(policy, own[0] if own else DEFAULT_MAZE, robot, protos)
+
+
+def _kept_world(policy_file: Path) -> Path | None:
+    """Find a run's copy of the first world that it was evolved in."""
+    settings = policy_file.with_name(SETTINGS)
+    if policy_file.name != POLICY or not settings.is_file():
+        return None
+    names = read_layer(settings).values.get("mazes")
+    listed = [name for name in names if isinstance(name, str)] if isinstance(names, list) else []
+    return next((settings.parent / name for name in listed if is_world_file(Path(name))), None)
+
+
+def start_beside_wall(maze: Maze, robot: Robot, on_left: bool = False) -> Pose:
+    """Give the maze's start if that is beside a wall, or else a place along the longest wall."""
+    near, far = robot.band or _KHEPERA_GAPS
+    if maze.start and near < maze.clearance(*maze.start[:2]) - robot.radius < far:
+        x, y, heading = maze.start
+        return x, y, heading
+    distance, floor = robot.radius + (near + far) / 2, maze.space
+    if not maze.enclosed:
+        floor = shapely.Polygon(floor.envelope.buffer(3 * distance).exterior, floor.interiors)
+    if (lanes := floor.buffer(-distance)).is_empty:
+        raise InputError(f"{maze.source}: no room for the robot, {2000 * robot.radius:g} mm wide")
+    widest = max(shapely.get_parts(lanes), key=shapely.area)
+    edges = ring_edges(shapely.get_rings(shapely.orient_polygons(widest)))[0]
+    along, middles = edges[:, 2:] - edges[:, :2], (edges[:, 2:] + edges[:, :2]) / 2
+    longest_first = np.argsort(-np.hypot(*along.T), kind="stable")
+    best = next(at for at in longest_first if maze.clearance(*middles[at]) < 1.01 * distance)
+    x, y = middles[best].tolist()
+    return x, y, float(np.arctan2(*(-1 if on_left else 1) * along[best, ::-1]))

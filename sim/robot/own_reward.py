@@ -30,6 +30,7 @@ class Reward(NamedTuple):
     zero: float = 0.0
     unit: float = 1.0
     samples: tuple[float, ...] = ()  # its values in fixed situations, which tell rewards apart
+    function: Callable[..., float] | None = None  # the user's, compiled, to call from Python
 
     def in_own_units(self, mean: float) -> float:
         return self.zero + self.unit * mean
@@ -57,7 +58,7 @@ def compile_reward(function: Callable[..., float], robot: Robot) -> Reward:
             f"must take (left, right, readings, contact) and suit Numba: {cause}"
         ) from None
     repeats = np.array_equal(values, _probe(compiled, robot), equal_nan=True)
-    return Reward(pointer, zero, unit, tuple(values) if repeats else ())
+    return Reward(pointer, zero, unit, tuple(values) if repeats else (), compiled)
 
 
 def _probe(reward: Callable[..., float], robot: Robot) -> NDArray[np.float64]:

@@ -25,10 +25,21 @@ jobs:
     runs-on: ubuntu-latest
     container: cyberbotics/webots:R2025a-ubuntu22.04
     timeout-minutes: 45
+    strategy:
+      fail-fast: false
+      matrix:
+        tests:
+          - not each_robot
+          - each_robot and e-puck
+          - each_robot and thymio2
+          - each_robot and pioneer3dx
+          - each_robot and khepera
     env:
       PMBGNP_REQUIRE_WEBOTS: "1"
     steps:
       - uses: actions/checkout@v4
       # The image's Python is 3.10, which is enough for the controller but not for the package.
       - uses: astral-sh/setup-uv@v6
-      - run: uv run --python 3.12 --extra dev pytest tests/test_real_webots.py
+      - run: >-
+          uv run --python 3.12 --extra dev
+          pytest -n0 tests/pmbgnp/webots/test_real_webots.py -k "${{ matrix.tests }}"

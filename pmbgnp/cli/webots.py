@@ -6,11 +6,26 @@ from typing import Annotated
 
 from typer import Option
 
+from pmbgnp.bundle import policy_path
 from pmbgnp.cli import options
+from pmbgnp.common.errors import errors_from, one_line
+from pmbgnp.controllers.gnp_controller.runtime.policy import StoredPolicy
 
 StockRobot = Annotated[
     str | None,
-    Option(metavar="R", help="One of the webots-* robots. Default: the one that suits the policy."),
+    Option(metavar="R", help="A robot that Webots has. Default: the one that suits the policy."),
+]
+MazeToBuild = Annotated[
+    str | None,
+    Option(
+        "--maze",
+        metavar="M",
+        help="A maze to build a new world from. Default: the policy's own world, or else office.",
+    ),
+]
+WorldToCopy = Annotated[
+    Path | None,
+    Option("--world", metavar="FILE.wbt", help="Your world, to copy with its own robot."),
 ]
 Folder = Annotated[
     Path | None, Option(metavar="DIR", help="For the project and log. Default: a new one in runs/.")
@@ -27,28 +42,31 @@ _START_UP_SECONDS = 120  # the first start downloads the robot's PROTO
 def export(
     path: options.PolicyFile,
     out: Annotated[Path, Option(metavar="DIR", help="The project folder to make.")],
-    maze: options.OneMaze = "office",
+    maze: MazeToBuild = None,
+    world: WorldToCopy = None,
     robot: StockRobot = None,
     protos: Protos = None,
 ) -> None:
     """Write a Webots project that needs nothing but Webots and Python."""
-    from pmbgnp.sim.mazes.maze import load_maze
-    from pmbgnp.webots.project import stock_robot, write_project
+    from pmbgnp.webots.project import write_project
+    from pmbgnp.webots.venues import choose_venue
 
-    policy = options.policy_at(path)
-    stock = stock_robot(policy, robot)
-    world = write_project(out, policy, load_maze(maze), stock, protos=protos)
-    print(f"Open {world} in Webots and press play. The robot is {stock.name}.")
+    policy = _read(path)
+    venue = choose_venue(policy, policy_path(path), maze, world, robot, protos)
+    written = write_project(out, policy, venue, venue.maze())
+    print(one_line(f"Open {written} in Webots and press play. {venue.summary}"))
 
 
 def run(
     path: options.PolicyFile,
-    maze: options.OneMaze = "office",
+    maze: MazeToBuild = None,
+    world: WorldToCopy = None,
     robot: StockRobot = None,
     headless: Annotated[bool, Option("--headless", help="No window, and flat out.")] = False,
     trials: Annotated[
         int | None, Option(min=1, max=1000, metavar="N", help="Default: 20 headless, else 2.")
     ] = None,
+    assignments: options.Assignments = None,
     seed: options.Seed = 0,
     timeout: Timeout = None,
     out: Folder = None,
@@ -59,34 +77,31 @@ def run(
     from pmbgnp.common.files import unused_path, write_atomically
     from pmbgnp.figures.canvas import render
     from pmbgnp.figures.mazes import Tour, paths_figure
-    from pmbgnp.sim.mazes.maze import load_maze
-    from pmbgnp.sim.robot.conditions import PRESETS
-    from pmbgnp.webots.comparison import Launch, replay
+    from pmbgnp.webots.comparison import Comparison, WebotsLaunch
     from pmbgnp.webots.process import find_webots
-    from pmbgnp.webots.project import stock_robot
+    from pmbgnp.webots.venues import choose_venue
 
-    policy, place = options.policy_at(path), load_maze(maze)
-    stock = stock_robot(policy, robot)
+    policy, source = _read(path), policy_path(path)
+    venue = choose_venue(policy, source, maze, world, robot, protos)
+    comparison = Comparison(policy, str(source), venue, assignments)
     trials = trials or (20 if headless else 2)
-    real_time = trials * PRESETS["standard"].steps * policy.robot.step_length
     folder = out or unused_path(Path("runs/webots"))
-    timeout = timeout or _START_UP_SECONDS + 2 * real_time
-    launch = Launch(find_webots(), folder, headless, timeout, protos)
-    sides = replay(launch, policy, place, stock, trials, seed)
-    scores = {
-        side: {
-            "fitness": float(frames["reward"][:, 1:].mean()),
-            "contact_share": float(frames["contact"].any(axis=1).mean()),
-        }
-        for side, frames in sides.items()
+    timeout = timeout or _START_UP_SECONDS + 2 * trials * comparison.trial_seconds
+    sides = comparison.frames(WebotsLaunch(find_webots(), folder, headless, timeout), trials, seed)
+    scores = {side: comparison.scores(frames) for side, frames in sides.items()}
+    titles = {
+        "webots": f"Webots ({venue.body.name})",
+        "simulator": f"simulator ({policy.robot.name})",
     }
-    titles = {"webots": f"Webots ({stock.name})", "simulator": f"simulator ({policy.robot.name})"}
     picture = unused_path(folder / "paths.png")
-    tours = [Tour(place, titles[side], frames[:3]) for side, frames in sides.items()]
+    tours = [Tour(comparison.maze, titles[side], frames[:3]) for side, frames in sides.items()]
     write_atomically(picture, render(paths_figure(tours)))
     if as_json:
-        print(json.dumps({**scores, "trials": trials, "paths": str(picture)}, indent=2))
+        report = {"measured": comparison.measured, **scores, "trials": trials}
+        print(json.dumps(report | {"paths": str(picture)}, indent=2))
         return
+    print(f"Measured: {one_line(comparison.measured)}.")
+    titles = {side: one_line(title) for side, title in titles.items()}
     width = max(map(len, titles.values()))
     print(f"{f'{trials} trials':<{width}}  fitness  touched a wall")
     for side, score in scores.items():
@@ -97,14 +112,14 @@ def run(
 def check(timeout: Timeout = None, out: Folder = None, protos: Protos = None) -> None:
     """Say which Webots was found, and compare its sensor readings with the built-in ones."""
     from pmbgnp.common.files import unused_path
-    from pmbgnp.webots.comparison import SENSOR_TOLERANCE, Launch, sensor_readings
+    from pmbgnp.webots.comparison import SENSOR_TOLERANCE, WebotsLaunch, sensor_readings
     from pmbgnp.webots.process import WebotsError, find_webots, webots_version
 
     folder = out or unused_path(Path("runs/webots-check"))
-    launch = Launch(find_webots(), folder, True, timeout or _START_UP_SECONDS, protos)
+    launch = WebotsLaunch(find_webots(), folder, True, timeout or _START_UP_SECONDS)
     version = webots_version(launch.webots, launch.timeout)
     print(f"Found Webots {version} at {launch.webots}. Worlds are written for R2025a.", flush=True)
-    measured, expected = sensor_readings(launch)
+    measured, expected = sensor_readings(launch, protos)
     errors = abs(measured - expected)
     print(f"Differences in counts at {len(errors)} poses:\nsensor   mean  largest")
     for sensor, column in enumerate(errors.T):
@@ -112,3 +127,13 @@ def check(timeout: Timeout = None, out: Folder = None, protos: Protos = None) ->
     if not errors.max() <= SENSOR_TOLERANCE:
         raise WebotsError(f"readings differ by more than {SENSOR_TOLERANCE} counts")
     print("The readings agree.")
+
+
+def _read(path: Path) -> StoredPolicy:
+    """Read a policy that drives a robot, with the settings that it was made for."""
+    from pmbgnp.evolution.runs.remembering import read_policy
+
+    policy = read_policy(policy_path(path))
+    with errors_from(path):
+        policy.robot_or(None)
+    return policy

@@ -27,7 +27,9 @@ USUAL_HOMES = (
     "~/AppData/Local/Programs/Webots",
 )
 # Webots only logs these, and runs on.
-_NO_ROBOT = r"(Error downloading EXTERNPROTO|Skipped (unknown|PROTO)|Missing declaration for) '{}'.*"
+_NO_ROBOT = (
+    r"(Error downloading EXTERNPROTO|Skipped (unknown|PROTO)|Missing declaration for) '{}'.*"
+)
 _NO_WORLD = re.compile(r"\.wbt': Failed to load")
 _NO_PYTHON = re.compile(r'gnp_controller: failed to start|python[^"\n]*" was not found', re.I)
 _CONTROLLER_GONE = re.compile(
@@ -68,7 +70,9 @@ def webots_version(webots: Path, timeout: float) -> str:
     return found[0] if found else "of unknown version"
 
 
-def run_world(webots: Path, world: Path, robot_kind: str, headless: bool, timeout: float) -> dict[str, Any]:
+def run_world(
+    webots: Path, world: Path, robot_kind: str, headless: bool, timeout: float
+) -> dict[str, Any]:
     """Play an exported world to the end of its plan, and return the controller's result."""
     project = world.parent.parent
     result, log = project / CONTROLLER / "result.json", project / "webots.log"

@@ -18,13 +18,15 @@ from pmbgnp.controllers.gnp_controller.runtime.webots_fitting import model_of
 from pmbgnp.evolution.runs.layers import read_layer
 from pmbgnp.evolution.runs.remembering import POLICY, SETTINGS
 from pmbgnp.evolution.tasks.walls.settings import MazeEntry
+from pmbgnp.evolution.tasks.walls.task import maze_of
 from pmbgnp.sim.mazes.files import is_world_file
-from pmbgnp.sim.mazes.maze import Maze, is_maze_file, load_maze, parse_maze
+from pmbgnp.sim.mazes.maze import Maze, is_maze_file
 from pmbgnp.sim.mazes.regions import ring_edges
+from pmbgnp.sim.mazes.wbt.profiles import profile_of
+from pmbgnp.sim.mazes.wbt.references import WORLDS, referred_files
 from pmbgnp.sim.mazes.wbt.writer import world_text
 from pmbgnp.webots.bodies import body_for, check_body
 from pmbgnp.webots.own_world import OwnWorld
-from pmbgnp.webots.references import WORLDS, referred_files
 
 Pose = tuple[float, float, float]
 
@@ -47,17 +49,14 @@ class Venue(ABC):
     body: Robot
     robot_kind: str  # the type of the robot's node
     axle: Sequence[float] = ()  # for the controller's plan
+    summary: str  # of what is written
 
     def __init__(self, policy: StoredPolicy) -> None:
         self._policy = policy
 
     def maze(self) -> Maze | None:
         """Read the walls, if they are known."""
-        if not isinstance(self.entry, str):
-            with errors_from("the policy's maze"):
-                return parse_maze(self.entry)
-        objects = self._policy.settings.get("objects", ())
-        return load_maze(self.entry, self._policy.robot.maze_scale, objects)
+        return maze_of(self.entry, self._policy.robot, self._policy.settings.get("objects", ()))
 
     @abstractmethod
     def world(self, maze: Maze | None, starts: Sequence[Pose]) -> WorldFiles:
@@ -77,6 +76,7 @@ class RebuiltMaze(Venue):
         super().__init__(policy)
         self.entry, self.body, self._protos = entry, body_for(policy.robot, wanted), protos
         self.robot_kind = model_of(self.body).proto or "Robot"
+        self.summary = f"The robot is {self.body.name}."
 
     def world(self, maze: Maze | None, starts: Sequence[Pose]) -> WorldFiles:
         assert maze
@@ -95,10 +95,12 @@ class CopiedWorld(Venue):
     def __init__(self, policy: StoredPolicy, path: Path) -> None:
         super().__init__(policy)
         self._world = OwnWorld(path)
-        self.entry, self.body, self.axle = str(path), robot_in_world(path), self._world.axle
+        self.entry, self.axle = str(path), self._world.axle
         self.robot_kind = self._world.robot.node.written.kind
         with errors_from(path):
+            self.body = profile_of(self._world.robot)
             check_body(policy.robot, self.body, f"pmbgnp evolve --maze {path}")
+        self.summary = f"It is a copy of {path}, in which the policy drives {self.body.name}."
 
     def maze(self) -> Maze | None:
         """Read the walls if that can be done. The robot drives without them, but is not scored."""
@@ -153,8 +155,7 @@ def start_beside_wall(maze: Maze, robot: Robot, on_left: bool = False) -> Pose:
     """Give the maze's start if that is beside a wall, or else a place along the longest wall."""
     near, far = robot.band or _KHEPERA_GAPS
     if maze.start and near < maze.clearance(*maze.start[:2]) - robot.radius < far:
-        x, y, heading = maze.start
-        return x, y, heading
+        return maze.start
     distance, floor = robot.radius + (near + far) / 2, maze.space
     if not maze.enclosed:
         floor = shapely.Polygon(floor.envelope.buffer(3 * distance).exterior, floor.interiors)

@@ -1,24 +1,27 @@
 """Stands in for the `webots` program: opens a world and starts its controller as Webots does.
 
-STAND_IN may hold JSON: `track` (m), `lag` (s), `steps` (until Webots "quits"), `log` (a file for
-the calls made and the motion), `hang`, `offline`, `unreadable`, `python` (its command), and
-`linger` (to stay open after `steps`, as after a reset) or `status` (to exit with).
+STAND_IN may hold JSON: `track` (m), `lag` (s), `texture` (0 for the darkest likely walls, 1 for the
+brightest), `reflection` (of every wall), `steps` (until Webots "quits"), `log` (a file for the
+calls made and the motion), `hang`, `offline`, `unreadable`, `python` (its command), and `linger`
+(to stay open after `steps`, as after a reset) or `status` (to exit with).
 """
 
 import json
 import os
+import shlex
 import shutil
 import signal
 import subprocess
 import sys
 import tempfile
 import time
-from itertools import pairwise
 from pathlib import Path
 
-import shapely
-from pmbgnp.sim.mazes.wbt.reader import read_world
+from pmbgnp.sim.mazes.wbt.protos import load_world
 from pmbgnp.sim.mazes.wbt.syntax import parse_world
+
+from tests.webots_stand_in.robots import STOCK
+from tests.webots_stand_in.scene import scene_of
 
 FLAGS = [
     "--batch",
@@ -31,15 +34,14 @@ FLAGS = [
 ]
 
 
-def reflection(nodes):
-    """The factor by which the walls' paint shortens a sensor's range."""
-    (paint,) = {
-        node.nodes("children")[0].nodes("appearance")[0]
-        for node in nodes
-        if node.kind == "Solid" and node.fields["name"] != ["floor"]
-    }
-    red = paint.numbers("baseColor", 1, 1, 1)[0]
-    return 0.2 + 0.8 * red * (1 - paint.number("roughness", 0) / 2)
+def install(folder):
+    """Write a `webots` program into a new folder that can serve as WEBOTS_HOME."""
+    program, root = folder / "webots", shlex.quote(str(Path(__file__).parents[2]))
+    folder.mkdir()
+    python = f"PYTHONPATH={root} exec {shlex.quote(sys.executable)}"
+    program.write_text(f'#!/bin/sh\n{python} -m tests.webots_stand_in.program "$@"\n')
+    program.chmod(0o755)
+    return program
 
 
 def run_on(last_words):
@@ -59,18 +61,20 @@ def main(*arguments):
     world = Path(world).resolve()
     if options.get("unreadable"):
         return run_on(f"ERROR: '{world}': Failed to load due to syntax error(s).")
-    parsed = parse_world(world.read_text("utf-8"))
-    nodes, (proto,) = parsed.nodes, parsed.protos
-    (robot,) = (node for node in nodes if node.kind.startswith("Khepera"))
-    if options.get("offline") if proto.startswith("https:") else not Path(proto).exists():
+    loaded = load_world(world)
+    robots = [node for node in loaded.nodes if node.kind in (*STOCK, "Robot")]
+    robot = max(robots, key=lambda node: node.fields.get("controller") == ["gnp_controller"])
+    declared = parse_world(world.read_bytes()).protos
+    proto = next((each for each in declared if Path(each).stem == robot.written.kind), None)
+    assert proto or robot.written.kind == "Robot" or loaded.release < "R2022b", "undeclared PROTO"
+    if proto and (
+        options.get("offline") if "://" in proto else not (world.parent / proto).exists()
+    ):
         return run_on(
             f"ERROR: Error downloading EXTERNPROTO '{robot.kind}': Cannot download '{proto}', "
             "error code: 3: Host raw.githubusercontent.com not found\n"
             f"ERROR: '{world}':28:11: error: Skipped unknown '{robot.kind}' node or PROTO."
         )
-    maze = read_world(world)
-    solid = shapely.union_all([shapely.Polygon(outline) for outline in maze["obstacles"]])
-    rings = [ring.coords[:] for ring in shapely.get_rings(shapely.get_parts(solid.simplify(1e-6)))]
     name = robot.fields["controller"][0]
     home = world.parent.parent / "controllers" / name
     if name == "<none>":
@@ -79,18 +83,9 @@ def main(*arguments):
         print(f"WARNING: {name}: Could not find the controller directory.")
         return 0
     with tempfile.TemporaryDirectory() as folder:
-        scene = {
-            "walls": [(*a, *b) for ring in rings for a, b in pairwise(ring)],
-            "start": maze["start"],
-            "proto": robot.kind,
-            "kinematic": robot.kind == "Khepera2" or robot.fields.get("kinematic") == [True],
-            "supervisor": robot.fields.get("supervisor") == [True],
-            "basic_step": nodes[0].number("basicTimeStep", 32),
-            "reflection": reflection(nodes),
-            "quit_file": f"{folder}/quit",
-            **options,
-        }
-        Path(folder, "scene.json").write_text(json.dumps(scene))
+        scene = scene_of(world, loaded, robot, options.get("texture", 0.5))
+        scene |= {"quit_file": f"{folder}/quit", **options}
+        Path(folder, "scene.json").write_text(json.dumps(scene, default=float))
         shutil.copytree(Path(__file__).with_name("controller"), f"{folder}/controller")
         # With -S no installed package can be imported.
         python = [options.get("python", sys.executable), "-S", "-B", "-u"]

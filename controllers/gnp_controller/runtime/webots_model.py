@@ -51,7 +51,9 @@ def parse_webots_model(entry: Any, sensor_names: list[str]) -> WebotsModel:
         path=_like(_PATH, text(table.get("path", ""), "path"), "the path of a .proto file"),
         models=texts("models", 0, 20),
         stands_for=text(table.get("stands_for", ""), "stands_for"),
-        fields=tuple(_like(_FIELD, each, "a field and its value") for each in texts("fields", 0, 20)),
+        fields=tuple(
+            _like(_FIELD, each, "a field and its value") for each in texts("fields", 0, 20)
+        ),
         frictions=tuple(
             (text(material, "a material"), number(friction, "a friction", 0, 1000))
             for material, friction in (items(each, "each of frictions", 2, 2) for each in frictions)

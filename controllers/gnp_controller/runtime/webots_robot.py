@@ -102,12 +102,13 @@ def _recognised(api: Any, own: Robot) -> Robot:
     """Give the profile of the robot that the controller runs on, fitted to the policy."""
     make = api.getModel()
     bodies = [robot for robot in stock_robots() if make in model_of(robot).models]
-    if own.webots and make in own.webots.models:
+    claimed = own.webots is not None and make in own.webots.models
+    if is_built_in_file(own) and (claimed or not bodies):
+        return own
+    if claimed:
         for body in bodies:
             fitted(own, body)  # which refuses a profile whose size is not that of its make
         bodies.insert(0, own)
-    elif not bodies and is_built_in_file(own):
-        return own
     elif not bodies:
         raise InputError(
             f"the policy is for {own.name}, and this robot's model is {reprlib.repr(make)}; make "

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any, Sequence
 
+from .documents import choice
 from .policy import StoredPolicy
-from .reward import reward
-from .webots_supervisor import NearbyWalls, SupervisedBody
+from .reward import SIDES, NearestWall, band_of, nearest_wall, reward
+from .robot import parse_band
+from .webots_supervisor import SupervisedBody
 
 MAX_PATH_STEPS = 20_000  # later steps count, but are not kept
 _TOUCHING = 0.0002
@@ -22,29 +25,37 @@ class StepJudge:
         radius: float,
         walls: Sequence[Sequence[float]],
     ) -> None:
+        settings, own = policy.settings, policy.robot
+        gaps = parse_band(settings["band"]) if settings.get("band") else own.band
+        self._band = band_of(gaps, choice(settings.get("side", "either"), "side", SIDES))
         self.body, self._radius = body, radius
-        self._band = policy.settings.get("band") or policy.robot.band
-        self._walls = NearbyWalls(walls, radius + (self._band[1] if self._band else radius))
-        self.own_reward = bool(policy.settings.get("reward"))
+        self._walls = self._nearby = walls
+        self._reach = gaps[1] if gaps else max(sensor.reach for sensor in own.sensors)
+        self._centre = math.inf, math.inf  # of the nearby walls
+        self.own_reward = bool(settings.get("reward"))
         self.why_unscored = ""
         if self.own_reward:
             self.why_unscored = "the policy was evolved for a reward of your own"
-        elif self._band and not walls:
+        elif any(self._band) and not walls:
             self.why_unscored = "the reward needs the walls, and no plan gives them"
 
     def judge(
         self, speeds: Sequence[float], readings: Sequence[float]
     ) -> tuple[float, float, float, float | None, bool]:
         """Give x, y, heading, reward and contact."""
-        x, y, heading = self.body.pose()
-        gap = abs(self._walls.offset(complex(x, y))) - self._radius
-        contact = gap < _TOUCHING or self.body.has_contact()  # kinematic robots may report none
-        if self.why_unscored:
-            return x, y, heading, None, contact
-        strongest = max(readings)
-        if self._band:
-            strongest = 500 * (self._band[0] <= gap <= self._band[1])
-        return x, y, heading, reward(speeds[0], speeds[1], strongest, contact), contact
+        pose = self.body.pose()
+        wall = self._nearest_wall(pose)
+        contact = wall[0] < _TOUCHING or self.body.has_contact()  # kinematic robots may report none
+        earned = reward(speeds[0], speeds[1], max(readings), contact, self._band, wall)
+        return (*pose, None if self.why_unscored else earned, contact)
+
+    def _nearest_wall(self, pose: Sequence[float]) -> NearestWall:
+        """Look only among the walls that can matter until the robot has moved by its reach."""
+        if math.dist(pose[:2], self._centre) > self._reach:
+            self._centre = pose[0], pose[1]
+            gaps = ((nearest_wall([wall], pose, self._radius)[0], wall) for wall in self._walls)
+            self._nearby = [wall for gap, wall in gaps if gap <= 2 * self._reach]
+        return nearest_wall(self._nearby, pose, self._radius)
 
 
 class TrialRecord:

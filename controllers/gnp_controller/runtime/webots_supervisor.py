@@ -84,25 +84,3 @@ def _turned(rotation: Sequence[float], axis: int, angle: float) -> list[float]:
     if length < 1e-9:
         return [0.0, 0.0, 1.0, 0.0]
     return [*(each / length for each in vector), 2 * math.atan2(length, along.real)]
-
-
-class NearbyWalls:
-    """Finds the nearest point of any wall, among those within `reach` of a moving place."""
-
-    def __init__(self, walls: Sequence[Sequence[float]], reach: float) -> None:
-        self._walls = [(complex(*wall[:2]), complex(*wall[2:])) for wall in walls]
-        self._reach = reach
-        self._centre = complex(math.inf)
-        self._near = self._walls
-
-    def offset(self, place: complex) -> complex:
-        """Give the way from `place` to the nearest wall, which is infinite if none is in reach."""
-        if abs(place - self._centre) > self._reach:
-            self._centre = place
-            self._near = [w for w in self._walls if abs(_offset(place, *w)) < 2 * self._reach]
-        return min((_offset(place, *w) for w in self._near), key=abs, default=complex(math.inf))
-
-
-def _offset(place: complex, start: complex, end: complex) -> complex:
-    share = ((place - start) / (end - start)).real if end != start else 0
-    return start + (end - start) * min(max(share, 0), 1) - place

@@ -135,7 +135,9 @@ def _shape(box: str, reflectivity: float, paints: dict[float, str]) -> str:
     return f"Shape {{ appearance DEF {paints[red]} {paint} geometry {box} }}"
 
 
-def _boxes(a: complex, b: complex, maze: Maze, thickest: float) -> Iterator[tuple[complex, complex, float]]:
+def _boxes(
+    a: complex, b: complex, maze: Maze, thickest: float
+) -> Iterator[tuple[complex, complex, float]]:
     """Give boxes that line the face from a to b from behind, as thick as fits."""
     along = (b - a) / abs(b - a)
     thickness = next((each for each in (thickest, *_THICKNESSES) if _fits(a, b, each, maze)), _SKIN)

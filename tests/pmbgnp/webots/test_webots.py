@@ -1,9 +1,7 @@
 """The real controller file, as a process of its own, against the stand-in for Webots."""
 
 import contextlib
-import json
 import os
-import shlex
 import shutil
 import subprocess
 import sys
@@ -18,43 +16,12 @@ from pmbgnp.controllers.gnp_controller.runtime.robot import load_robot
 from pmbgnp.sim.mazes.maze import SHIPPED_MAZES
 from pmbgnp.sim.mazes.wbt.syntax import WorldNode, parse_world
 
-from pmbgnp.webots import process, project
+from pmbgnp.webots import process
 from tests.helpers import COMMAND, KHEPERA, ROOT, SQUARE, follower, save, shared, steady
+from tests.pmbgnp.webots.helpers import RESULT, bouncer, needs_shell, read, replay
 from tests.serial_rig import alternating
 
-pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="the stand-in is a shell script")
-RESULT = Path("p/controllers/gnp_controller/result.json")
-
-
-@pytest.fixture
-def webots(cli, tmp_path, monkeypatch):
-    """Installs the stand-in. Call it with options to get a function that plays a world."""
-    program = tmp_path / "Webots home" / "webots"
-    program.parent.mkdir()
-    python = f"PYTHONPATH={shlex.quote(str(ROOT))} exec {shlex.quote(sys.executable)}"
-    program.write_text(f'#!/bin/sh\n{python} -m tests.webots_stand_in.program "$@"\n')
-    program.chmod(0o755)
-    monkeypatch.setenv("WEBOTS_HOME", str(program.parent))
-    monkeypatch.setenv("DISPLAY", "none")
-
-    def configure(**options):
-        monkeypatch.setenv("STAND_IN", json.dumps({"log": str(tmp_path / "log.json"), **options}))
-        return lambda world: subprocess.run(
-            [program, world], capture_output=True, text=True, check=True
-        )
-
-    configure()
-    return configure
-
-
-def read(path):
-    return json.loads(Path(path).read_text())
-
-
-def replay(cli, policy, *flags):
-    result = cli("webots", "run", policy, "--headless", "--json", *flags)
-    assert result.status == 0, result.err
-    return json.loads(result.out)
+pytestmark = needs_shell
 
 
 def evolved_for(robot, document):
@@ -275,7 +242,7 @@ def test_webots_is_found_on_path_and_in_the_usual_places(webots, monkeypatch, tm
     ("options", "timeout", "message"),
     [
         ({"reflection": None}, 60, "the controller crashed or could not start: TypeError"),
-        ({"basic_step": 100}, 60, "crashed or could not start: gnp_controller: error: basicTime"),
+        ({"model": "Thymio II"}, 60, "gnp_controller: error: the policy is for khepera1, which is"),
         ({"hang": True}, 4, "Webots timed out after 4 s"),
         ({"steps": 100}, 60, "Webots was closed, reset or reloaded before the last trial; see"),
         ({"steps": 100, "linger": True}, 60, "Webots was closed, reset or reloaded"),
@@ -335,17 +302,19 @@ def check_against_table(node, table):
 
 def test_every_node_and_field_is_in_webots_own_table(cli):
     table = read(shared("reference/webots_nodes.json"))
-    for robot in project.STOCK_ROBOTS:
+    for robot in "webots-khepera1", "webots-khepera1-kinematic", "webots-khepera2":
         cli("webots", "export", evolved_for(robot, follower()), "--out", robot)
+    for robot in "e-puck", "webots-khepera4":
+        cli("webots", "export", bouncer(robot), "--out", robot)
     worlds = [*Path().glob("*/worlds/*.wbt"), *ROOT.glob("worlds/*.wbt")]
-    assert len(worlds) == 3 + len(SHIPPED_MAZES)
+    assert len(worlds) == 5 + len(SHIPPED_MAZES)
     for path in worlds:
         text = path.read_text()
         world = parse_world(text)
         assert text.startswith("#VRML_SIM R2025a utf8\n")
         assert [node.kind for node in world.nodes[:2]] == ["WorldInfo", "Viewpoint"]
         (robot,) = (node.kind for node in world.nodes if node.label == "ROBOT")
-        assert world.protos[0].endswith(f"/k-team/{robot.lower()}/protos/{robot}.proto")
+        assert world.protos[0].endswith(f"/{robot.lower()}/protos/{robot}.proto")
         names = [node.fields["name"][0] for node in world.nodes if node.kind == "Solid"]
         assert len(names) == len(set(names))
         for node in world.nodes:

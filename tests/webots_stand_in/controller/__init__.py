@@ -1,6 +1,7 @@
 """Stands in for Webots' `controller` package. What Webots would only log is an error here."""
 
 import atexit
+import cmath
 import json
 import math
 import os
@@ -8,11 +9,13 @@ import time
 from pathlib import Path
 from types import SimpleNamespace
 
-from .physics import Body
+from .physics import PlanarRobot
+from .space import applied, matrix, product
 
 SCENE = json.loads(Path(__file__).parent.with_name("scene.json").read_text())
-BODY = Body(SCENE)
-LOG = {"calls": [], "path": [], "steps": [], "pid": os.getpid()}
+BODY = PlanarRobot(SCENE)
+UP = 2 if SCENE["system"] == "ENU" else 1
+LOG = {"calls": {}, "path": [], "steps": [], "pid": os.getpid()}
 
 
 def require(condition, mistake):
@@ -29,79 +32,144 @@ def save_log():
 atexit.register(save_log)
 
 
+def from_above(vector):
+    return complex(vector[0], vector[1] if UP == 2 else -vector[2])
+
+
+def in_space(point, height):
+    return [point.real, point.imag, height] if UP == 2 else [point.real, height, -point.imag]
+
+
 class Recorded:
-    def __getattribute__(self, name):
-        call = f"{type(self).__name__}.{name}"
-        if not name.startswith("_") and call not in LOG["calls"]:
-            LOG["calls"].append(call)
-        return super().__getattribute__(name)
+    """Logs each method that is called, under the name that Webots has for the class."""
+
+    def __init_subclass__(cls):
+        for name, method in list(vars(cls).items()):
+            if name[0] != "_":
+                setattr(cls, name, logged(f"{cls.__name__.removeprefix('Mock')}.{name}", method))
 
 
-class Motor(Recorded):
-    _position, _target = 0, 10.0
+def logged(name, method):
+    def call(*arguments):
+        LOG["calls"][name] = True
+        return method(*arguments)
+
+    return call
+
+
+class MockMotor(Recorded):
+    _position, _target = 0, SCENE["max_velocity"]
+    _sent = 0  # the speed that Webots has been told, which only a step does
+
+    def getMaxVelocity(self):
+        return float(SCENE["max_velocity"])
 
     def setPosition(self, position):
         self._position = position
 
     def setVelocity(self, velocity):
-        require(abs(velocity) <= 10, f"velocity {velocity}")
+        require(abs(velocity) <= SCENE["max_velocity"], f"velocity {velocity}")
         require(
             velocity >= 0 or self._position == math.inf, "negative velocity in position control"
         )
         self._target = velocity
 
 
-class DistanceSensor(Recorded):
-    def __init__(self, index, robot):
-        self._index, self._robot, self._period, self._due = index, robot, 0, math.inf
-        self._value = math.nan
+class MockDistanceSensor(Recorded):
+    def __init__(self, sensor, robot):
+        self._sensor, self._robot, self._period, self._due = sensor, robot, 0, math.inf
+        self._pose = self._value = None
 
     def enable(self, p):
         require(type(p) is int and p > 0, "enable needs a built-in int")
         self._period, self._due = p, self._robot._time + p
 
+    def getAperture(self):
+        return 1.5708
+
+    def getMaxValue(self):
+        return max(row[1] for row in self._sensor["table"])
+
     def getValue(self):
-        require(not math.isnan(self._value), "a sensor was read before its first sample")
+        require(self._pose, "a sensor was read before its first sample")
+        if self._value is None:
+            self._value = BODY.reading(self._sensor, *self._pose)
         return self._value
 
-    def _sample(self):
-        if self._robot._time >= self._due:
-            self._value, self._due = BODY.reading(self._index), self._robot._time + self._period
+    def _sample(self, now):
+        if now >= self._due:
+            self._pose, self._value = (BODY.place, BODY.heading), None
+            self._due = now + self._period
 
 
-class Field(Recorded):
-    def __init__(self, name):
-        self._name = name
+class MockField(Recorded):
+    def __init__(self, name, value):
+        self._name, self._value = name, value
+
+    def _get(self, name):
+        require(self._name == name, f"{self._name} was read as another type")
+        return self._value
 
     def getSFBool(self):
-        require(self._name == "kinematic", "getSFBool")
-        return SCENE["kinematic"]
+        return self._get("kinematic")
+
+    def getSFString(self):
+        return self._get("coordinateSystem")
+
+    def getSFVec3f(self):
+        return self._get("translation")
+
+    def getSFRotation(self):
+        require(BODY.heading == ROBOT._heading, "the stand-in knows a rotation only as it was set")
+        return self._get("rotation")
+
+    def getMFNode(self, index):
+        return self._get("children")[index]
 
     def setSFVec3f(self, value):
         require(
             self._name == "translation" and type(value) is list and len(value) == 3, "setSFVec3f"
         )
-        BODY.place = complex(*value[:2])
+        require(abs(value[UP] - SCENE["translation"][UP]) < 0.001, "the robot's height changed")
+        ROBOT._put(value, ROBOT._rotation)
 
     def setSFRotation(self, value):
         require(
             self._name == "rotation" and type(value) is list and len(value) == 4, "setSFRotation"
         )
-        require(value[:3] == [0, 0, 1], "the axis must be 0 0 1")
-        BODY.heading = value[3]
+        require(not SCENE["kinematic"] or value[:3] == [0, 0, 1], "the axis must be 0 0 1")
+        tilt = math.dist(matrix(value)[UP], matrix(SCENE["rotation"])[UP])
+        require(tilt < 0.15, "the robot was put on its side")
+        ROBOT._put(ROBOT.getPosition(), value)
 
 
-class Node(Recorded):
-    def getPosition(self):
-        return [BODY.place.real, BODY.place.imag, -0.0001]
+class MockNode(Recorded):
+    """Any node with these fields. The methods for a Solid serve the robot's."""
 
-    def getOrientation(self):
-        cos, sin = math.cos(BODY.heading), math.sin(BODY.heading)
-        return [cos, -sin, 0.0, sin, cos, 0.0, 0.0, 0.0, 1.0]
+    def __init__(self, **fields):
+        self._fields = fields
+
+    def _put(self, translation, rotation):
+        self._rotation, self._axes = rotation, matrix(rotation)
+        BODY.place = from_above(translation) + from_above(applied(self._axes, SCENE["axle"]))
+        self._heading = cmath.phase(from_above(applied(self._axes, SCENE["forward"])))
+        BODY.heading = self._heading
+
+    def _rows(self):
+        return product(matrix([*in_space(0j, 1), BODY.heading - self._heading]), self._axes)
 
     def getField(self, fieldName):
-        exposed = ["translation", "rotation"] + ["kinematic"] * (SCENE["proto"] == "Khepera1")
-        return Field(fieldName) if fieldName in exposed else None
+        if self is ROBOT and fieldName in SCENE["fields"]:
+            moved = {"translation": self.getPosition(), "rotation": self._rotation}
+            return MockField(fieldName, (SCENE | moved)[fieldName])
+        return MockField(fieldName, self._fields[fieldName]) if fieldName in self._fields else None
+
+    def getPosition(self):
+        origin = BODY.place - from_above(applied(self._rows(), SCENE["axle"]))
+        return in_space(origin, SCENE["translation"][UP])
+
+    def getOrientation(self):
+        return [each for row in self._rows() for each in row]
 
     def resetPhysics(self):
         if not SCENE["kinematic"]:
@@ -110,9 +178,16 @@ class Node(Recorded):
     def getContactPoints(self, includeDescendants=False):
         if SCENE["kinematic"]:
             return []
-        floor = [[BODY.place.real, BODY.place.imag, 0.0]]
-        walls = [[point.real, point.imag, 0.002] for point in BODY.contacts]
+        height = SCENE["translation"][UP] - SCENE.get("rest_height", 0)
+        if "rest_height" not in SCENE:  # a robot that is built in the file stands on its wheels
+            height += applied(self._axes, SCENE["axle"])[UP] - SCENE["wheel_radius"]
+        floor = [in_space(BODY.place, height + 0.0001)]
+        walls = [in_space(point, height + SCENE["wheel_radius"] / 4) for point in BODY.contacts]
         return [SimpleNamespace(point=point) for point in floor + walls]
+
+
+ROBOT = MockNode()
+ROBOT._put(SCENE["translation"], SCENE["rotation"])
 
 
 class Supervisor(Recorded):
@@ -121,15 +196,24 @@ class Supervisor(Recorded):
     def __init__(self):
         require(not Supervisor._made, "only one Robot a process")
         Supervisor._made = True
-        self._time, self._ended = 0, False
-        self._motors = {f"{side} wheel motor": Motor() for side in ("left", "right")}
-        self._sensors = {f"ds{index}": DistanceSensor(index, self) for index in range(8)}
+        self._time, self._ended = 0.0, False
+        self._motors = {name: MockMotor() for name in SCENE["motors"]}
+        sensors = SCENE["sensors"].items()
+        self._sensors = {name: MockDistanceSensor(each, self) for name, each in sensors}
+        atexit.register(self._check_stopped)
+
+    def _check_stopped(self):
+        driving = any(motor._sent for motor in self._motors.values())
+        require(self._ended or not driving, "the robot was left driving")
 
     def getModel(self):
-        return {"Khepera1": "Khepera", "Khepera2": "Khepera II"}.get(SCENE["proto"], "other")
+        return SCENE["model"]
 
     def getBasicTimeStep(self):
         return float(SCENE["basic_step"])
+
+    def getTime(self):
+        return self._time / 1000
 
     def getSupervisor(self):
         return SCENE["supervisor"]
@@ -139,32 +223,40 @@ class Supervisor(Recorded):
 
     def getSelf(self):
         require(SCENE["supervisor"], "getSelf needs a supervisor")
-        return Node()
+        return ROBOT
+
+    def getRoot(self):
+        require(SCENE["supervisor"], "getRoot needs a supervisor")
+        return MockNode(children=[MockNode(coordinateSystem=SCENE["system"])])
 
     def simulationQuit(self, status):
         require(SCENE["supervisor"], "simulationQuit needs a supervisor")
+        self._check_stopped()
         Path(SCENE["quit_file"]).write_text(str(status))
         save_log()
         os._exit(0)  # what was not written before is lost
 
     def step(self, time_step=None):
+        """As in WbControlledWorld.cpp: whole basic steps, until the time asked for has passed."""
         basic = SCENE["basic_step"]
         require(not self._ended, "step after Webots has ended")
-        require(type(time_step) is int and time_step % basic == 0, f"step({time_step!r})")
+        whole = type(time_step) is int and time_step > 0
+        require(whole and (basic % 1 or time_step % basic == 0), f"step({time_step!r})")
         if SCENE.get("hang"):
             save_log()
             time.sleep(120)
         if len(LOG["steps"]) == SCENE.get("steps"):
             self._ended = True
             return -1
-        LOG["steps"].append(time_step)
-        for _ in range(int(time_step // basic)):
-            targets = [
-                motor._target * (motor._position == math.inf) for motor in self._motors.values()
-            ]
+        for motor in self._motors.values():
+            motor._sent = motor._target * (motor._position == math.inf)
+        targets = [self._motors[name]._sent * way for name, way in SCENE["motors"].items()]
+        began, sensors = self._time, self._sensors.values()
+        while self._time < began + time_step:
             BODY.advance(targets, basic / 1000)
             self._time += basic
-            for sensor in self._sensors.values():
-                sensor._sample()
+            for sensor in sensors:
+                sensor._sample(self._time)
+        LOG["steps"].append(self._time - began)
         LOG["path"].append((BODY.place.real, BODY.place.imag))
         return 0

@@ -1,84 +1,103 @@
-"""Webots' two Kheperas in the plane, with figures taken from their PROTOs. Points are complex."""
+"""A robot in the plane, with sensors as WbDistanceSensor.cpp has them. Points are complex."""
 
 import cmath
 import math
 import random
+from itertools import pairwise
 
-WHEEL_RADIUS = 0.0075
-RADII = {"Khepera1": 0.0285, "Khepera2": 0.032}
-SENSORS = {
-    "Khepera1": (
-        (12 + 24.5j, 21 + 18.5j, 27 + 7.5j, 27 - 7.5j, 21 - 18.5j, 12 - 24.5j, -26 - 9j, -26 + 9j),
-        (85, 45, 0, 0, -45, -85, 180, 180),
-    ),
-    "Khepera2": (
-        (15 + 27j, 22 + 21j, 29 + 7j, 29 - 7j, 22 - 21j, 15 - 27j, -29 - 7j, -29 + 7j),
-        (63.23, 34.09, -0.05, -0.05, -35.82, -68.47, -179.95, -179.95),
-    ),
-}
+SONAR_CONE = math.pi / 8
 
 
 def cross(a, b):
-    return (a.conjugate() * b).imag
+    return a.real * b.imag - a.imag * b.real
 
 
 def nearest(point, a, b):
     return a + (b - a) * min(max(((point - a) / (b - a)).real, 0), 1)
 
 
-class Body:
+def look_up(table, distance):
+    """The value and the noise, which are linear between rows and level beyond the ends."""
+    for (near, *first), (far, *second) in pairwise(table):
+        if distance < far:
+            share = max(distance - near, 0) / (far - near)
+            return [a + share * (b - a) for a, b in zip(first, second, strict=True)]
+    return table[-1][1:]
+
+
+class PlanarRobot:
+    """`place` is the middle of its axle."""
+
     def __init__(self, scene):
         self.scene = scene
-        self.walls = [(complex(*wall[:2]), complex(*wall[2:])) for wall in scene["walls"]]
-        self.place, self.heading = complex(*scene["start"][:2]), scene["start"][2]
+        self.walls = [
+            (complex(*wall[:2]), complex(*wall[2:4]), scene.get("reflection", wall[4]))
+            for wall in scene["walls"]
+        ]
+        self.discs = [(complex(x, y), radius) for x, y, radius in scene["discs"]]
+        self.size = max(abs(centre) + radius for centre, radius in self.discs)
+        self.place, self.heading = 0j, 0.0
         self.speeds = [0.0, 0.0]
         self.contacts = []
         self.random = random.Random(0)
-        self._near, self._centre = [], complex(math.inf)
+        self._by_distance, self._centre = [], complex(math.inf)
 
-    def near(self):
-        if abs(self.place - self._centre) > 0.03:
+    def walls_from(self, point):
+        """The walls, nearest first, each with a distance that it cannot be under."""
+        if abs(self.place - self._centre) > self.size:
             self._centre = at = self.place
-            self._near = [wall for wall in self.walls if abs(nearest(at, *wall) - at) < 0.12]
-        return self._near
+            pairs = ((abs(nearest(at, a, b) - at), (a, b, finish)) for a, b, finish in self.walls)
+            self._by_distance = sorted(pairs, key=lambda pair: pair[0])
+        moved = abs(point - self._centre)
+        return ((distance - moved, wall) for distance, wall in self._by_distance)
 
     def advance(self, targets, seconds):
-        kinematic, lag = self.scene["kinematic"], self.scene.get("lag", 0)
-        means = []
+        scene, means = self.scene, []
+        ramp, lag = 10 if scene["kinematic"] else scene["acceleration"], scene.get("lag", 0)
         for wheel, target in enumerate(targets):
             gap = target - self.speeds[wheel]
-            if kinematic:
-                self.speeds[wheel] += max(-10 * seconds, min(10 * seconds, gap))
+            if ramp:
+                self.speeds[wheel] += max(-ramp * seconds, min(ramp * seconds, gap))
                 means.append(self.speeds[wheel])
             else:
                 left_over = math.exp(-seconds / lag) if lag else 0
                 self.speeds[wheel] = target - gap * left_over
                 means.append(target - gap * lag / seconds * (1 - left_over))
-        left, right = (speed * WHEEL_RADIUS * seconds for speed in means)
-        turn = (right - left) / (0.0541202 if kinematic else self.scene.get("track", 0.052))
+        left, right = (speed * scene["wheel_radius"] * seconds for speed in means)
+        turn = (right - left) / scene["kinematic_track" if scene["kinematic"] else "track"]
         self.place += cmath.rect((left + right) / 2, self.heading + turn / 2)
         self.heading += turn
         self.contacts = []
-        for wall in self.near():
-            point = nearest(self.place, *wall)
-            if abs(self.place - point) < RADII[self.scene["proto"]]:
-                self.place = point + cmath.rect(
-                    RADII[self.scene["proto"]], cmath.phase(self.place - point)
-                )
-                self.contacts.append(point)
+        for least, (a, b, _) in self.walls_from(self.place):
+            if least > self.size:
+                break
+            for offset, radius in self.discs:
+                centre = self.place + offset * cmath.rect(1, self.heading)
+                point = nearest(centre, a, b)
+                if abs(centre - point) < radius:
+                    self.place += cmath.rect(
+                        radius - abs(centre - point), cmath.phase(centre - point)
+                    )
+                    self.contacts.append(point)
 
-    def reading(self, index):
-        mounts, angles = SENSORS[self.scene["proto"]]
-        root = self.place + mounts[index] / 1000 * cmath.rect(1, self.heading)
-        ray = cmath.rect(1, self.heading + math.radians(angles[index]))
-        distance = math.inf
-        for a, b in self.near():
+    def reading(self, sensor, place, heading):
+        root = place + complex(sensor["x"], sensor["y"]) * cmath.rect(1, heading)
+        ray, level = cmath.rect(1, heading + sensor["heading"]), math.cos(sensor["tilt"])
+        full_range = sensor["table"][-1][0]
+        along, hit = full_range * level, None
+        for least, wall in self.walls_from(root):
+            if least > along:
+                break
+            a, b, _ = wall
             slant = cross(ray, b - a)
-            if (
-                slant
-                and 0 <= cross(a - root, ray) / slant <= 1
-                and cross(a - root, b - a) / slant >= 0
-            ):
-                distance = min(distance, cross(a - root, b - a) / slant)
-        share = min(1, distance / (0.05 * self.scene["reflection"]))
-        return 1023 * (1 - share) * (1 + 0.01 * share * self.random.gauss(0, 1))
+            crosses = slant > 0 and 0 <= cross(a - root, ray) / slant <= 1  # the wall's free side
+            if crosses and -0.002 < (distance := cross(a - root, b - a) / slant) < along:
+                along, hit = max(distance, 0), wall
+        distance = along / level
+        if hit and sensor["kind"] == "infra-red":
+            distance /= hit[2]
+        elif hit and sensor["kind"] == "sonar":
+            facing = level * cross(ray, hit[1] - hit[0]) / abs(hit[1] - hit[0])
+            distance = distance if facing > math.cos(SONAR_CONE) else full_range
+        value, noise = look_up(sensor["table"], distance)
+        return value * (1 + noise * self.random.gauss(0, 1))

@@ -6,12 +6,12 @@ import warnings
 from collections.abc import Iterator
 from pathlib import Path, PureWindowsPath
 
-from pmbgnp.bundle import CONTROLLER
 from pmbgnp.common.documents import read_bytes
 from pmbgnp.common.errors import InputError, errors_from
 from pmbgnp.sim.mazes.files import companion_files
 
 WORLDS = Path("worlds")  # within a project
+_OURS = Path("controllers/gnp_controller")  # which is never taken from a user's project
 MAX_BYTES = 2**30
 
 _ASSET = re.compile(
@@ -89,7 +89,7 @@ def _program_files(project: Path, place: Path, text: str) -> dict[Path, Path]:
     folders = {Path(_PROGRAMS[field], name) for field, name in _PROGRAM.findall(text)}
     return {
         _normal(place / path.relative_to(project)): path
-        for folder in sorted(folders - {CONTROLLER})
+        for folder in sorted(folders - {_OURS})
         if _normal(place / folder).parts[0] != ".."
         for path in (project / folder).rglob("*")
         if path.is_file() and "__pycache__" not in path.parts

@@ -39,7 +39,7 @@ class CommandFailed(Exception):
 
 def pmbgnp(*arguments, stand_in=None):
     command = [sys.executable, "-m", "pmbgnp", *map(str, arguments)]
-    environment = os.environ | {"STAND_IN": json.dumps(stand_in or {})}
+    environment = os.environ | {"STAND_IN": json.dumps({"any_proto": True, **(stand_in or {})})}
     done = subprocess.run(command, capture_output=True, text=True, env=environment, check=False)
     if done.returncode:
         raise CommandFailed(done.stderr.strip().splitlines()[-1])

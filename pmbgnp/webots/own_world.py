@@ -64,13 +64,11 @@ def _with_fields(content: bytes, node: WorldNode, fields: dict[str, str]) -> byt
     """Replace the fields that the node has, and add the others before its closing brace."""
     brace = node.span[1] - 1
     own_line = re.search(rb"(\r\n|\r|\n)([ \t]*)\Z", content[node.span[0] : brace])
-    # On lines of their own, in the file's manner, if the brace has one.
-    before, after = (b"  ", own_line[0]) if own_line else (b" ", b" ")
-    added = b"".join(
-        before + f"{name} {value}".encode() + after
-        for name, value in fields.items()
-        if name not in node.field_spans
-    )
+    # On lines of their own, in the file's manner, if the closing brace has one.
+    new = [f"{name} {fields[name]}".encode() for name in fields if name not in node.field_spans]
+    added = b"".join(b"  " + field + own_line[0] if own_line else field + b" " for field in new)
+    if added and not content[:brace][-1:].isspace():
+        added = b" " + added
     content = content[:brace] + added + content[brace:]
     present = [(node.field_spans[name], name) for name in fields if name in node.field_spans]
     for (first, end), name in sorted(present, reverse=True):

@@ -27,9 +27,7 @@ USUAL_HOMES = (
     "~/AppData/Local/Programs/Webots",
 )
 # Webots only logs these, and runs on.
-_NO_ROBOT = (
-    r"(Error downloading EXTERNPROTO|Skipped (unknown|PROTO)|Missing declaration for) '{}'.*"
-)
+_NO_ROBOT = "(Error downloading EXTERNPROTO|Skipped (unknown|PROTO)|Missing declaration for) '{}'.*"
 _NO_WORLD = re.compile(r"\.wbt': Failed to load")
 _NO_PYTHON = re.compile(r'gnp_controller: failed to start|python[^"\n]*" was not found', re.I)
 _CONTROLLER_GONE = re.compile(

@@ -3,7 +3,8 @@
 STAND_IN may hold JSON: `track` (m), `lag` (s), `texture` (0 for the darkest likely walls, 1 for the
 brightest), `reflection` (of every wall), `steps` (until Webots "quits"), `log` (a file for the
 calls made and the motion), `hang`, `offline`, `unreadable`, `python` (its command), and `linger`
-(to stay open after `steps`, as after a reset) or `status` (to exit with).
+(to stay open after `steps`, as after a reset) or `status` (to exit with). With `any_proto`, a
+missing local copy of a stock robot is taken for the stock one.
 """
 
 import json
@@ -67,9 +68,8 @@ def main(*arguments):
     declared = parse_world(world.read_bytes()).protos
     proto = next((each for each in declared if Path(each).stem == robot.written.kind), None)
     assert proto or robot.written.kind == "Robot" or loaded.release < "R2022b", "undeclared PROTO"
-    if proto and (
-        options.get("offline") if "://" in proto else not (world.parent / proto).exists()
-    ):
+    missing = proto and not (options.get("any_proto") or (world.parent / proto).exists())
+    if options.get("offline") if proto and "://" in proto else missing:
         return run_on(
             f"ERROR: Error downloading EXTERNPROTO '{robot.kind}': Cannot download '{proto}', "
             "error code: 3: Host raw.githubusercontent.com not found\n"

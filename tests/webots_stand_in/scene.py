@@ -1,13 +1,17 @@
 """What the stand-in takes from a world. Walls come from our reader, but the robot does not."""
 
 import math
+import runpy
 import warnings
+from pathlib import Path
 
 import numpy as np
 from pmbgnp.sim.mazes.maze import preview_maze
 
-from tests.webots_stand_in.controller.space import matrix
 from tests.webots_stand_in.robots import EPUCK_2, STOCK
+
+# Its package can be imported only by a controller, which has a scene.
+matrix = runpy.run_path(Path(__file__).with_name("controller") / "space.py")["matrix"]
 
 
 def scene_of(path, world, node, texture):

@@ -16,6 +16,8 @@ from pmbgnp.controllers.gnp_controller.runtime.robot import load_robot
 needs_shell = pytest.mark.skipif(sys.platform == "win32", reason="the stand-in is a shell script")
 RESULT = Path("p/controllers/gnp_controller/result.json")
 NEW_ROBOTS = ["e-puck", "thymio2", "pioneer3dx", "webots-khepera3", "webots-khepera4"]
+# A short trial without the simulator's errors of sensors and wheels, which Webots lacks.
+PLAIN_TRIAL = ["--set=steps=40", *(f"--set={key}_spread=0" for key in ("scale", "gain", "slip"))]
 
 
 def read(path):

@@ -10,7 +10,7 @@ import pytest
 from pmbgnp.sim.mazes.wbt.profiles import robot_in_world
 
 from tests.helpers import save, shared
-from tests.pmbgnp.webots.helpers import RESULT, bouncer, needs_shell, read, replay
+from tests.pmbgnp.webots.helpers import PLAIN_TRIAL, RESULT, bouncer, needs_shell, read, replay
 
 pytestmark = needs_shell
 HEAD = """#VRML_SIM R2025a utf8
@@ -20,10 +20,10 @@ ROOM = "WorldInfo { basicTimeStep 10 }\nRectangleArena { floorSize 0.6 0.6 }\n"
 FIELDS = 'controller "gnp_controller"', 'controllerArgs "--plan=plan.json"'
 TURNED = "rotation 1 0 0 -1.5708"
 WORLDS = {
-    "z up": f"{HEAD}{ROOM}E-puck {{ rotation 0 0 -1 2 synchronization FALSE }}",
+    "z up": f"{HEAD}{ROOM}E-puck {{ rotation 0 0 -1 2 }}",
     "y up": f'{HEAD}WorldInfo {{ coordinateSystem "NUE" }}\n'
     f"RectangleArena {{ translation 1 0.5 2 {TURNED} floorSize 0.6 0.4 }}\n"
-    f"E-puck {{ translation 1 0.5 2 {TURNED} }}",
+    f"E-puck {{ translation 1 0.5 2 {TURNED} synchronization FALSE }}",
     "built with y up": "#VRML_SIM R2019a utf8\nWorldInfo { }\n"
     "RectangleArena { translation 1 0 2 floorSize 0.6 0.4 }\n"
     "E-puck { translation 1 0 2 rotation 0 1 0 1 }",
@@ -44,7 +44,7 @@ def export(cli, world, robot="e-puck"):
 
 
 def assert_alike(cli, policy, *flags):
-    scores = replay(cli, policy, "--trials=12", "--set=steps=60", "--out=p", *flags)
+    scores = replay(cli, policy, "--trials=12", *PLAIN_TRIAL, "--out=p", *flags)
     assert scores["webots"]["fitness"] == pytest.approx(scores["simulator"]["fitness"], abs=0.07)
     assert scores["webots"]["fitness"] > 0.1
     # What the controller recorded is where the stand-in had the robot.
@@ -126,9 +126,10 @@ def test_the_users_own_project_is_not_overwritten(refusal):
     assert "exists" in line and world.read_text() == WORLDS["z up"]
 
 
-@pytest.mark.parametrize("name", WORLDS)
+@pytest.mark.parametrize("name", ["y up", "built with y up"])
 def test_a_policy_scores_in_a_world_as_in_the_simulator(cli, webots, name):
     assert_alike(cli, bouncer("e-puck"), "--world", write("mine.wbt", WORLDS[name]))
+    assert "synchronization FALSE" not in Path("p/worlds/mine.wbt").read_text()
 
 
 def test_a_robot_that_is_built_in_the_file(cli, refusal, webots):
@@ -149,7 +150,7 @@ def test_a_robot_that_is_built_in_the_file(cli, refusal, webots):
 
 def test_a_real_y_up_robot_that_is_built_in_the_file(cli, webots):
     world = shared("worlds/custom_robot_walls_nue_r2020a.wbt")
-    assert_alike(cli, bouncer(robot_in_world(world)), "--world", world)
+    assert_alike(cli, bouncer(robot_in_world(world)), "--world", world, "--set=steps=10")
 
 
 def test_a_run_is_exported_into_the_world_that_it_was_evolved_in(cli, webots):

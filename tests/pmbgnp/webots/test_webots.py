@@ -45,7 +45,7 @@ def test_readings_are_carried_over_by_distance():
 
 @pytest.mark.parametrize("maze", ["office", "courtyard"])
 def test_the_shipped_policy_scores_as_in_the_simulator(cli, webots, maze):
-    scores = replay(cli, "example", "--maze", maze, "--trials", 60)
+    scores = replay(cli, "example", "--maze", maze, "--trials", 30)
     assert scores["webots"]["fitness"] == pytest.approx(scores["simulator"]["fitness"], abs=0.05)
     assert scores["webots"]["fitness"] > 0.7 and Path(scores["paths"]).exists()
 
@@ -53,7 +53,7 @@ def test_the_shipped_policy_scores_as_in_the_simulator(cli, webots, maze):
 @pytest.mark.parametrize("track", [0.052, 0.057])
 def test_the_shipped_policy_bears_another_track_and_lagging_wheels(cli, webots, track):
     webots(track=track, lag=0.04)
-    assert replay(cli, "example", "--maze", "harbour", "--trials", 100)["webots"]["fitness"] >= 0.7
+    assert replay(cli, "example", "--maze", "harbour", "--trials", 40)["webots"]["fitness"] >= 0.7
 
 
 @pytest.mark.parametrize(

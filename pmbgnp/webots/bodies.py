@@ -5,7 +5,7 @@ import warnings
 
 from pmbgnp.common.documents import choice
 from pmbgnp.common.errors import InputError
-from pmbgnp.controllers.gnp_controller.runtime.robot import Robot
+from pmbgnp.controllers.gnp_controller.runtime.robot import MAX_SPEED, Robot
 from pmbgnp.controllers.gnp_controller.runtime.webots_fitting import (
     fitted,
     is_built_in_file,
@@ -14,6 +14,7 @@ from pmbgnp.controllers.gnp_controller.runtime.webots_fitting import (
 )
 
 _SAME_BUILD = 0.05  # the share by which a built robot's measures may have changed
+_SAME_WAY = 0.25  # radians between two sensors
 _QUICK = 0.2  # seconds from rest to a speed of 10, within which wheels count as having no ramp
 
 
@@ -54,7 +55,7 @@ def check_body(own: Robot, body: Robot, command: str) -> None:
             f"{body.name} takes {_ramp(body):.2g} s to reach full speed, and a policy evolved for "
             f"the quick wheels of {own.name} fails on it; {remedy}"
         )
-    if layout_gap > 0.25 or (layout_gap > 0.1 and own.model != model_of(body).stands_for):
+    if layout_gap > _SAME_WAY:
         message = f"the sensors of {body.name} point other ways than those of {own.name}"
         warnings.warn(f"{message}, which can cost fitness; {remedy}", stacklevel=2)
 
@@ -74,7 +75,7 @@ def _misfit(own: Robot, body: Robot) -> tuple[bool, float, bool]:
 
 
 def _ramp(robot: Robot) -> float:
-    return 10 / (robot.acceleration or math.inf)
+    return MAX_SPEED / (robot.acceleration or math.inf)
 
 
 def _same_build(own: Robot, body: Robot) -> bool:

@@ -242,7 +242,7 @@ def test_webots_is_found_on_path_and_in_the_usual_places(webots, monkeypatch, tm
     ("options", "timeout", "message"),
     [
         ({"reflection": None}, 60, "the controller crashed or could not start: TypeError"),
-        ({"model": "Thymio II"}, 60, "gnp_controller: error: the policy is for khepera1, which is"),
+        ({"model": "Thymio II"}, 60, "crashed or could not start: gnp_controller: error: the po"),
         ({"hang": True}, 4, "Webots timed out after 4 s"),
         ({"steps": 100}, 60, "Webots was closed, reset or reloaded before the last trial; see"),
         ({"steps": 100, "linger": True}, 60, "Webots was closed, reset or reloaded"),

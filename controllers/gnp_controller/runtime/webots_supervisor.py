@@ -25,8 +25,8 @@ class SupervisedBody:
         self._up = 2 if world_info.getField("coordinateSystem").getSFString() == "ENU" else 1
         _, own_y, own_z = self._node.getOrientation()[3 * self._up : 3 * self._up + 3]
         # Before R2022a robots were built with y up, and faced -z.
-        x, y, self._turn = axle or (0, 0, math.pi / 2 if abs(own_y) > abs(own_z) else 0)
-        self._axle = complex(x, y)
+        axle = axle or [0.0, 0.0, math.pi / 2 if abs(own_y) > abs(own_z) else 0.0]
+        self._axle, self._turn = complex(axle[0], axle[1]), axle[2]
         self._upright = self._up == 2 and own_z > 0.99
         self._first_position = self._node.getPosition()
         self._first_angle = self._angle()

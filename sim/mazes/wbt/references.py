@@ -49,7 +49,8 @@ def referred_files(world: Path, content: bytes) -> dict[Path, Path]:
         place = _normal(WORLDS / os.path.relpath(proto, world.parent.resolve()))
         if place.parts[0] != "..":
             found[place] = proto
-    pending, programs = list(found), {}
+    pending = list(found)
+    programs: dict[Path, Path] = {}
     for place in pending:  # which grows
         source = found[place]
         if source.suffix.lower() not in _PATHS_IN:

@@ -5,8 +5,11 @@ from typing import Any
 
 from numpy import float32, int32
 from pmbgnp.common.jit import inlined
+from pmbgnp.sim.mazes.reflectivity import UNSEEN
 from pmbgnp.sim.robot.lanes import lanes, sensors
 from pmbgnp.sim.robot.physics import FAR, Pair, half_length, ray_distance, rotate
+
+_UNSEEN = float32(UNSEEN[1])
 
 
 @inlined
@@ -41,6 +44,7 @@ def cast_at_wall(state: Any, setup: Any, slot: int) -> None:
     if setup.dull_walls:
         for lane in lanes(state):
             state.wall_stretch[lane] = float32(1) / wall[5, lane]
+            state.wall_half[lane] *= float32(wall[5, lane] > _UNSEEN)  # by any kind of sensor
     for sensor in sensors(state, setup):
         mount_x, mount_y = setup.sensor_x[sensor], setup.sensor_y[sensor]
         if not _depends_on_surface(setup, sensor):

@@ -1,0 +1,35 @@
+"""The command `export`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from pmbgnp.bundle import policy_path
+from pmbgnp.cli import options
+from pmbgnp.controllers.gnp_controller.runtime.policy_file import load_policy
+
+
+def export(
+    path: options.PolicyFile,
+    out: Annotated[Path, Option(metavar="FILE", help="The .py or .c file to write.")],
+    webots: Annotated[bool, Option("--webots", help="Make it a Webots controller.")] = False,
+    integer: Annotated[
+        bool, Option("--integer", help="C in whole numbers, and in a physical robot's own units.")
+    ] = False,
+    robot: Annotated[
+        str | None, Option(metavar="R", help="With --integer, the robot's calibration file.")
+    ] = None,
+    force: Annotated[bool, Option("--force", help="Replace a file that differs.")] = False,
+) -> None:
+    """Write a policy as one file of Python or C that you can read and edit."""
+    from pmbgnp.export.files import export_code
+
+    policy = load_policy(policy_path(path))
+    written = export_code(policy, out, webots=webots, integer=integer, robot=robot, force=force)
+    print(f"Wrote {' and '.join(map(str, written))}")
+    if webots:
+        print(
+            f"Webots looks for it in your project's controllers/{out.stem}/. "
+            f"Set the robot's controller field to {out.stem}."
+        )

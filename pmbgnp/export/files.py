@@ -1,0 +1,59 @@
+"""Exporting a policy to a file of code."""
+
+from pathlib import Path
+
+from pmbgnp.common.documents import choice
+from pmbgnp.common.errors import InputError
+from pmbgnp.common.files import write_atomically
+from pmbgnp.controllers.gnp_controller.runtime.policy import StoredPolicy
+from pmbgnp.controllers.gnp_controller.runtime.robot import load_robot
+from pmbgnp.export.c_code import CWriter
+from pmbgnp.export.python_code import PythonWriter
+from pmbgnp.export.webots_code import MAKEFILE, for_webots
+from pmbgnp.export.wiring import as_evolved, in_whole_numbers
+
+
+def source_code(
+    policy: StoredPolicy,
+    suffix: str,
+    webots: bool = False,
+    integer: bool = False,
+    robot: str | None = None,
+) -> str:
+    """Give a policy as Python or C, by the suffix. docs/export.md describes the options."""
+    if integer and (webots or suffix != ".c"):
+        raise InputError("--integer is for a .c file, without --webots")
+    if robot and not integer:
+        raise InputError("--robot gives a physical robot's calibration, and needs --integer")
+    if policy.nodes:
+        policy = policy.tidied().without_unused_derived()
+    wiring, main = for_webots(policy, suffix) if webots else (as_evolved(policy), "")
+    if integer:
+        wiring = in_whole_numbers(policy, load_robot(robot) if robot else None)
+    writer = PythonWriter(wiring) if suffix == ".py" else CWriter(wiring)
+    return "\n".join(writer.lines()) + "\n" + main
+
+
+def export_code(
+    policy: StoredPolicy,
+    path: Path,
+    *,
+    webots: bool = False,
+    integer: bool = False,
+    robot: str | None = None,
+    force: bool = False,
+) -> list[Path]:
+    """Write the code, and for Webots in C a Makefile if there is none. Give what was written."""
+    suffix = choice(path.suffix, "file type for --out", (".py", ".c"))
+    if webots and path.name.lower() == "controller.py":
+        raise InputError(f"{path}: would hide Webots' own package 'controller'; choose another name")
+    if path.is_dir():
+        raise InputError(f"{path}: is a folder, not a file")
+    files = {path: source_code(policy, suffix, webots, integer, robot)}
+    if not force and path.exists() and path.read_bytes() != files[path].encode():
+        raise InputError(f"{path}: exists and may have been edited; --force replaces it")
+    if webots and suffix == ".c" and not path.with_name("Makefile").exists():
+        files[path.with_name("Makefile")] = MAKEFILE
+    for file, content in files.items():
+        write_atomically(file, content)
+    return list(files)

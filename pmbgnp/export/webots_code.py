@@ -1,0 +1,127 @@
+"""The main program that makes exported code a Webots controller."""
+
+from dataclasses import replace
+
+from pmbgnp.controllers.gnp_controller.runtime.policy import StoredPolicy
+from pmbgnp.controllers.gnp_controller.runtime.robot import (
+    MAX_SPEED,
+    Robot,
+    load_robot,
+    robot_names,
+)
+from pmbgnp.export.wiring import Wiring, carried_over
+from pmbgnp.export.wording import number
+
+# Webots' rules build every C file in the folder, into a program that has the folder's name.
+MAKEFILE = r"""empty :=
+blank := $(empty) $(empty)
+WEBOTS_HOME_PATH ?= $(subst $(blank),\ ,$(strip $(subst \,/,$(WEBOTS_HOME))))
+include $(WEBOTS_HOME_PATH)/resources/Makefile.include
+"""
+_PYTHON = """
+
+if __name__ == "__main__":
+    from controller import Robot
+
+    robot, controller = Robot(), Controller()
+    motors = [robot.getDevice(name) for name in [{motors}]]
+    sensors = [robot.getDevice(name) for name in [{sensors}]]
+    if None in motors + sensors:
+        raise SystemExit("This controller was made for another robot.")
+    basic_step, owed = robot.getBasicTimeStep(), 0.0
+    for sensor in sensors:
+        sensor.enable(max(1, int(basic_step)))
+    for motor in motors:
+        motor.setPosition(float("inf"))  # speed control
+        motor.setVelocity(0.0)
+    while True:
+        owed += {step}  # ms; Webots runs whole basic steps, so steps are right on average
+        duration = max(1, round(owed / basic_step)) * basic_step
+        owed -= duration
+        if robot.step(max(1, int(duration))) == -1:
+            break
+        speeds = controller.step([sensor.getValue() for sensor in sensors])
+        for motor, speed, top in zip(motors, speeds, [{tops}]):  # rad/s for a speed of 10
+            motor.setVelocity(speed / 10 * top)
+"""
+_C = """
+#include <stdio.h>
+#include <webots/distance_sensor.h>
+#include <webots/motor.h>
+#include <webots/robot.h>
+
+int main(void) {{
+    enum {{ MOTORS = 2, SENSORS = {count} }};
+    const char *names[] = {{{motors}, {sensors}}};
+    const double tops[] = {{{tops}}};  // rad/s for a speed of 10
+    WbDeviceTag devices[MOTORS + SENSORS], *sensors = devices + MOTORS;
+    double readings[SENSORS], speeds[MOTORS], owed = 0;
+    Controller controller;
+    controller_start(&controller);
+    wb_robot_init();
+    const double basic_step = wb_robot_get_basic_time_step();
+    for (int i = 0; i < MOTORS + SENSORS; i++) {{
+        devices[i] = wb_robot_get_device(names[i]);
+        if (!devices[i]) {{
+            fprintf(stderr, "This controller was made for another robot.\\n");
+            wb_robot_cleanup();
+            return 1;
+        }}
+    }}
+    for (int i = 0; i < SENSORS; i++)
+        wb_distance_sensor_enable(sensors[i], basic_step < 1 ? 1 : (int)basic_step);
+    for (int i = 0; i < MOTORS; i++) {{
+        wb_motor_set_position(devices[i], INFINITY);  // speed control
+        wb_motor_set_velocity(devices[i], 0);
+    }}
+    for (;;) {{
+        owed += {step};  // ms; Webots runs whole basic steps, so steps are right on average
+        const double duration = (owed < basic_step ? 1 : (int)(owed / basic_step + 0.5)) * basic_step;
+        owed -= duration;
+        if (wb_robot_step(duration < 1 ? 1 : (int)duration) == -1) break;
+        for (int i = 0; i < SENSORS; i++) readings[i] = wb_distance_sensor_get_value(sensors[i]);
+        controller_step(&controller, readings, speeds);
+        for (int i = 0; i < MOTORS; i++) wb_motor_set_velocity(devices[i], speeds[i] / 10 * tops[i]);
+    }}
+    wb_robot_cleanup();
+    return 0;
+}}
+"""
+
+
+def for_webots(policy: StoredPolicy, suffix: str) -> tuple[Wiring, str]:
+    """Fit a policy to Webots' model of its robot, and give the main program that drives that."""
+    own, body = policy.robot, _body(policy)
+    assert body.webots
+    places = [at if own.webots else sensor.channel for at, sensor in enumerate(own.sensors)]
+    sources = [(body.sensors[at].curve, body.sensors[at].nothing_margin) for at in places]
+    top = MAX_SPEED * body.speed_unit / body.webots.wheel_radius
+    template, quoted = (_PYTHON, ascii) if suffix == ".py" else (_C, _c_string)
+    main = template.format(
+        count=len(places),
+        motors=", ".join(map(quoted, body.webots.motors)),
+        sensors=", ".join(quoted(body.webots.devices[at]) for at in places),
+        tops=", ".join(f"{direction * top:.6g}" for direction in body.webots.directions),
+        step=number(round(1000 * own.step_length, 6)),
+    )
+    note = f"It is a Webots controller for {body.name}, and takes readings as that gives them."
+    return replace(carried_over(policy, sources), notes=(note,)), main
+
+
+def _body(policy: StoredPolicy) -> Robot:
+    own = policy.robot
+    if own.webots:
+        return own
+    for body in map(load_robot, robot_names()):
+        alike = body.acceleration == own.acceleration and 0.7 < body.radius / own.radius < 1.4
+        fits = all(sensor.channel < len(body.sensors) for sensor in own.sensors)
+        if body.webots and body.webots.stands_for == own.model and alike and fits:
+            return body
+    from pmbgnp.webots.project import stock_robot  # which loads the simulator
+
+    return stock_robot(policy)
+
+
+def _c_string(text: str) -> str:
+    plain = (chr(b) if 32 <= b < 127 and chr(b) not in '"\\?' else f"\\{b:03o}" for b in text.encode())
+    return f'"{"".join(plain)}"'

@@ -57,6 +57,23 @@ class Policy:
     def save(self, path: File) -> None:
         write_atomically(Path(path), policy_text(self._stored))
 
+    def export(
+        self,
+        path: File,
+        *,
+        webots: bool = False,
+        integer: bool = False,
+        robot: File | None = None,
+        force: bool = False,
+    ) -> None:
+        """Write the policy as a .py or .c file, as `pmbgnp export` does."""
+        from pmbgnp.export.files import export_code
+
+        name = None if robot is None else str(robot)
+        export_code(
+            self._stored, Path(path), webots=webots, integer=integer, robot=name, force=force
+        )
+
     def __str__(self) -> str:
         return as_text(self._stored)
 

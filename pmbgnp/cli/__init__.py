@@ -8,7 +8,18 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from pmbgnp.cli import catalogue, khepera, mazes, policies, rules, runs, studies, traffic, webots
+from pmbgnp.cli import (
+    catalogue,
+    export,
+    khepera,
+    mazes,
+    policies,
+    rules,
+    runs,
+    studies,
+    traffic,
+    webots,
+)
 from pmbgnp.common.errors import InputError, one_line
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
@@ -23,6 +34,7 @@ app.command()(runs.evolve)
 app.command()(runs.resume)
 app.command()(policies.evaluate)
 app.command()(policies.show)
+app.command()(export.export)
 app.command("list")(catalogue.list_names)
 app.add_typer(maze_app, name="maze")
 maze_app.command()(mazes.show)

@@ -63,7 +63,8 @@ class CWriter(Wording):
         for at, name in enumerate(self.outputs):
             owed = f"self->owed[{at}]"
             if parts > 1:
-                yield f"    {owed} += self->{name}; outputs[{at}] = {owed} / {parts}; {owed} %= {parts};"
+                yield f"    {owed} += self->{name};"
+                yield f"    outputs[{at}] = {owed} / {parts}; {owed} %= {parts};"
             else:
                 yield f"    outputs[{at}] = self->{name};"
         yield "}"
@@ -101,4 +102,6 @@ class CWriter(Wording):
             action = " ".join([*sets, onward])
             if test:
                 yield _line(2, f"if ({test})", comment)
-            yield _line(3 if test else 2, f"{{ {action} }}" if test else action, self.action(effect))
+            yield _line(
+                3 if test else 2, f"{{ {action} }}" if test else action, self.action(effect)
+            )

@@ -46,7 +46,7 @@ def export_code(
     """Write the code, and for Webots in C a Makefile if there is none. Give what was written."""
     suffix = choice(path.suffix, "file type for --out", (".py", ".c"))
     if webots and path.name.lower() == "controller.py":
-        raise InputError(f"{path}: would hide Webots' own package 'controller'; choose another name")
+        raise InputError(f"{path}: would hide Webots' package 'controller'; choose another name")
     if path.is_dir():
         raise InputError(f"{path}: is a folder, not a file")
     files = {path: source_code(policy, suffix, webots, integer, robot)}

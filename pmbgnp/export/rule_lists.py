@@ -43,7 +43,11 @@ def as_rules(tree: Unfolded, states: Mapping[int, int]) -> RuleList:
             continue
         (_, last), *others = sorted(
             shape.branches,
-            key=lambda way: (-sizes[way[1]], defaults[way[1]] != otherwise, -way[0].choices.bit_count()),
+            key=lambda way: (
+                -sizes[way[1]],
+                defaults[way[1]] != otherwise,
+                -way[0].choices.bit_count(),
+            ),
         )
         pending.append((last, clauses, otherwise))
         for clause, branch in reversed(others):
@@ -124,5 +128,8 @@ def _loosened(clauses: tuple[Clause, ...]) -> Iterator[tuple[Clause, ...]]:
     for at, clause in enumerate(clauses):
         yield clauses[:at] + clauses[at + 1 :]
         if len(clause.opposites()) > 1:
-            for half in Clause(clause.input, low=clause.low), Clause(clause.input, high=clause.high):
+            for half in (
+                Clause(clause.input, low=clause.low),
+                Clause(clause.input, high=clause.high),
+            ):
                 yield (*clauses[:at], half, *clauses[at + 1 :])

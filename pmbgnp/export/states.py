@@ -119,7 +119,7 @@ def _merged(
 
 
 def _numbered(states: dict[int, RuleList], start: int) -> StateForm:
-    """Number the reachable states as a reader meets them, but each after all that hand over to it."""
+    """Number the reachable states in reading order, each after all that hand over to it."""
     met, ranks = [start], {start: 0}
     for state in met:  # grows
         for _, effect in states[state]:

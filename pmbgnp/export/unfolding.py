@@ -35,7 +35,9 @@ def unfold(policy: StoredPolicy, logic: Logic, cuts: Container[int] = ()) -> dic
     def follow(root: int, node: int, time: int, facts: Facts, sets: dict[int, float]) -> None:
         """Add the next fork or effect on this path to the root's tree."""
         tree = trees[root]
-        while time < STEP_TIME and ((place := node * STEP_TIME + time) == root or place not in cuts):
+        while time < STEP_TIME and (
+            (place := node * STEP_TIME + time) == root or place not in cuts
+        ):
             logic.spend(1)
             time += policy.nodes[node].time
             sets = sets | dict(policy.nodes[node].sets)

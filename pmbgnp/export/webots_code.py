@@ -1,5 +1,6 @@
 """The main program that makes exported code a Webots controller."""
 
+import math
 from dataclasses import replace
 
 from pmbgnp.controllers.gnp_controller.runtime.policy import StoredPolicy
@@ -12,6 +13,7 @@ from pmbgnp.controllers.gnp_controller.runtime.robot import (
 from pmbgnp.export.wiring import Wiring, carried_over
 from pmbgnp.export.wording import number
 
+_QUICK = 100  # speed units a second; a faster ramp is as good as none
 # Webots' rules build every C file in the folder, into a program that has the folder's name.
 MAKEFILE = r"""empty :=
 blank := $(empty) $(empty)
@@ -40,7 +42,13 @@ if __name__ == "__main__":
         owed -= duration
         if robot.step(max(1, int(duration))) == -1:
             break
-        speeds = controller.step([sensor.getValue() for sensor in sensors])
+        try:
+            speeds = controller.step([sensor.getValue() for sensor in sensors])
+        except Exception:  # after a faulty edit, the wheels would keep turning
+            for motor in motors:
+                motor.setVelocity(0.0)
+            robot.step(max(1, int(basic_step)))
+            raise
         for motor, speed, top in zip(motors, speeds, [{tops}]):  # rad/s for a speed of 10
             motor.setVelocity(speed / 10 * top)
 """
@@ -76,12 +84,14 @@ int main(void) {{
     }}
     for (;;) {{
         owed += {step};  // ms; Webots runs whole basic steps, so steps are right on average
-        const double duration = (owed < basic_step ? 1 : (int)(owed / basic_step + 0.5)) * basic_step;
+        const int count = owed < basic_step ? 1 : (int)(owed / basic_step + 0.5);
+        const double duration = count * basic_step;
         owed -= duration;
         if (wb_robot_step(duration < 1 ? 1 : (int)duration) == -1) break;
         for (int i = 0; i < SENSORS; i++) readings[i] = wb_distance_sensor_get_value(sensors[i]);
         controller_step(&controller, readings, speeds);
-        for (int i = 0; i < MOTORS; i++) wb_motor_set_velocity(devices[i], speeds[i] / 10 * tops[i]);
+        for (int i = 0; i < MOTORS; i++)
+            wb_motor_set_velocity(devices[i], speeds[i] / 10 * tops[i]);
     }}
     wb_robot_cleanup();
     return 0;
@@ -101,7 +111,7 @@ def for_webots(policy: StoredPolicy, suffix: str) -> tuple[Wiring, str]:
         count=len(places),
         motors=", ".join(map(quoted, body.webots.motors)),
         sensors=", ".join(quoted(body.webots.devices[at]) for at in places),
-        tops=", ".join(f"{direction * top:.6g}" for direction in body.webots.directions),
+        tops=", ".join(f"{direction * top:.12g}" for direction in body.webots.directions),
         step=number(round(1000 * own.step_length, 6)),
     )
     note = f"It is a Webots controller for {body.name}, and takes readings as that gives them."
@@ -112,8 +122,10 @@ def _body(policy: StoredPolicy) -> Robot:
     own = policy.robot
     if own.webots:
         return own
-    for body in map(load_robot, robot_names()):
-        alike = body.acceleration == own.acceleration and 0.7 < body.radius / own.radius < 1.4
+    bodies = map(load_robot, robot_names())
+    for body in sorted(bodies, key=lambda each: each.acceleration != own.acceleration):
+        quick = 2 * (body.acceleration or math.inf) >= min(own.acceleration or _QUICK, _QUICK)
+        alike = quick and 0.7 < body.radius / own.radius < 1.4
         fits = all(sensor.channel < len(body.sensors) for sensor in own.sensors)
         if body.webots and body.webots.stands_for == own.model and alike and fits:
             return body
@@ -123,5 +135,7 @@ def _body(policy: StoredPolicy) -> Robot:
 
 
 def _c_string(text: str) -> str:
-    plain = (chr(b) if 32 <= b < 127 and chr(b) not in '"\\?' else f"\\{b:03o}" for b in text.encode())
+    plain = (
+        chr(b) if 32 <= b < 127 and chr(b) not in '"\\?' else f"\\{b:03o}" for b in text.encode()
+    )
     return f'"{"".join(plain)}"'

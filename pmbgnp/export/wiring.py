@@ -106,7 +106,9 @@ def carried_over(
     sensors = [{at} for at in range(len(pairs))]  # those whose scale each input has
     for name, kind, places, _, _ in policy.derived:
         reached = set[int]().union(*(sensors[at] for at in places))
-        if reached and (kind == "sum" or (kind != "steps_since" and not all(sensors[at] for at in places))):
+        if reached and (
+            kind == "sum" or (kind != "steps_since" and not all(sensors[at] for at in places))
+        ):
             raise InputError(f"no threshold carries '{name}' over to this robot's readings exactly")
         sensors.append(set() if kind == "steps_since" else reached)
 

@@ -6,6 +6,7 @@ import re
 import textwrap
 import unicodedata
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 from pmbgnp.common.errors import one_line
 from pmbgnp.controllers.gnp_controller.runtime.curves import Curve, distance_at, strongest_point
@@ -18,11 +19,11 @@ from pmbgnp.export.unfolding import Effect
 from pmbgnp.export.wiring import Wiring
 
 Cases = list[tuple[Clause, ...]]  # any one of them will do
-_CLAUSES_A_LINE, _LONGEST_NAME, _WIDTH = 4, 40, 96
+_CLAUSES_A_LINE, _LONGEST_NAME, _WIDTH = 3, 40, 96
 _C_WORDS = """auto case char const default do double enum extern float goto inline int long register
-    restrict short signed sizeof static struct switch typedef union unsigned void volatile asm typeof
-    alignas alignof bool constexpr false nullptr static_assert thread_local true typeof_unqual
-    linux unix i386 errno stdin stdout stderr math_errhandling"""
+    restrict short signed sizeof static struct switch typedef union unsigned void volatile asm
+    typeof alignas alignof bool constexpr false nullptr static_assert thread_local true
+    typeof_unqual linux unix i386 errno stdin stdout stderr math_errhandling"""
 _OUR_WORDS = "self state go step goal pose readings outputs owed max min sum largest smallest"
 _RESERVED = frozenset([*keyword.kwlist, *_C_WORDS.split(), *_OUR_WORDS.split()])
 
@@ -44,7 +45,9 @@ def move_in_words(left: float, right: float) -> str:
 
 
 def wrapped(text: str, indent: str = "") -> list[str]:
-    return textwrap.wrap(text, _WIDTH, initial_indent=indent, subsequent_indent=indent)
+    return textwrap.wrap(
+        text, _WIDTH, initial_indent=indent, subsequent_indent=indent + " " * bool(indent)
+    )
 
 
 def _identifiers(names: Sequence[str], fallback: str, taken: set[str]) -> list[str]:
@@ -89,13 +92,15 @@ class Wording:
         robot, policy = self.policy.made_for, self.policy
         text = f"It was made for the task '{policy.task}'"
         if robot:
-            text += f" and the robot {robot.name}, with a step every {1000 * robot.step_length:g} ms"
+            text += f" and the robot {robot.name}, with steps of {1000 * robot.step_length:g} ms"
         rules = "In each step the first rule that applies sets outputs, and chooses the next state."
         lines = ["A controller exported by pmbgnp. It is yours to edit.", ""]
         lines += wrapped(" ".join([f"{text}.", *self.wiring.notes, rules]))
         if robot:
             places = zip(self.wiring.channels, self.names, robot.sensors, strict=False)
-            sensors = (f"[{at}] {name} {math.degrees(s.heading):.0f}" for at, name, s in places)
+            sensors = (
+                f"[{at}]\xa0{name}\xa0{math.degrees(s.heading):.0f}" for at, name, s in places
+            )
             return lines + wrapped(f"Readings, with degrees left of ahead: {', '.join(sensors)}.")
         for title, names, signals in (
             ("Readings", self.names, policy.inputs),
@@ -109,7 +114,7 @@ class Wording:
     def branches(self, rules: RuleList) -> Iterator[tuple[str, str, Effect]]:
         """Give each test, its comment and its effect. Neighbours with one effect share a test."""
         cases: Cases = []
-        for rule, following in zip(rules, rules[1:], strict=False):
+        for rule, following in pairwise(rules):
             cases.append(rule.clauses)
             fits = 0 < len(following.clauses) <= _CLAUSES_A_LINE - sum(map(len, cases))
             if following.effect != rule.effect or not fits:

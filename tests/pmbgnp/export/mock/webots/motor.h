@@ -1,0 +1,3 @@
+#include "robot.h"
+void wb_motor_set_position(WbDeviceTag tag, double position);
+void wb_motor_set_velocity(WbDeviceTag tag, double velocity);

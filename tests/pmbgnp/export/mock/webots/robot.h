@@ -1,0 +1,9 @@
+// The calls of Webots' C API that exported controllers use, with Webots' own signatures.
+#pragma once
+#include <math.h>
+typedef unsigned short WbDeviceTag;
+int wb_robot_init(void);
+int wb_robot_step(int duration);
+void wb_robot_cleanup(void);
+double wb_robot_get_basic_time_step(void);
+WbDeviceTag wb_robot_get_device(const char *name);

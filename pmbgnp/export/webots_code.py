@@ -1,19 +1,14 @@
 """The main program that makes exported code a Webots controller."""
 
-import math
 from dataclasses import replace
 
 from pmbgnp.controllers.gnp_controller.runtime.policy import StoredPolicy
-from pmbgnp.controllers.gnp_controller.runtime.robot import (
-    MAX_SPEED,
-    Robot,
-    load_robot,
-    robot_names,
-)
+from pmbgnp.controllers.gnp_controller.runtime.robot import MAX_SPEED
+from pmbgnp.controllers.gnp_controller.runtime.webots_fitting import fitted
 from pmbgnp.export.wiring import Wiring, carried_over
 from pmbgnp.export.wording import number
+from pmbgnp.webots.bodies import body_for
 
-_QUICK = 100  # speed units a second; a faster ramp is as good as none
 # Webots' rules build every C file in the folder, into a program that has the folder's name.
 MAKEFILE = r"""empty :=
 blank := $(empty) $(empty)
@@ -101,37 +96,20 @@ int main(void) {{
 
 def for_webots(policy: StoredPolicy, suffix: str) -> tuple[Wiring, str]:
     """Fit a policy to Webots' model of its robot, and give the main program that drives that."""
-    own, body = policy.robot, _body(policy)
+    own, body = policy.robot, fitted(policy.robot, body_for(policy.robot))
     assert body.webots
-    places = [at if own.webots else sensor.channel for at, sensor in enumerate(own.sensors)]
-    sources = [(body.sensors[at].curve, body.sensors[at].nothing_margin) for at in places]
+    sources = [(sensor.curve, sensor.nothing_margin) for sensor in body.sensors]
     top = MAX_SPEED * body.speed_unit / body.webots.wheel_radius
     template, quoted = (_PYTHON, ascii) if suffix == ".py" else (_C, _c_string)
     main = template.format(
-        count=len(places),
+        count=len(sources),
         motors=", ".join(map(quoted, body.webots.motors)),
-        sensors=", ".join(quoted(body.webots.devices[at]) for at in places),
+        sensors=", ".join(map(quoted, body.webots.devices)),
         tops=", ".join(f"{direction * top:.12g}" for direction in body.webots.directions),
         step=number(round(1000 * own.step_length, 6)),
     )
     note = f"It is a Webots controller for {body.name}, and takes readings as that gives them."
     return replace(carried_over(policy, sources), notes=(note,)), main
-
-
-def _body(policy: StoredPolicy) -> Robot:
-    own = policy.robot
-    if own.webots:
-        return own
-    bodies = map(load_robot, robot_names())
-    for body in sorted(bodies, key=lambda each: each.acceleration != own.acceleration):
-        quick = 2 * (body.acceleration or math.inf) >= min(own.acceleration or _QUICK, _QUICK)
-        alike = quick and 0.7 < body.radius / own.radius < 1.4
-        fits = all(sensor.channel < len(body.sensors) for sensor in own.sensors)
-        if body.webots and body.webots.stands_for == own.model and alike and fits:
-            return body
-    from pmbgnp.webots.project import stock_robot  # which loads the simulator
-
-    return stock_robot(policy)
 
 
 def _c_string(text: str) -> str:

@@ -7,9 +7,11 @@ from pathlib import Path
 import shapely
 from pmbgnp.common.errors import InputError
 from pmbgnp.controllers.gnp_controller.runtime.robot import Robot
+from pmbgnp.controllers.gnp_controller.runtime.sensors import INFRA_RED
 from pmbgnp.controllers.gnp_controller.runtime.webots_fitting import model_of
 from pmbgnp.controllers.gnp_controller.runtime.webots_model import WebotsModel
 from pmbgnp.sim.mazes.maze import Maze
+from pmbgnp.sim.mazes.reflectivity import UNSEEN
 from pmbgnp.sim.mazes.wbt.robot_writer import SLIDING, built_robot_fields, numbers, quote
 
 _PROTOS = "https://raw.githubusercontent.com/cyberbotics/webots/R2025a/projects/robots"
@@ -104,11 +106,17 @@ def _walls(maze: Maze, robot: Robot) -> Iterator[str]:
     """Write each wall's boxes, in a paint that gives the middle of its range of reflectivity."""
     shapely.prepare(maze.space)
     rays = (each.height + each.reach * max(math.tan(each.tilt), 0) for each in robot.sensors)
-    height = round(max(_LOWEST_WALL, _HEADROOM * max(rays)), 3)
+    tall = round(max(_LOWEST_WALL, _HEADROOM * max(rays)), 3)
+    # Other kinds of sensor meet bounding objects, so for them an unseen wall lies below the rays.
+    kerb = min(
+        (0.8 * each.height for each in robot.sensors if each.kind != INFRA_RED), default=tall
+    )
     thickest = _THICKNESSES[0] * robot.maze_scale
     paints: dict[float, str] = {}
     number = 0
     for wall, reflectivity in zip(maze.walls(), maze.reflectivity().mean(axis=1), strict=True):
+        unseen = reflectivity <= UNSEEN[1]
+        height = kerb if unseen else tall
         for a, b, thickness in _boxes(complex(*wall[:2]), complex(*wall[2:]), maze, thickest):
             along, number = (b - a) / abs(b - a), number + 1
             centre = (a + b) / 2 - 1j * along * thickness / 2
@@ -117,7 +125,7 @@ def _walls(maze: Maze, robot: Robot) -> Iterator[str]:
   translation {numbers(centre.real, centre.imag, height / 2)}
   rotation 0 0 1 {math.atan2(along.imag, along.real):.10g}
   name "wall {number}"
-  children [ {_shape(box, reflectivity, paints)} ]
+  children [ {"" if unseen else _shape(box, reflectivity, paints)} ]
   boundingObject {box}
 }}
 """
@@ -125,8 +133,6 @@ def _walls(maze: Maze, robot: Robot) -> Iterator[str]:
 
 def _shape(box: str, reflectivity: float, paints: dict[float, str]) -> str:
     """Write what infra-red sees of a wall. `paints` holds the name of each red used so far."""
-    if reflectivity < _BLACK / 2:  # far darker than any paint
-        return ""
     red = round(max(reflectivity - _BLACK, 0) / (1 - _BLACK), 4)
     if red in paints:
         return f"Shape {{ appearance USE {paints[red]} geometry {box} }}"

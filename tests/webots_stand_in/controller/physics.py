@@ -6,6 +6,7 @@ import random
 from itertools import pairwise
 
 SONAR_CONE = math.pi / 8
+UNSEEN = 0.01  # the finish of what lies below the rays
 
 
 def cross(a, b):
@@ -89,6 +90,8 @@ class PlanarRobot:
             if least > along:
                 break
             a, b, _ = wall
+            if wall[2] == UNSEEN:
+                continue
             slant = cross(ray, b - a)
             crosses = slant > 0 and 0 <= cross(a - root, ray) / slant <= 1  # the wall's free side
             if crosses and -0.002 < (distance := cross(a - root, b - a) / slant) < along:

@@ -20,7 +20,7 @@ from pmbgnp.controllers.gnp_controller.runtime.policy import (
 )
 from pmbgnp.controllers.gnp_controller.runtime.robot import load_robot
 from pmbgnp.controllers.khepera_serial.dialects import DIALECTS
-from pmbgnp.controllers.khepera_serial.fitting import Translation
+from pmbgnp.controllers.khepera_serial.fitting import ReadingConverter
 
 import pmbgnp
 from pmbgnp.export import states
@@ -241,7 +241,7 @@ def test_whole_number_code_drives_as_the_serial_driver_would(name, calibrated, t
         for _ in range(3000)
     ]
     code = source_code(policy, ".c", integer=True, robot=str(tmp_path / "mine.json"))
-    wanted = np.array(by_runtime(policy, map(Translation(profile, policy, dialect), rows)))
+    wanted = np.array(by_runtime(policy, map(ReadingConverter(profile, policy, dialect), rows)))
     wanted *= policy.robot.speed_unit / dialect.speed_unit
     sent = np.array(by_plain_c(tmp_path, code, rows, "long"))
     assert "double" not in code and len(np.unique(wanted, axis=0)) > 2

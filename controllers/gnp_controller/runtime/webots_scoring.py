@@ -1,0 +1,94 @@
+"""Scoring and recording the steps that a supervisor sees."""
+
+from __future__ import annotations
+
+import math
+from typing import Any, Sequence
+
+from .documents import choice
+from .policy import StoredPolicy
+from .reward import SIDES, NearestWall, band_of, nearest_wall, reward
+from .robot import parse_band
+from .webots_supervisor import SupervisedBody
+
+MAX_PATH_STEPS = 20_000  # later steps count, but are not kept
+_TOUCHING = 0.0002
+
+
+class StepJudge:
+    """Tells whether the robot touches a wall, and what a step earns as wall following."""
+
+    def __init__(
+        self,
+        policy: StoredPolicy,
+        body: SupervisedBody,
+        radius: float,
+        walls: Sequence[Sequence[float]],
+    ) -> None:
+        settings, own = policy.settings, policy.robot
+        gaps = parse_band(settings["band"]) if settings.get("band") else own.band
+        self._band = band_of(gaps, choice(settings.get("side", "either"), "side", SIDES))
+        self.body, self._radius = body, radius
+        self._walls = self._nearby = walls
+        self._reach = gaps[1] if gaps else max(sensor.reach for sensor in own.sensors)
+        self._centre = math.inf, math.inf  # of the nearby walls
+        self.own_reward = bool(settings.get("reward"))
+        self.why_unscored = ""
+        if self.own_reward:
+            self.why_unscored = "the policy was evolved for a reward of your own"
+        elif any(self._band) and not walls:
+            self.why_unscored = "the reward needs the walls, and no plan gives them"
+
+    def judge(
+        self, speeds: Sequence[float], readings: Sequence[float]
+    ) -> tuple[float, float, float, float | None, bool]:
+        """Give x, y, heading, reward and contact."""
+        pose = self.body.pose()
+        wall = self._nearest_wall(pose)
+        contact = wall[0] < _TOUCHING or self.body.has_contact()  # kinematic robots may report none
+        earned = reward(speeds[0], speeds[1], max(readings), contact, self._band, wall)
+        return (*pose, None if self.why_unscored else earned, contact)
+
+    def _nearest_wall(self, pose: Sequence[float]) -> NearestWall:
+        """Look only among the walls that can matter until the robot has moved by its reach."""
+        if math.dist(pose[:2], self._centre) > self._reach:
+            self._centre = pose[0], pose[1]
+            gaps = ((nearest_wall([wall], pose, self._radius)[0], wall) for wall in self._walls)
+            self._nearby = [wall for gap, wall in gaps if gap <= 2 * self._reach]
+        return nearest_wall(self._nearby, pose, self._radius)
+
+
+class TrialRecord:
+    """One trial's path and totals."""
+
+    def __init__(self, judge: StepJudge, first_readings: Sequence[float]) -> None:
+        self._judge, self._first_readings = judge, first_readings
+        self._steps = self._contacts = 0
+        self._total = 0.0
+        self._path: list[Any] = [(*judge.body.pose(), 0.0, False)]
+        self._sensed: list[Any] = []  # all else that a user's reward takes
+
+    def add_step(self, speeds: Sequence[float], readings: Sequence[float]) -> None:
+        row = self._judge.judge(speeds, readings)
+        self._steps += 1
+        self._total += row[3] or 0
+        self._contacts += row[4]
+        if self._steps <= MAX_PATH_STEPS:
+            self._path.append(row)
+            if self._judge.own_reward:
+                self._sensed.append((*speeds, *readings))
+
+    @property
+    def fitness(self) -> float | None:
+        """The mean reward (Eq. 3.18), if there is one."""
+        return None if self._judge.why_unscored else self._total / max(self._steps, 1)
+
+    def to_document(self) -> dict[str, Any]:
+        return {
+            "fitness": self.fitness,
+            "steps": self._steps,
+            "contacts": self._contacts,
+            "first_readings": self._first_readings,
+            "path": self._path,
+            **({"sensed": self._sensed} if self._judge.own_reward else {}),
+        }

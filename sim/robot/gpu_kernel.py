@@ -4,7 +4,7 @@ Only the scheduling is its own: where the CPU avoids jumps, a thread simply loop
 """
 
 import os
-from functools import cache, partial
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -34,7 +34,6 @@ def trial_kernel(sensor_count: int, derived_count: int) -> tuple[Any, int]:
     block = min(BLOCK, _SHARED_INPUTS // row // 32 * 32)
     state_type = state_record(lanes=1, wall_slots=1, sensors=sensor_count, derived=0)
 
-    @partial(cached, cuda.jit, fastmath=True, **_LIMITS)
     def run_trials(
         floors: Floors,
         setup_words: NDArray[np.uint32],
@@ -96,7 +95,7 @@ def trial_kernel(sensor_count: int, derived_count: int) -> tuple[Any, int]:
             if tally[place]:
                 cuda.atomic.add(visits, tally_start + place, tally[place])
 
-    return run_trials, block
+    return cached(cuda.jit, run_trials, fastmath=True, **_LIMITS), block
 
 
 @inlined

@@ -4,6 +4,7 @@ The stand-alone runtime holds what it needs itself, and everything else takes th
 """
 
 from pmbgnp.controllers.gnp_controller.runtime.documents import (
+    MAX_FILE_BYTES,
     check_version,
     choice,
     fields,
@@ -18,6 +19,7 @@ from pmbgnp.controllers.gnp_controller.runtime.documents import (
 )
 
 __all__ = [
+    "MAX_FILE_BYTES",
     "check_version",
     "choice",
     "fields",

@@ -24,6 +24,7 @@ from pmbgnp.evolution.runs.remembering import POLICY, SETTINGS
 from pmbgnp.evolution.runs.search import Search
 from pmbgnp.evolution.runs.settings import INPUTS, Settings, resolve
 from pmbgnp.evolution.tasks import gym, user_code
+from pmbgnp.sim.mazes.files import files_to_keep
 from pmbgnp.evolution.tasks.user_code import Consent
 
 FORMAT_VERSION = 1  # of the checkpoint and the summary
@@ -137,7 +138,7 @@ def start_run(search: Search, folder: Path) -> Iterator[Run]:
     _refuse_occupied(folder)
     with locked(folder):
         _refuse_occupied(folder)
-        packed, copies = settings.packed()
+        packed, copies = settings.packed(files_to_keep)
         try:
             for name, content in copies.items():
                 write_atomically(folder / name, content)

@@ -78,14 +78,17 @@ class Settings:
         values = {key: value for group in groups for key, value in structs.asdict(group).items()}
         return {"version": FORMAT_VERSION, **values}
 
-    def packed(self) -> tuple["Settings", dict[str, bytes]]:
-        """Give these settings with users' files under new, relative names, and those files."""
+    def packed(self, companions: Callable[[Path], list[Path]] = companion_files) -> tuple["Settings", dict[str, bytes]]:
+        """Give these settings with users' files under new, relative names, and those files.
+
+        `companions` gives the files that must lie at the same places beside one.
+        """
         files: dict[str, bytes] = {}
 
         numbers = itertools.count(1)
 
         def pack(path: str) -> str:
-            given = [Path(path), *companion_files(Path(path))]
+            given = [Path(path), *companions(Path(path))]
             paths = [each.parent.resolve() / each.name for each in given]
             root, folder = os.path.commonpath([each.parent for each in paths]), next(numbers)
             names = [f"{INPUTS}/{folder}/{each.relative_to(root).as_posix()}" for each in paths]

@@ -18,7 +18,8 @@ from pmbgnp.reports.outline import Box, Outline
 
 MAX_DRAWN_NODES = 200
 # Lengths are in inches.
-_GAP, _HALF_WIDTH, _TRACK, _PORT, _LINE, _LETTER = 0.2, 1.1, 0.14, 0.06, 0.17, 0.058
+_GAP, _HALF_WIDTH, _TRACK, _PORT, _LINE, _LETTER = 0.2, 1.4, 0.14, 0.06, 0.17, 0.058
+_LETTERS_IN_A_BOX = 34  # at full size; a longer label is set smaller
 _LEFT, _RIGHT = -1, 1
 _SMALL = {"fontsize": 7.5, "parse_math": False}
 _COLOURS = [colormaps["tab10"](index) for index in (0, 1, 2, 3, 4, 5, 6, 9)]
@@ -127,7 +128,8 @@ def _draw_node(axes: Axes, y: float, half_height: float, node: Box) -> None:
     )
     axes.add_artist(box)
     label = node.describe("≥") + ("?" if node.is_judgment else "")
-    axes.text(0, y, label, ha="center", va="center", fontsize=9, color=INK, parse_math=False)
+    size = min(9, 9 * _LETTERS_IN_A_BOX / len(label))
+    axes.text(0, y, label, ha="center", va="center", fontsize=size, color=INK, parse_math=False)
     small = {"va": "center", "fontsize": 7.5, "color": "#5c6b77"}
     axes.text(0.09 - _HALF_WIDTH, y, str(node.id), fontdict=small)
     if node.time:

@@ -57,7 +57,7 @@ def policy_outline(policy: StoredPolicy) -> Outline:
                 )
             )
         else:
-            actions = (_action(policy.outputs[place], value) for place, value in node.sets)
+            actions = (_action(policy.outputs[place], value) for place, value in sorted(node.sets))
             boxes.append(Box(node.id, node.time, node.next, ", ".join(actions)))
     return Outline(boxes, policy.start, policy.reading_order())
 

@@ -1,6 +1,8 @@
 """The kinds of file that a maze is read from."""
 
 from collections.abc import Collection
+import warnings
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -50,3 +52,18 @@ def companion_files(path: Path) -> list[Path]:
 
             return [image_path(path)]
     return []
+
+
+def files_to_keep(path: Path) -> list[Path]:
+    """Give a maze's companions and, for a world, what an export of it would copy too.
+
+    What is missing, out of reach or too large is left for that export to name.
+    """
+    files = companion_files(path)
+    if is_world_file(path):
+        from pmbgnp.sim.mazes.wbt.references import referred_files
+
+        with suppress(InputError), warnings.catch_warnings(action="ignore"):
+            referred = referred_files(path, documents.read_bytes(path)).values()
+            files += [each for each in referred if each.stat().st_size <= documents.MAX_FILE_BYTES]
+    return files

@@ -15,6 +15,9 @@ import pmbgnp
 from tests.helpers import new_search, seeds, through_a_file
 
 
+BACKGROUND = 'Background { backUrl "wood.png" }'
+
+
 def world(name, robot="E-puck", more=""):
     Path(name).parent.mkdir(parents=True, exist_ok=True)
     arena = "RectangleArena { floorSize 1.5 1.5 }"
@@ -75,8 +78,9 @@ def test_an_unread_object_stops_a_run_until_the_user_says_what_it_is(cli):
 
 
 def test_a_worlds_own_protos_travel_with_the_run(cli):
-    world("mine/worlds/a.wbt", more='EXTERNPROTO "../protos/Block.proto"\nBlock { }')
+    world("mine/worlds/a.wbt", more='EXTERNPROTO "../protos/Block.proto"\nBlock { }\n' + BACKGROUND)
     Path("mine/protos").mkdir()
+    Path("mine/worlds/wood.png").write_text("a texture")
     Path("mine/protos/Block.proto").write_text(
         "#VRML_SIM R2025a utf8\n"
         "PROTO Block [ ] { SolidBox { translation -0.4 0 0 size 0.2 0.2 0.2 } }"
@@ -84,6 +88,8 @@ def test_a_worlds_own_protos_travel_with_the_run(cli):
     assert cli("evolve", "--maze=mine/worlds/a.wbt", "--evaluations=1", "--out=a").status == 0
     shutil.rmtree("mine")
     assert cli("resume", "a", "--evaluations=2").status == 0
+    assert cli("webots", "export", "a", "--out=p").status == 0
+    assert Path("p/worlds/wood.png").exists() and Path("p/protos/Block.proto").exists()
     (maze,) = json.loads(Path("a/policy.json").read_text())["settings"]["mazes"]
     assert len(maze["obstacles"]) == 1
 

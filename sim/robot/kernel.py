@@ -13,6 +13,7 @@ from pmbgnp.sim.robot import deciding, stages
 from pmbgnp.sim.robot.conditions import FULL_COUNT
 from pmbgnp.sim.robot.grid import Floors
 from pmbgnp.sim.robot.lanes import lanes, sensors
+from pmbgnp.sim.robot.physics import FAR
 from pmbgnp.sim.robot.records import LANES
 
 # A trial's random numbers come in blocks, one for every ten sensors. These are places in a block.
@@ -93,14 +94,18 @@ def begin(state: Any, lane: int, setup: Any, floors: Floors, seed: uint64) -> No
     state.key[lane] = skip(key, ((setup.sensors - 1) // _BLOCK_SENSORS + 1) * _BLOCK_DRAWS)
     state.columns[lane], state.rows[lane] = grid.columns, grid.rows
     state.first_tile[lane], state.last_reward[lane] = grid.first_tile, setup.search_steps
-    start = floors.starts[grid.first_start + draw(key, _START) % grid.starts]
+    state.reward_x[lane], state.reward_y[lane] = -FAR, -FAR
+    place = draw(key, _START) % grid.starts
+    start = floors.starts[grid.first_start + place]
     state.x[lane], state.y[lane] = start[0], start[1]
     state.cos[lane], state.sin[lane] = start[2], start[3]
     harsh = float32(uniform(draw(key, _HARSH)) < setup.harsh_share)
     delay = setup.delay + harsh * setup.extra_delay * uniform(draw(key, _DELAY))
     state.delay[lane] = min(delay, float32(1))
     state.noise[lane] = setup.sensor_noise + harsh * setup.extra_noise * uniform(draw(key, _NOISE))
-    state.wide_beams[lane] = uniform(draw(key, _WIDE_BEAMS)) < harsh * setup.wide_beam_share
+    # The last starts head for corners, which only a narrow ray can miss.
+    may_be_wide = harsh * (place < (1 - setup.corner_share) * grid.starts)
+    state.wide_beams[lane] = uniform(draw(key, _WIDE_BEAMS)) < may_be_wide * setup.wide_beam_share
     finish = float32(1) + setup.finish_spread * symmetric(draw(key, _FINISH))
     state.finish[lane] = float32(0.5) * finish
     for wheel in range(2):

@@ -58,6 +58,7 @@ PIECES_A_PASS = 3  # a curve has one piece and then a multiple of this
 # The robot and the trial. A field with the name of one in `Conditions` has its meaning.
 SETUP = _record(
     ("steps patience search_steps", "i4"),
+    ("headway", "f4"),  # metres from the last reward that counted, for the next to count
     ("sensors", "i4"),  # how many there are
     ("cells_a_metre", "f4"),
     ("radius track", "f4"),
@@ -67,6 +68,7 @@ SETUP = _record(
     ("finish_spread", "f4"),  # 1 to draw the walls' finish, 0 to take the middle of its range
     ("dull_walls", "u4"),  # whether any wall's finish changes the range of infra-red
     ("gain_spread harsh_share wide_beam_share slip_spread sensor_noise spike_share", "f4"),
+    ("corner_share", "f4"),
     ("extra_scale_spread mounting_error extra_delay extra_noise extra_idle", "f4"),
     # By sensor:
     ("sensor_x sensor_y sensor_heading sensor_reach", "f4", (MAX_SENSORS,)),
@@ -91,6 +93,7 @@ def state_record(lanes: int, wall_slots: int, sensors: int, derived: int) -> np.
         ("trial", "i4", each),  # its place in the batch, or -1 in an idle lane
         ("step", "i4", each),  # steps done; in step -1 the robot only senses
         ("last_reward", "i4", each),  # the step from which patience is counted
+        ("reward_x reward_y", "f4", each),  # where the robot was then
         ("contacts", "i4", each),  # steps with contact so far
         ("earned total", "f4", each),  # the reward of this step, and of all so far
         ("key", "u4", each),  # of this step's random numbers

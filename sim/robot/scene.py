@@ -69,6 +69,7 @@ def _describe_trial(setup: Any, robot: Robot, conditions: Conditions) -> None:
         setup[name] = getattr(conditions, name)
     setup.sensors, setup.radius, setup.track = len(robot.sensors), robot.radius, robot.track
     setup.sensor_noise *= robot.noise_scale
+    setup.headway *= robot.radius
     setup.wide_beam_share *= robot.has_wide_beams
     setup.finish_spread = conditions.noisy
     setup.unit_travel = robot.speed_unit * robot.step_length

@@ -82,8 +82,19 @@ def _count_step(state: Any, setup: Any) -> bool:
         state.contacts[lane] += state.contact[lane]
         step = int32(state.step[lane] + (state.trial[lane] >= 0))
         state.step[lane] = step
-        last_reward = state.last_reward[lane]
-        state.last_reward[lane] = step if state.earned[lane] > float32(0) else last_reward
+        x, y = state.x[lane], state.y[lane]
+        last_reward, last_x, last_y = (
+            state.last_reward[lane],
+            state.reward_x[lane],
+            state.reward_y[lane],
+        )
+        gone = (x - last_x) * (x - last_x) + (y - last_y) * (y - last_y)
+        counts = (state.earned[lane] > float32(0)) & (gone >= setup.headway * setup.headway)
+        state.last_reward[lane] = step if counts else last_reward
+        state.reward_x[lane], state.reward_y[lane] = (
+            x if counts else last_x,
+            y if counts else last_y,
+        )
         over = uint32(over | uint32(is_over(state, setup, lane)))
     return bool(over)
 

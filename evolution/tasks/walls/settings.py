@@ -16,7 +16,13 @@ from pmbgnp.sim.robot.conditions import PRESETS, REWARD_KEYS, Conditions
 Cost = Annotated[float, Meta(ge=0, le=10_000)]
 Steps = Annotated[int, Meta(ge=0, le=100_000)]
 MazeEntry = str | dict[str, Any]  # a name, a path, or what a maze file holds
-_NO_COSTS = {"contact_cost": 0.0, "contact_forfeit": 0.0, "patience": 0, "search_steps": 0}
+_NO_COSTS = {
+    "contact_cost": 0.0,
+    "contact_forfeit": 0.0,
+    "patience": 0,
+    "search_steps": 0,
+    "headway": 0.0,
+}
 
 
 def _is_own(maze: object) -> bool:
@@ -38,7 +44,13 @@ class WallPreset(NamedTuple):
 
 WALL_PRESETS = {
     "training": WallPreset(
-        {"contact_cost": 1.0, "contact_forfeit": 1.0, "patience": 110, "search_steps": 100},
+        {
+            "contact_cost": 1.0,
+            "contact_forfeit": 2.0,
+            "patience": 110,
+            "search_steps": 100,
+            "headway": 4.0,
+        },
         reported_in="standard",
     ),
     "training-near-wall": WallPreset(
@@ -68,6 +80,7 @@ class WallSettings(Conditions, TaskSettings, frozen=True, kw_only=True):
     contact_forfeit: Cost = 0.0  # how many times its reward a trial loses by any contact
     patience: Steps = 0  # steps without reward that end a trial
     search_steps: Steps = 0  # more of them before the first reward
+    headway: Cost = 0.0  # body radii to drive from one reward before another renews the patience
     device: Literal["cpu", "cuda"] = "cpu"
 
     @classmethod

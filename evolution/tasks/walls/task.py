@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from msgspec import structs
 from pmbgnp.common.errors import InputError, errors_from
 from pmbgnp.controllers.gnp_controller.runtime.policy import StoredPolicy
 from pmbgnp.controllers.gnp_controller.runtime.robot import Robot
@@ -55,7 +56,10 @@ class WallFollowing(GraphTask):
 
     @cached_property
     def _simulator(self) -> Simulator:
-        return self.trials.simulator(self.settings.patience)
+        # A reward of one's own may well pay for staying in one place.
+        headway = 0.0 if self.settings.reward else self.settings.headway
+        conditions = structs.replace(self.settings, headway=headway)
+        return replace(self.trials, conditions=conditions).simulator(self.settings.patience)
 
     def prepare(self) -> None:
         _ = self._simulator

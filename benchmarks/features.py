@@ -16,13 +16,13 @@ from itertools import count
 from pathlib import Path
 
 import numpy as np
+
+import pmbgnp
 from pmbgnp.evolution.runs.folder import start_run
 from pmbgnp.evolution.runs.layers import Layer
 from pmbgnp.evolution.runs.registry import algorithms_for
 from pmbgnp.evolution.runs.search import Search
 from pmbgnp.evolution.runs.settings import resolve
-
-import pmbgnp
 
 ROOT = Path(__file__).parents[1]
 FOLDERS = (f"out{number}" for number in count())

@@ -6,6 +6,8 @@ import time
 from statistics import median
 
 import numpy as np
+
+from benchmarks.speed import FOUR_BOXES
 from pmbgnp.common.errors import InputError
 from pmbgnp.controllers.gnp_controller.runtime.robot import DEFAULT_ROBOT, load_robot
 from pmbgnp.evolution.runs.conclusion import conclude
@@ -15,8 +17,6 @@ from pmbgnp.evolution.runs.settings import resolve
 from pmbgnp.sim.mazes.maze import HELD_OUT_MAZES, TRAINING_MAZES, load_maze
 from pmbgnp.sim.robot.conditions import PRESETS
 from pmbgnp.sim.robot.simulator import Simulator
-
-from benchmarks.speed import FOUR_BOXES
 
 STANDARD = PRESETS["standard"]
 SEEDS, BUDGETS = range(10), (5_000_000, 15_000_000)

@@ -13,11 +13,11 @@ from pathlib import Path
 
 import numpy as np
 import shapely
-from pmbgnp.controllers.gnp_controller.runtime.policy_file import load_policy
-from pmbgnp.sim.mazes.maze import HELD_OUT_MAZES, load_maze
 
 import pmbgnp
 from benchmarks.recorded_readings import read_table, recorded_fitness
+from pmbgnp.controllers.gnp_controller.runtime.policy_file import load_policy
+from pmbgnp.sim.mazes.maze import HELD_OUT_MAZES, load_maze
 
 SAMPLE = Path(__file__).parents[2] / "shared" / "khepera_data" / "khepera-wall.sample"
 COLUMNS = {

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numba
 import numpy as np
+
 from pmbgnp.controllers.gnp_controller.runtime.policy import StoredPolicy
 from pmbgnp.controllers.gnp_controller.runtime.reward import reward
 from pmbgnp.sim.mazes.maze import Maze

@@ -10,17 +10,17 @@ from pathlib import Path
 
 import numpy as np
 from matplotlib.figure import Figure
-from pmbgnp.common.files import write_atomically
-from pmbgnp.evolution.rules import series, series_mining
-from pmbgnp.evolution.rules.mining import Miner
-from pmbgnp.evolution.rules.settings import SeriesSettings, resolve
-from pmbgnp.sim.traffic.grid import LANE_NAMES
 from sklearn.model_selection import cross_val_score
 
 from benchmarks.rules_data import example, folds, print_row
 from benchmarks.rules_traffic import simulated
 from pmbgnp import RuleClassifier
+from pmbgnp.common.files import write_atomically
+from pmbgnp.evolution.rules import series, series_mining
+from pmbgnp.evolution.rules.mining import Miner
+from pmbgnp.evolution.rules.settings import SeriesSettings, resolve
 from pmbgnp.figures.canvas import render
+from pmbgnp.sim.traffic.grid import LANE_NAMES
 
 METHODS = {
     "GNP": {"algorithm": "gnp"},

@@ -4,12 +4,12 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+
+from benchmarks.rules_data import print_row
 from pmbgnp.evolution.rules import series, series_mining
 from pmbgnp.evolution.rules.conditions import Column
 from pmbgnp.evolution.rules.settings import SeriesSettings
 from pmbgnp.sim.traffic import grid
-
-from benchmarks.rules_data import print_row
 
 LOS_LOOP = Path(__file__).parent.parent.parent / "shared" / "datasets" / "los_loop_speed_40.csv"
 

@@ -13,17 +13,17 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+
 from pmbgnp.controllers.gnp_controller.runtime.policy_file import load_policy
 from pmbgnp.controllers.gnp_controller.runtime.robot import load_robot
 from pmbgnp.controllers.khepera_serial.session import run_policy
 from pmbgnp.controllers.khepera_serial.signals import StopRequest
 from pmbgnp.evolution.tasks.walls.trials import WallTrials
+from pmbgnp.khepera.calibration import calibrated, survey
 from pmbgnp.sim.mazes.maze import HELD_OUT_MAZES, load_maze
 from pmbgnp.sim.robot.conditions import Conditions
 from pmbgnp.sim.robot.simulator import Programs
 from pmbgnp.sim.robot.virtual_khepera import placed
-
-from pmbgnp.khepera.calibration import calibrated, survey
 from tests.serial_rig import EXAMPLE, Wire, like_the_khepera_2_logs, on_wire, run_on_wire
 
 PMBGNP = [sys.executable, "-m", "pmbgnp"]

@@ -15,6 +15,7 @@ from pathlib import Path
 from statistics import median
 
 import numpy as np
+
 from pmbgnp.controllers.gnp_controller.runtime.curves import reading_at
 from pmbgnp.controllers.gnp_controller.runtime.policy_file import load_policy, parse_policy
 from pmbgnp.controllers.gnp_controller.runtime.robot import load_robot

@@ -9,11 +9,11 @@ from contextlib import ExitStack, chdir
 from pathlib import Path
 
 import msgspec
+
 from pmbgnp.common.files import write_atomically
 from pmbgnp.evolution.studies import folder as store
 from pmbgnp.evolution.studies import jobs
 from pmbgnp.evolution.studies.plan import read_plan
-
 from pmbgnp.studies.report import write_study_report
 
 TEN_SECOND_RUNS = (

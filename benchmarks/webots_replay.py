@@ -16,7 +16,6 @@ from statistics import mean
 from pmbgnp.common.errors import InputError
 from pmbgnp.sim.mazes.maze import HELD_OUT_MAZES
 from pmbgnp.sim.mazes.wbt.profiles import robot_in_world
-
 from tests.webots_stand_in.program import install
 
 ROBOTS = ["e-puck", "thymio2", "pioneer3dx", "webots-khepera3", "webots-khepera4"]

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import shapely
+
 from pmbgnp.sim.mazes.maze import load_maze, parse_maze
 
 

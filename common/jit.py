@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 import numba
 from numba.core.caching import IndexDataCacheFile
 from numba.extending import register_jitable
+
 from pmbgnp.common.fingerprints import code_fingerprint
 from pmbgnp.controllers.gnp_controller.runtime import graph, reward, wheels
 

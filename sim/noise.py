@@ -2,6 +2,7 @@
 
 import numpy as np
 from numpy import float32, int32, uint32, uint64
+
 from pmbgnp.common.jit import inlined
 
 

@@ -4,6 +4,7 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
+
 from pmbgnp.common.jit import inlined
 
 # `branch` is a place in the flattened (programs, nodes, branches) array. A step's reward stands

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import shapely
+
 from pmbgnp.controllers.gnp_controller.runtime.policy_file import parse_policy, policy_text
 from pmbgnp.controllers.gnp_controller.runtime.robot import load_robot, parse_robot
 from pmbgnp.evolution.runs.conclusion import conclude

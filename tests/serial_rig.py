@@ -7,17 +7,17 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 import serial
+
+from pmbgnp.bundle import EXAMPLE_POLICY
 from pmbgnp.controllers.gnp_controller.runtime.policy_file import load_policy
 from pmbgnp.controllers.gnp_controller.runtime.robot import load_robot
 from pmbgnp.controllers.khepera_serial.driving import DriveTally, drive
 from pmbgnp.controllers.khepera_serial.khepera import stopping
 from pmbgnp.controllers.khepera_serial.link import BITS_PER_BYTE, POLL, SerialLink
 from pmbgnp.controllers.khepera_serial.signals import StopRequest
+from pmbgnp.khepera.serving import on_socket, on_terminal
 from pmbgnp.sim.mazes.maze import load_maze, parse_maze
 from pmbgnp.sim.robot.virtual_khepera import placed
-
-from pmbgnp.bundle import EXAMPLE_POLICY
-from pmbgnp.khepera.serving import on_socket, on_terminal
 from tests.helpers import processing
 
 EXAMPLE = load_policy(EXAMPLE_POLICY)

@@ -6,12 +6,12 @@ import tomllib
 
 import pytest
 import typer
-from pmbgnp.evolution.runs.layers import read_layer
-from pmbgnp.evolution.runs.settings import resolve
-from pmbgnp.evolution.studies.plan import read_plan
 
 from benchmarks.results import __main__ as results
 from pmbgnp.cli import app
+from pmbgnp.evolution.runs.layers import read_layer
+from pmbgnp.evolution.runs.settings import resolve
+from pmbgnp.evolution.studies.plan import read_plan
 from tests.helpers import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

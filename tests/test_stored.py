@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from pmbgnp.controllers.gnp_controller.runtime.robot import load_robot
 
 import pmbgnp
+from pmbgnp.controllers.gnp_controller.runtime.robot import load_robot
 from tests import reference
 from tests.helpers import ROOT
 

@@ -8,6 +8,7 @@ held within bounds; "averaged" makes one update a node and generation.
 from typing import Literal
 
 import numpy as np
+
 from pmbgnp.evolution.algorithms.base import Share
 from pmbgnp.evolution.algorithms.continuous import ContinuousSettings, Gaussians
 from pmbgnp.evolution.algorithms.model_based import Evidence, ModelBased

@@ -8,6 +8,7 @@ from typing import Annotated, Any, Generic, NamedTuple, TypeVar
 import numpy as np
 from msgspec import Meta
 from numpy.typing import NDArray
+
 from pmbgnp.evolution.algorithms.problems import Problem
 from pmbgnp.evolution.programs.graphs import Floats, Graphs, Ints
 from pmbgnp.evolution.programs.layout import Layout

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 
 import numpy as np
 from msgspec import Meta
+
 from pmbgnp.evolution.algorithms.base import Share
 from pmbgnp.evolution.algorithms.model_based import Evidence, ModelBased, ModelSettings
 from pmbgnp.evolution.algorithms.pmbgnp import CountedLinks, TransitionWeight

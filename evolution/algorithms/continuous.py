@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from typing import TypeVar
 
 import numpy as np
+
 from pmbgnp.evolution.algorithms.base import Share
 from pmbgnp.evolution.algorithms.model_based import Evidence, ValueModel
 from pmbgnp.evolution.algorithms.rpmbgnp import ReinforcedSettings

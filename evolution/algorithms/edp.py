@@ -3,6 +3,7 @@
 from typing import Any, TypeVar
 
 import numpy as np
+
 from pmbgnp.common.errors import InputError
 from pmbgnp.evolution.algorithms.base import Share
 from pmbgnp.evolution.algorithms.generational import Modelled, TreeGenerational, TreeSettings

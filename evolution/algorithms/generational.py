@@ -7,6 +7,7 @@ from typing import Annotated, Any, TypeVar, cast
 
 import numpy as np
 from msgspec import Meta
+
 from pmbgnp.common.errors import InputError
 from pmbgnp.evolution.algorithms import base
 from pmbgnp.evolution.algorithms.base import Algorithm, Count, Generation, Trials

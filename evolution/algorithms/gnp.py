@@ -4,6 +4,7 @@ With `used_only`, the "simplified operators" of Li et al. (IEEE Access, 2018).
 """
 
 import numpy as np
+
 from pmbgnp.evolution.algorithms.base import Count, Share
 from pmbgnp.evolution.algorithms.generational import GraphGenerational, GraphSettings, Population
 from pmbgnp.evolution.algorithms.selection import Ranking, tournaments

@@ -3,6 +3,7 @@
 from typing import Literal
 
 import numpy as np
+
 from pmbgnp.evolution.algorithms.base import Count, Share
 from pmbgnp.evolution.algorithms.model_based import Evidence, ModelBased
 from pmbgnp.evolution.algorithms.pmbgnp import CountedLinks, PmbgnpSettings

@@ -3,6 +3,7 @@
 from typing import Any, Literal
 
 import numpy as np
+
 from pmbgnp.evolution.algorithms.base import Count, Share
 from pmbgnp.evolution.algorithms.generational import Population, TreeGenerational, TreeSettings
 from pmbgnp.evolution.algorithms.selection import Ranking, tournaments

@@ -4,6 +4,7 @@ from typing import Annotated
 
 import numpy as np
 from msgspec import Meta
+
 from pmbgnp.common.errors import InputError
 from pmbgnp.evolution.algorithms.base import Count, Share, best_first
 from pmbgnp.evolution.algorithms.generational import Elites, Modelled

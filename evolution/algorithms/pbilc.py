@@ -1,6 +1,7 @@
 """Chapter 6's baseline: values learn as in PBILc (Sebag and Ducoulombier, 1998)."""
 
 import numpy as np
+
 from pmbgnp.evolution.algorithms.continuous import ContinuousSettings, Gaussians
 from pmbgnp.evolution.algorithms.model_based import Evidence, ModelBased
 from pmbgnp.evolution.algorithms.rpmbgnp import ReinforcedLinks

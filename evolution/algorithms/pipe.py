@@ -6,6 +6,7 @@ from typing import Annotated
 
 import numpy as np
 from msgspec import Meta
+
 from pmbgnp.evolution.algorithms.base import Share
 from pmbgnp.evolution.algorithms.generational import Modelled, TreeGenerational, TreeSettings
 from pmbgnp.evolution.algorithms.selection import Ranking

@@ -4,6 +4,7 @@ from typing import Annotated, TypeVar
 
 import numpy as np
 from msgspec import Meta
+
 from pmbgnp.evolution.algorithms.base import Share
 from pmbgnp.evolution.algorithms.model_based import Evidence, LinkModel, ModelBased, ModelSettings
 from pmbgnp.evolution.models import links

@@ -1,6 +1,7 @@
 """Reinforced PMBGNP (thesis chapter 5, Algorithm 6): the model is built on Sarsa's Q values."""
 
 import numpy as np
+
 from pmbgnp.evolution.algorithms.base import Share
 from pmbgnp.evolution.algorithms.boltzmann import CoolingSettings
 from pmbgnp.evolution.algorithms.model_based import Evidence, LinkModel, ModelBased

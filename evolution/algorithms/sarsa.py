@@ -10,6 +10,7 @@ from typing import Annotated, Any
 
 import numpy as np
 from msgspec import Meta
+
 from pmbgnp.common.errors import InputError
 from pmbgnp.evolution.algorithms import base
 from pmbgnp.evolution.algorithms.base import Algorithm, Count, Generation, Share, Trials

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+
 from pmbgnp.evolution.programs.graphs import Floats, Ints
 
 

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+
 from pmbgnp.common.jit import inlined
 from pmbgnp.evolution.programs.graphs import Floats
 

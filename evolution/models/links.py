@@ -1,6 +1,7 @@
 """The probabilistic model of links (thesis 2.3): P[i, b, j] for branch b of node i and target j."""
 
 import numpy as np
+
 from pmbgnp.common.jit import kernel
 from pmbgnp.evolution.models.draws import fill_alias_table
 from pmbgnp.evolution.programs.graphs import Floats, Ints, Mask

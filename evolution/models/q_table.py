@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+
 from pmbgnp.common.jit import inlined, kernel
 from pmbgnp.evolution.programs.graphs import Floats, Ints, Mask
 

@@ -7,6 +7,7 @@ reward counts.
 from typing import Any, NamedTuple
 
 import numpy as np
+
 from pmbgnp.common.jit import inlined, kernel
 from pmbgnp.evolution.programs.graphs import Floats, Ints, Mask
 from pmbgnp.sim.paths import Paths

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.random import Generator
+
 from pmbgnp.common.jit import helper, inlined, kernel
 from pmbgnp.evolution.models.draws import draw_index
 from pmbgnp.evolution.programs.graphs import Floats, Ints

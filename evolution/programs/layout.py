@@ -6,6 +6,7 @@ from typing import Annotated, NamedTuple
 
 import numpy as np
 from msgspec import Meta, Struct
+
 from pmbgnp.common.documents import number
 from pmbgnp.common.errors import InputError
 from pmbgnp.evolution.models.links import uniform_model

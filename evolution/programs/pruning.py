@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
+
 from pmbgnp.evolution.programs.graphs import Graphs, Signature
 from pmbgnp.evolution.programs.walks import cut_timeless_cycles, reachable, redirect
 from pmbgnp.evolution.tasks.base import Scores

@@ -9,6 +9,7 @@ from typing import Annotated
 
 import numpy as np
 from msgspec import Meta, Struct
+
 from pmbgnp.common.errors import InputError
 from pmbgnp.common.jit import kernel
 from pmbgnp.controllers.gnp_controller.runtime.graph import STEP_TIME

@@ -1,6 +1,7 @@
 """Compiled walks over, and edits of, the links of graphs."""
 
 import numpy as np
+
 from pmbgnp.common.jit import helper, kernel
 from pmbgnp.evolution.programs.graphs import Graphs, Ints, Mask, Signature
 

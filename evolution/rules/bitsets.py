@@ -7,6 +7,7 @@ import numpy as np
 from numba import types, uint64
 from numba.extending import intrinsic
 from numpy.typing import NDArray
+
 from pmbgnp.common.jit import inlined, kernel
 from pmbgnp.evolution.programs.graphs import Ints, Mask
 

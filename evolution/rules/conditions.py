@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, NamedTuple
 
 import numpy as np
 from msgspec import Meta, Struct
+
 from pmbgnp.evolution.programs.graphs import Floats, Ints, Mask
 from pmbgnp.evolution.rules.bitsets import Bits, Items, chi_squared, pack
 

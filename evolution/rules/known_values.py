@@ -5,6 +5,7 @@ from typing import Annotated, Self
 
 import numpy as np
 from msgspec import Meta, Struct
+
 from pmbgnp.common.errors import InputError
 from pmbgnp.evolution.programs.graphs import Mask
 from pmbgnp.evolution.rules.conditions import Column

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 from msgspec import Struct
+
 from pmbgnp.common.errors import InputError
 from pmbgnp.evolution.programs.graphs import Floats, Ints, Mask
 from pmbgnp.evolution.rules.bitsets import ALWAYS, Bits, chi_squared, count, unpack

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from msgspec import Struct
+
 from pmbgnp.common.errors import InputError, one_line
 from pmbgnp.evolution.programs.graphs import Floats, Ints
 from pmbgnp.evolution.rules.conditions import Column, Columns

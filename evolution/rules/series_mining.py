@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 from msgspec import structs
+
 from pmbgnp.common.errors import InputError
 from pmbgnp.evolution.programs.graphs import Floats, Ints
 from pmbgnp.evolution.rules.bitsets import ALWAYS

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+
 from pmbgnp.evolution.algorithms.base import Algorithm
 from pmbgnp.evolution.algorithms.gnp import Gnp, GnpSettings
 from pmbgnp.evolution.algorithms.pmbgnp import Pmbgnp, PmbgnpSettings

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 from msgspec import structs
+
 from pmbgnp.common.errors import InputError
 from pmbgnp.evolution.programs.graphs import Ints
 from pmbgnp.evolution.rules.conditions import Column, Columns, best_cut, families_of, items_of

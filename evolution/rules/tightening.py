@@ -1,6 +1,7 @@
 """Making a mined rule fit the rows as well as one small change at a time can."""
 
 import numpy as np
+
 from pmbgnp.common.jit import kernel
 from pmbgnp.evolution.programs.graphs import Floats, Ints
 from pmbgnp.evolution.rules.bitsets import ALWAYS, Bits, chi_squared, ones

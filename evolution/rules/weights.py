@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 from numba import uint64
+
 from pmbgnp.common.jit import kernel
 from pmbgnp.evolution.programs.graphs import Floats, Ints
 from pmbgnp.evolution.rules.bitsets import ALWAYS, Bits, Items, count, ones, pack

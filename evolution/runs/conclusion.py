@@ -6,6 +6,7 @@ from importlib.metadata import version
 from typing import NamedTuple
 
 import numpy as np
+
 from pmbgnp.controllers.gnp_controller.runtime.policy import StoredPolicy
 from pmbgnp.evolution.algorithms.base import best_first
 from pmbgnp.evolution.programs.graphs import Graphs, Signature

@@ -13,6 +13,7 @@ from typing import Any
 import filelock
 import numpy as np
 import tomli_w
+
 from pmbgnp.common import documents
 from pmbgnp.common.errors import InputError, errors_from
 from pmbgnp.common.files import write_atomically
@@ -24,8 +25,8 @@ from pmbgnp.evolution.runs.remembering import POLICY, SETTINGS
 from pmbgnp.evolution.runs.search import Search
 from pmbgnp.evolution.runs.settings import INPUTS, Settings, resolve
 from pmbgnp.evolution.tasks import gym, user_code
-from pmbgnp.sim.mazes.files import files_to_keep
 from pmbgnp.evolution.tasks.user_code import Consent
+from pmbgnp.sim.mazes.files import files_to_keep
 
 FORMAT_VERSION = 1  # of the checkpoint and the summary
 CHECKPOINT_SECONDS = 1.0

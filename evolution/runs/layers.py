@@ -9,6 +9,7 @@ from typing import Any, Literal, NamedTuple, TypeVar, get_args, get_origin
 
 import msgspec
 from msgspec import Struct, structs
+
 from pmbgnp.common import documents
 from pmbgnp.common.documents import choice
 from pmbgnp.common.errors import InputError, errors_from

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from msgspec import structs
+
 from pmbgnp.common.documents import choice
 from pmbgnp.common.errors import InputError, errors_from
 from pmbgnp.controllers.gnp_controller.runtime.policy import StoredPolicy

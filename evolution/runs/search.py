@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
 from pmbgnp.common.errors import InputError
 from pmbgnp.evolution.algorithms.base import Generation, Request
 from pmbgnp.evolution.programs.graphs import Graphs

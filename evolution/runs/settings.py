@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from msgspec import Meta, Struct, structs
+
 from pmbgnp.common import documents
 from pmbgnp.common.documents import choice
 from pmbgnp.common.errors import InputError, errors_from
@@ -78,7 +79,9 @@ class Settings:
         values = {key: value for group in groups for key, value in structs.asdict(group).items()}
         return {"version": FORMAT_VERSION, **values}
 
-    def packed(self, companions: Callable[[Path], list[Path]] = companion_files) -> tuple["Settings", dict[str, bytes]]:
+    def packed(
+        self, companions: Callable[[Path], list[Path]] = companion_files
+    ) -> tuple["Settings", dict[str, bytes]]:
         """Give these settings with users' files under new, relative names, and those files.
 
         `companions` gives the files that must lie at the same places beside one.

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 import msgspec
 from msgspec.structs import replace
+
 from pmbgnp.common.documents import check_version, read_json
 from pmbgnp.common.errors import InputError, errors_from
 from pmbgnp.common.files import write_atomically

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from msgspec import Struct
+
 from pmbgnp.common.errors import one_line
 from pmbgnp.common.files import write_atomically
 from pmbgnp.common.fingerprints import code_fingerprint

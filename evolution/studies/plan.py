@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from msgspec import Struct
+
 from pmbgnp.common import documents
 from pmbgnp.common.documents import choice, items, whole
 from pmbgnp.common.errors import InputError, errors_from, one_line

@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 import numpy as np
 from msgspec import Meta, Struct
+
 from pmbgnp.evolution.programs.graphs import Floats
 from pmbgnp.evolution.tasks.base import (
     Context,

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+
 from pmbgnp.common.errors import InputError, errors_from
 from pmbgnp.common.extras import need
 from pmbgnp.controllers.gnp_controller.runtime.policy_file import MAX_SIGNALS

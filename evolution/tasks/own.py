@@ -3,6 +3,7 @@
 from typing import ClassVar
 
 from msgspec import Struct
+
 from pmbgnp.common.errors import InputError
 from pmbgnp.evolution.tasks.base import Context
 from pmbgnp.evolution.tasks.definitions import Task

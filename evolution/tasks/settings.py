@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any, ClassVar, Self
 
 from msgspec import Struct, structs
+
 from pmbgnp.common.documents import choice
 
 # These say how one run was carried out, or name its files, and no policy keeps them.

@@ -10,6 +10,7 @@ import numba
 import numpy as np
 from numba.extending import is_jitted
 from numpy.typing import NDArray
+
 from pmbgnp.common.errors import InputError
 from pmbgnp.controllers.gnp_controller.runtime.graph import GraphTable, step
 from pmbgnp.evolution.programs.conversion import table_of

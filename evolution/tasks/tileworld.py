@@ -6,6 +6,7 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 
 import numpy as np
 from msgspec import Meta, Struct, structs
+
 from pmbgnp.common.documents import fields, items, read_text, text
 from pmbgnp.common.errors import errors_from
 from pmbgnp.evolution.programs.graphs import Graphs, Signature, Variable

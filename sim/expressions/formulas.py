@@ -2,6 +2,7 @@
 
 import numpy as np
 from numpy.typing import NDArray
+
 from pmbgnp.common.jit import kernel
 from pmbgnp.sim.expressions import Trees
 

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
 from pmbgnp.common.jit import inlined, kernel
 from pmbgnp.sim.expressions import Trees
 

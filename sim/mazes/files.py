@@ -1,7 +1,7 @@
 """The kinds of file that a maze is read from."""
 
-from collections.abc import Collection
 import warnings
+from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 from typing import Any

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import shapely
 from numpy.typing import NDArray
+
 from pmbgnp.common import documents
 from pmbgnp.common.documents import items, number
 from pmbgnp.common.errors import InputError, errors_from, one_line

@@ -6,6 +6,7 @@ import re
 from typing import Any
 
 import numpy as np
+
 from pmbgnp.common.errors import InputError
 
 CELL = 0.18

@@ -12,9 +12,10 @@ import shapely
 import yaml
 from numpy.typing import NDArray
 from PIL import Image
+from scipy import ndimage
+
 from pmbgnp.common import documents
 from pmbgnp.common.errors import InputError, errors_from
-from scipy import ndimage
 
 MAX_PIXELS = 25_000_000
 MAX_RUNS = 100_000  # unbroken stretches of free cells along the rows

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import shapely
+
 from pmbgnp.common import documents
 from pmbgnp.common.errors import InputError, errors_from
 from pmbgnp.sim.mazes.regions import MAX_SPAN

@@ -3,6 +3,7 @@
 from typing import Annotated, Literal
 
 from msgspec import Meta, Struct, structs
+
 from pmbgnp.controllers.gnp_controller.runtime.robot import parse_band
 from pmbgnp.controllers.gnp_controller.runtime.sensors import KHEPERA_RANGE
 

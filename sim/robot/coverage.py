@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import shapely
 from numpy.typing import NDArray
+
 from pmbgnp.sim.mazes.maze import Maze
 
 _STRETCH = 0.02  # metres

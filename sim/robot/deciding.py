@@ -4,6 +4,7 @@ from typing import Any
 
 from numpy import float32, uint32, uint64
 from numpy.typing import NDArray
+
 from pmbgnp.common.jit import inlined
 from pmbgnp.controllers.gnp_controller.runtime.graph import STEP_TIME
 from pmbgnp.sim.paths import Paths, add_passage

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
 from pmbgnp.common import extras
 from pmbgnp.common.errors import InputError
 from pmbgnp.sim.robot.grid import Floors
@@ -40,6 +41,7 @@ class Gpu:
     ) -> tuple[NDArray[Any], NDArray[np.int64]]:
         """Give the outcomes and the visits, as `Simulator.run` gives them."""
         from numba import cuda
+
         from pmbgnp.sim.robot.gpu_kernel import trial_kernel
 
         nodes, starts, derived = programs

@@ -11,6 +11,7 @@ import numpy as np
 from numba import cuda
 from numpy import float32, uint32
 from numpy.typing import NDArray
+
 from pmbgnp.common.jit import cached, inlined
 from pmbgnp.controllers.gnp_controller.runtime.graph import STEP_TIME
 from pmbgnp.sim.robot import deciding, moving, rays, stages

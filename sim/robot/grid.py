@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy import float32, int32, uint32
 from numpy.typing import NDArray
+
 from pmbgnp.common.errors import InputError
 from pmbgnp.common.jit import inlined, kernel
 from pmbgnp.sim.mazes.maze import Maze

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy import float32, uint64
 from numpy.typing import NDArray
+
 from pmbgnp.common.jit import inlined, kernel
 from pmbgnp.sim.noise import draw, skip, stream_key, symmetric, uniform
 from pmbgnp.sim.paths import Paths, add_reward

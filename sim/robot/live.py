@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
 from pmbgnp.common.jit import kernel
 from pmbgnp.controllers.gnp_controller.runtime.robot import Robot
 from pmbgnp.sim.mazes.maze import Maze

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
 from pmbgnp.common.jit import kernel
 from pmbgnp.controllers.gnp_controller.runtime.derived import Derived
 from pmbgnp.sim.robot import stages

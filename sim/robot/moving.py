@@ -5,6 +5,7 @@ from typing import Any
 
 from numpy import float32, int32, uint32
 from numpy.typing import NDArray
+
 from pmbgnp.common.jit import inlined
 from pmbgnp.controllers.gnp_controller.runtime.wheels import ramp
 from pmbgnp.sim.noise import draw, skip, symmetric

@@ -9,6 +9,7 @@ from numba.core.errors import NumbaError
 from numba.extending import is_jitted
 from numba.np.unsafe.ndarray import to_fixed_tuple
 from numpy.typing import NDArray
+
 from pmbgnp.common.errors import InputError
 from pmbgnp.controllers.gnp_controller.runtime.robot import MAX_SPEED, Robot
 from pmbgnp.sim.robot.conditions import FULL_COUNT

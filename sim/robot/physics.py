@@ -4,6 +4,7 @@ A wall is given by its first corner, its unit direction and its length. Free spa
 """
 
 from numpy import float32
+
 from pmbgnp.common.jit import inlined
 
 Pair = tuple[float32, float32]

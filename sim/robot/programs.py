@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+
 from pmbgnp.common.errors import InputError
 from pmbgnp.common.jit import inlined
 from pmbgnp.controllers.gnp_controller.runtime.derived import Derived

@@ -4,6 +4,7 @@ import math
 from typing import Any
 
 from numpy import float32, int32
+
 from pmbgnp.common.jit import inlined
 from pmbgnp.sim.mazes.reflectivity import UNSEEN
 from pmbgnp.sim.robot.lanes import lanes, sensors

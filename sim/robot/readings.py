@@ -8,6 +8,7 @@ from typing import Any
 
 from numpy import float32
 from numpy.typing import NDArray
+
 from pmbgnp.common.jit import inlined
 from pmbgnp.sim import noise
 from pmbgnp.sim.noise import draw, normal_and_uniform, with_normal_tails

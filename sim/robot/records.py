@@ -6,6 +6,7 @@ Lengths are in metres, angles in radians, time in steps, and speeds in units fro
 from typing import Any
 
 import numpy as np
+
 from pmbgnp.controllers.gnp_controller.runtime.policy_file import MAX_SIGNALS
 from pmbgnp.controllers.gnp_controller.runtime.sensors import MAX_SENSORS
 

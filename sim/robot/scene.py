@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+
 from pmbgnp.common.errors import errors_from
 from pmbgnp.controllers.gnp_controller.runtime.reward import band_of
 from pmbgnp.controllers.gnp_controller.runtime.robot import Robot

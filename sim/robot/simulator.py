@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+
 from pmbgnp.common.cores import available_cores
 from pmbgnp.common.documents import choice
 from pmbgnp.common.errors import InputError

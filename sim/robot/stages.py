@@ -6,6 +6,7 @@ from typing import Any
 
 from numpy import float32, int32, uint32
 from numpy.typing import NDArray
+
 from pmbgnp.common.jit import inlined
 from pmbgnp.controllers.gnp_controller.runtime.reward import reward
 from pmbgnp.sim.robot import moving, rays, readings

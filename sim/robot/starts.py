@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 from numpy.typing import NDArray
+
 from pmbgnp.common.errors import InputError
 from pmbgnp.controllers.gnp_controller.runtime.robot import Robot
 from pmbgnp.sim.mazes.maze import Maze

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
 from pmbgnp.common.documents import read_text
 from pmbgnp.common.errors import InputError, errors_from
 

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+
 from pmbgnp.common.jit import inlined
 from pmbgnp.sim.tileworld.board import AGENT, FLOOR, HOLE, ROW_BITS, STRIDE, TILE
 

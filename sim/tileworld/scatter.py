@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
 from pmbgnp.common.jit import inlined, kernel
 from pmbgnp.sim.noise import draw, stream_key
 from pmbgnp.sim.tileworld.board import BOARD, FLOOR, HOLE, STRIDE, TILE, Boards

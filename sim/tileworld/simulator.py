@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
 from pmbgnp.common.cores import available_cores
 from pmbgnp.sim.paths import NO_PATHS, Paths
 from pmbgnp.sim.tileworld.board import BOARD, MAX_AGENTS, Boards

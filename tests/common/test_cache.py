@@ -6,8 +6,8 @@ import subprocess
 import sys
 
 import pytest
-from pmbgnp.common.jit import _CheckedFiles
 
+from pmbgnp.common.jit import _CheckedFiles
 from tests.helpers import ROOT
 
 PROBE = """

@@ -3,9 +3,9 @@
 import json
 
 import pytest
+
 from pmbgnp.common.errors import InputError
 from pmbgnp.controllers.gnp_controller.runtime.policy_file import parse_policy, policy_text
-
 from pmbgnp.reports.listing import as_text
 
 

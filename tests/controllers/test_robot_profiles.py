@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 import pytest
+
 from pmbgnp.common.errors import InputError
 from pmbgnp.controllers.gnp_controller.runtime.curves import distance_at, reading_at
 from pmbgnp.controllers.gnp_controller.runtime.robot import load_robot, parse_robot, robot_names
-
 from tests.helpers import KHEPERA, ring_robot
 
 DRIVE = {"name": "mine", "radius": 0.05, "track": 0.09, "speed_unit": 0.01, "step_length": 0.064}

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+
 from pmbgnp.common.errors import InputError
 from pmbgnp.controllers.gnp_controller import runtime
 from pmbgnp.controllers.gnp_controller.runtime.policy_file import (
@@ -17,7 +18,6 @@ from pmbgnp.controllers.gnp_controller.runtime.policy_file import (
 )
 from pmbgnp.controllers.gnp_controller.runtime.reward import reward
 from pmbgnp.controllers.gnp_controller.runtime.robot import parse_robot
-
 from tests.helpers import KHEPERA, follower, judgment, processing, random_policy, save
 
 

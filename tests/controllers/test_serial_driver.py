@@ -8,6 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+
 from pmbgnp.common.errors import InputError
 from pmbgnp.controllers.gnp_controller.runtime.curves import reading_at
 from pmbgnp.controllers.gnp_controller.runtime.policy_file import parse_policy
@@ -16,11 +17,10 @@ from pmbgnp.controllers.khepera_serial.khepera import STILL_MOVING
 from pmbgnp.controllers.khepera_serial.link import RobotError
 from pmbgnp.controllers.khepera_serial.signals import StopRequest
 from pmbgnp.evolution.tasks.walls.trials import WallTrials
+from pmbgnp.khepera.calibration import calibrated, survey
 from pmbgnp.sim.mazes.maze import load_maze
 from pmbgnp.sim.robot.conditions import Conditions
 from pmbgnp.sim.robot.simulator import Programs
-
-from pmbgnp.khepera.calibration import calibrated, survey
 from tests.helpers import steady
 from tests.serial_rig import (
     BANNER,

@@ -5,13 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+
 from pmbgnp.controllers.gnp_controller.runtime.policy_file import parse_policy
 from pmbgnp.controllers.gnp_controller.runtime.robot import load_robot
 from pmbgnp.controllers.khepera_serial.link import RobotError
 from pmbgnp.controllers.khepera_serial.signals import StopRequest
-from pmbgnp.sim.mazes.maze import SHIPPED_MAZES
-
 from pmbgnp.khepera.calibration import calibrated, survey
+from pmbgnp.sim.mazes.maze import SHIPPED_MAZES
 from tests.helpers import KHEPERA, follower, steady
 from tests.serial_rig import (
     Listener,

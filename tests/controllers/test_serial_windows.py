@@ -4,11 +4,11 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+
 from pmbgnp.controllers.khepera_serial import signals, windows
 from pmbgnp.controllers.khepera_serial.khepera import connected
 from pmbgnp.controllers.khepera_serial.session import run_policy
 from pmbgnp.controllers.khepera_serial.signals import StopRequest
-
 from tests.serial_rig import EXAMPLE, Listener, in_open_floor, served
 
 ENDINGS = {

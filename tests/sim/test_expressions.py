@@ -5,11 +5,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 import shapely
+
 from pmbgnp.controllers.gnp_controller.runtime.policy_file import parse_policy
 from pmbgnp.evolution.programs.conversion import nested
 from pmbgnp.evolution.runs.opening import task_of
 from pmbgnp.sim.expressions import koza_wall
-
 from tests.helpers import new_search, save, seeds
 
 

@@ -7,12 +7,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
+
 from pmbgnp.controllers.gnp_controller.runtime.policy_file import parse_policy, policy_text
 from pmbgnp.evolution.programs.layout import Layout, LayoutSettings
 from pmbgnp.evolution.tasks.tileworld import SIGNATURE
 from pmbgnp.sim.tileworld import board
 from pmbgnp.sim.tileworld.rules import ACTIONS
-
 from tests import tile_reference as reference
 from tests.helpers import ROOT, finish, new_search, seeds
 

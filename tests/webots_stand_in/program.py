@@ -20,7 +20,6 @@ from pathlib import Path
 
 from pmbgnp.sim.mazes.wbt.protos import load_world
 from pmbgnp.sim.mazes.wbt.syntax import parse_world
-
 from tests.webots_stand_in.robots import STOCK
 from tests.webots_stand_in.scene import scene_of
 

@@ -6,8 +6,8 @@ import warnings
 from pathlib import Path
 
 import numpy as np
-from pmbgnp.sim.mazes.maze import preview_maze
 
+from pmbgnp.sim.mazes.maze import preview_maze
 from tests.webots_stand_in.robots import EPUCK_2, STOCK
 
 # Its package can be imported only by a controller, which has a scene.

@@ -7,6 +7,7 @@ of generations from a fresh start. After the last heat, the best of them all mee
 from dataclasses import dataclass
 
 import numpy as np
+
 from pmbgnp.evolution.algorithms.base import Algorithm, Generation
 from pmbgnp.evolution.algorithms.problems import GraphProblem
 from pmbgnp.evolution.algorithms.racing import edits, lexicase, mutations

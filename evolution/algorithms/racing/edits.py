@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
+
 from pmbgnp.common.jit import helper
 from pmbgnp.evolution.programs.graphs import Floats, Ints, Mask
 from pmbgnp.evolution.programs.layout import Nodes

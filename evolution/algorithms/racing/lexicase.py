@@ -2,6 +2,7 @@
 
 import numpy as np
 from numpy.random import Generator
+
 from pmbgnp.common.jit import kernel
 from pmbgnp.evolution.programs.graphs import Floats, Ints
 

@@ -1,6 +1,7 @@
 """The model that racing learns: links, and a Gaussian for each value's position on its grid."""
 
 import numpy as np
+
 from pmbgnp.evolution.algorithms.base import Part
 from pmbgnp.evolution.algorithms.racing.settings import RacingSettings
 from pmbgnp.evolution.models import draws, links

@@ -1,6 +1,7 @@
 """Mutations that add several nodes at once, where one alone would gain nothing."""
 
 from numpy.random import Generator
+
 from pmbgnp.common.jit import helper
 from pmbgnp.evolution.algorithms.racing import edits
 from pmbgnp.evolution.algorithms.racing.edits import NOWHERE, Child, link, pick, target_of

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
+
 from pmbgnp.common.jit import helper, kernel
 from pmbgnp.evolution.algorithms.racing import edits, motifs
 from pmbgnp.evolution.algorithms.racing.edits import NOWHERE, Child, link, pick, target_of

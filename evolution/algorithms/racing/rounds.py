@@ -1,6 +1,7 @@
 """The race of one generation, in which each round gives fewer graphs more trials."""
 
 import numpy as np
+
 from pmbgnp.evolution.algorithms.base import Part
 from pmbgnp.evolution.algorithms.racing.settings import RacingSettings
 from pmbgnp.evolution.programs.graphs import Floats, Ints

@@ -3,6 +3,7 @@
 from typing import Annotated
 
 from msgspec import Meta
+
 from pmbgnp.evolution.algorithms.base import Count, Share, Trials
 from pmbgnp.evolution.programs.layout import LayoutSettings, NodeCount
 

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 from msgspec import structs
+
 from pmbgnp.common.errors import InputError, errors_from
 from pmbgnp.controllers.gnp_controller.runtime.policy import StoredPolicy
 from pmbgnp.controllers.gnp_controller.runtime.robot import Robot

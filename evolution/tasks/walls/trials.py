@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
 from pmbgnp.controllers.gnp_controller.runtime.robot import Robot
 from pmbgnp.evolution.programs.graphs import Floats
 from pmbgnp.evolution.tasks.base import Estimate, fresh_seeds

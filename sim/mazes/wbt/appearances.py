@@ -1,6 +1,7 @@
 """A shape's infra-red reflectivity, as WbDistanceSensor.cpp and WbShape.cpp in Webots have it."""
 
 import numpy as np
+
 from pmbgnp.sim.mazes.reflectivity import FULL, TEXTURED, Reflectivity
 from pmbgnp.sim.mazes.wbt.syntax import WorldNode
 

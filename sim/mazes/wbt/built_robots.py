@@ -6,6 +6,7 @@ import reprlib
 from typing import NamedTuple
 
 import numpy as np
+
 from pmbgnp.common.errors import InputError, errors_from
 from pmbgnp.sim.mazes.wbt.robots import DrivenWheel, Vector, WorldRobot, ray_of, sensor_type
 from pmbgnp.sim.mazes.wbt.scene import SceneObject

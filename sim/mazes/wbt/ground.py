@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 import shapely
+
 from pmbgnp.common.errors import InputError
 from pmbgnp.sim.mazes.regions import MAX_SPAN
 from pmbgnp.sim.mazes.wbt.robots import WorldRobot

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path, PureWindowsPath
 
 import numpy as np
+
 from pmbgnp.common.documents import read_bytes
 from pmbgnp.common.errors import InputError, errors_from
 from pmbgnp.sim.mazes.wbt.syntax import WorldNode, holds_nodes

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 import shapely
+
 from pmbgnp.sim.mazes.reflectivity import FULL, TEXTURED, UNSEEN, Reflectivity
 from pmbgnp.sim.mazes.wbt.appearances import reflectivity_of
 from pmbgnp.sim.mazes.wbt.ground import floor_height, floor_outline

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+
 from pmbgnp.common.errors import InputError, errors_from
 from pmbgnp.controllers.gnp_controller.runtime import robot as profiles
 from pmbgnp.controllers.gnp_controller.runtime.robot import MAX_SPEED, Robot

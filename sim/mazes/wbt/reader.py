@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import shapely
+
 from pmbgnp.common.errors import InputError
 from pmbgnp.sim.mazes.reflectivity import FULL, UNSEEN, written_reflectivity
 from pmbgnp.sim.mazes.regions import MAX_SPAN, free_region

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+
 from pmbgnp.common.errors import errors_from
 from pmbgnp.sim.mazes.wbt.protos import load_world
 from pmbgnp.sim.mazes.wbt.scene import (

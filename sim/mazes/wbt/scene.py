@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+
 from pmbgnp.common.errors import InputError
 from pmbgnp.sim.mazes.reflectivity import FULL, TEXTURED, Reflectivity
 from pmbgnp.sim.mazes.wbt.appearances import reflectivity_of

@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+
 from pmbgnp.sim.mazes.reflectivity import TEXTURED, Reflectivity
 from pmbgnp.sim.mazes.wbt.appearances import painted, reflectivity_of, tinted
 from pmbgnp.sim.mazes.wbt.syntax import WorldNode

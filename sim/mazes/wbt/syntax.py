@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from lark import Lark, Token, Transformer, UnexpectedCharacters, UnexpectedToken
+
 from pmbgnp.common.errors import InputError
 
 MAX_DEPTH = 200  # of brackets, and of nodes once every USE and PROTO is filled in

@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 from numpy.typing import ArrayLike, NDArray
+
 from pmbgnp.common.errors import InputError
 from pmbgnp.sim.mazes.reflectivity import FULL, Reflectivity
 from pmbgnp.sim.mazes.wbt.syntax import WorldNode

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+
 from pmbgnp.evolution import presets
 from pmbgnp.evolution.programs.walks import reachable
 from pmbgnp.evolution.runs.conclusion import reported_fitness
@@ -14,7 +15,6 @@ from pmbgnp.evolution.runs.opening import task_of
 from pmbgnp.evolution.runs.registry import ALGORITHMS, TASKS, algorithms_for
 from pmbgnp.evolution.tasks.base import Scores
 from pmbgnp.sim.robot.simulator import Programs
-
 from tests.helpers import finish, new_search, seeds, through_a_file
 
 each_algorithm = pytest.mark.parametrize("algorithm", ALGORITHMS)

@@ -2,13 +2,13 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+
+from pmbgnp.api.optimizer import _CountingController
 from pmbgnp.evolution.algorithms.racing import motifs, mutations
 from pmbgnp.evolution.algorithms.racing.edits import Child
 from pmbgnp.evolution.programs.layout import LayoutSettings, LayoutWithStartNode
 from pmbgnp.evolution.programs.walks import reachable
 from pmbgnp.evolution.tasks.definitions import Choice, Number, signature_of
-
-from pmbgnp.api.optimizer import _CountingController
 
 X, LIGHT = Number("x", 0, 1), Choice("light", ["red", "amber", "green"])
 OUTPUTS = [Number("u", 0, 1), Number("v", 0, 1)]

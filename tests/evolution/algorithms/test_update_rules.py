@@ -6,13 +6,13 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from pytest import approx
+
 from pmbgnp.evolution.algorithms.good_bad import good_actions
 from pmbgnp.evolution.algorithms.pipe import kept_share
 from pmbgnp.evolution.algorithms.selection import Ranking
 from pmbgnp.evolution.models import links, q_table, temporal, trees
 from pmbgnp.sim.paths import PASSAGE, Paths
-from pytest import approx
-
 from tests.helpers import new_search
 
 # Four graphs of three nodes. Only branch 0 of node 0 differs: it goes to 1, 1, 1 and 2.

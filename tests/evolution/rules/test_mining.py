@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.stats import chi2_contingency
+
 from pmbgnp.evolution.algorithms.gnp import Gnp
 from pmbgnp.evolution.algorithms.pmbgnp import Pmbgnp
 from pmbgnp.evolution.programs.graphs import graph_type
@@ -13,7 +15,6 @@ from pmbgnp.evolution.rules.conditions import Column, families_of
 from pmbgnp.evolution.rules.settings import RuleSettings, resolve
 from pmbgnp.evolution.rules.stage import Stage
 from pmbgnp.evolution.rules.weights import Vote
-from scipy.stats import chi2_contingency
 
 seeds = st.integers(0, 2**32)
 

@@ -6,12 +6,12 @@ import time
 from pathlib import Path
 
 import pytest
+
 from pmbgnp.evolution.runs.folder import resume_run, start_run
 from pmbgnp.evolution.runs.layers import Layer, assignment_layer, read_layer
 from pmbgnp.evolution.runs.registry import ALGORITHMS, TASKS
 from pmbgnp.evolution.runs.search import Search
 from pmbgnp.evolution.runs.settings import RunSettings, resolve
-
 from tests.helpers import COMMAND, KHEPERA, SQUARE, run_process, save
 
 QUICK = ["--evaluations", 3000, "--maze", "room"]

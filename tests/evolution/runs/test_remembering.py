@@ -4,9 +4,9 @@ import json
 from pathlib import Path
 
 import pytest
-from pmbgnp.evolution.runs.layers import read_layer
 
 import pmbgnp
+from pmbgnp.evolution.runs.layers import read_layer
 from tests.helpers import SQUARE, follower, new_search, save
 
 pytestmark = pytest.mark.filterwarnings("ignore:This run learned nothing", "ignore:Nothing better")

@@ -1,5 +1,7 @@
 import numpy as np
 import pytest
+
+from pmbgnp.bundle import EXAMPLE_POLICY
 from pmbgnp.evolution.programs.pruning import prune
 from pmbgnp.evolution.programs.walks import reachable
 from pmbgnp.evolution.runs import search as search_module
@@ -7,8 +9,6 @@ from pmbgnp.evolution.runs.conclusion import reported_fitness
 from pmbgnp.evolution.runs.layers import Layer
 from pmbgnp.evolution.runs.registry import ALGORITHMS
 from pmbgnp.evolution.runs.settings import resolve
-
-from pmbgnp.bundle import EXAMPLE_POLICY
 from tests.helpers import finish, follower, judgment, new_search, processing, save, seeds, steady
 
 

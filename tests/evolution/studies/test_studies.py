@@ -13,11 +13,11 @@ from pathlib import Path
 import numpy as np
 import psutil
 import pytest
+from scipy import stats
+
 from pmbgnp.evolution.runs.folder import locked
 from pmbgnp.evolution.studies import executors, jobs
 from pmbgnp.evolution.studies.plan import built_in_studies, read_plan
-from scipy import stats
-
 from pmbgnp.studies import report, statistics, tables
 from tests.helpers import COMMAND, ROOT, SQUARE, run_process, save
 from tests.pmbgnp.cli.test_commands import Page

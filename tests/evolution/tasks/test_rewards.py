@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+
+import pmbgnp
 from pmbgnp.sim.mazes.maze import parse_maze
 from pmbgnp.sim.robot.conditions import PRESETS
 from pmbgnp.sim.robot.own_reward import compile_reward
-
-import pmbgnp
 from tests import reference
 from tests.helpers import KHEPERA, box, processing, trace
 from tests.pmbgnp.api.test_api import act, crossing

@@ -6,14 +6,13 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+
+import pmbgnp
 from pmbgnp.controllers.gnp_controller.runtime.policy_file import policy_text
 from pmbgnp.controllers.gnp_controller.runtime.robot import robot_names
 from pmbgnp.evolution.runs.layers import read_layer
 from pmbgnp.sim.robot.simulator import Programs
-
-import pmbgnp
 from tests.helpers import new_search, seeds, through_a_file
-
 
 BACKGROUND = 'Background { backUrl "wood.png" }'
 

@@ -8,11 +8,11 @@ import gymnasium
 import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
+
+import pmbgnp
 from pmbgnp.evolution.runs.registry import ALGORITHMS
 from pmbgnp.evolution.studies import jobs
 from pmbgnp.evolution.studies.plan import read_plan
-
-import pmbgnp
 from tests.helpers import ROOT, new_search, seeds
 
 INPUTS = [pmbgnp.Number("x", -1, 1), pmbgnp.Choice("light", ["red", "amber", "green"])]

@@ -11,9 +11,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
+
 from pmbgnp.controllers.gnp_controller.runtime.policy_file import parse_policy
 from pmbgnp.controllers.gnp_controller.runtime.robot import load_robot
-
 from pmbgnp.reports.listing import as_text
 from tests.helpers import SQUARE, follower, processing, random_policy, run_process, save, steady
 

@@ -13,10 +13,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 import serial
+
 from pmbgnp.controllers.gnp_controller.runtime.policy_file import load_policy
 from pmbgnp.controllers.gnp_controller.runtime.robot import load_robot
 from pmbgnp.controllers.khepera_serial.khepera import STILL_MOVING
-
 from pmbgnp.khepera import calibration
 from tests.helpers import COMMAND, follower, save, steady
 from tests.serial_rig import (

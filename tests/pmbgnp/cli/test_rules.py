@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 import openpyxl
 import pytest
+
 from pmbgnp.common.errors import InputError
 from pmbgnp.evolution.rules import tables
-
 from pmbgnp.rules.cells import ReadingOptions
 from pmbgnp.rules.reading import Sheet
 

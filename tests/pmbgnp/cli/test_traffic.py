@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+
 from pmbgnp.evolution.rules import series, series_mining
 from pmbgnp.evolution.rules.conditions import Column
 from pmbgnp.evolution.rules.settings import SeriesSettings, resolve

@@ -10,6 +10,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+
+import pmbgnp
 from pmbgnp.controllers.gnp_controller.runtime.derived import Derived
 from pmbgnp.controllers.gnp_controller.runtime.policy import (
     WHEEL_SIGNALS,
@@ -21,8 +23,6 @@ from pmbgnp.controllers.gnp_controller.runtime.policy import (
 from pmbgnp.controllers.gnp_controller.runtime.robot import load_robot
 from pmbgnp.controllers.khepera_serial.dialects import DIALECTS
 from pmbgnp.controllers.khepera_serial.fitting import ReadingConverter
-
-import pmbgnp
 from pmbgnp.export import states
 from pmbgnp.export.files import source_code
 from pmbgnp.export.states import state_form

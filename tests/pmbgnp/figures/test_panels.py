@@ -4,13 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+
 from pmbgnp.controllers.gnp_controller.runtime.policy_file import parse_policy
 from pmbgnp.controllers.gnp_controller.runtime.robot import load_robot, robot_names
 from pmbgnp.evolution.runs.opening import task_of
+from pmbgnp.figures.mazes import Tour, paths_figure, view
 from pmbgnp.sim.mazes.maze import parse_maze
 from pmbgnp.sim.robot.simulator import Programs
-
-from pmbgnp.figures.mazes import Tour, paths_figure, view
 from tests.helpers import follower, seeds
 
 

@@ -2,8 +2,8 @@ from datetime import datetime, timedelta
 
 import numpy as np
 import pytest
-from pmbgnp.common.errors import InputError
 
+from pmbgnp.common.errors import InputError
 from pmbgnp.rules.cells import ReadingOptions
 from pmbgnp.rules.reading import Sheet
 from pmbgnp.rules.sensors import sensors_to_mine

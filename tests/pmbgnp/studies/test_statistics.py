@@ -5,10 +5,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from pmbgnp.evolution.studies.jobs import CURVE_POINTS, RunResult
-from pmbgnp.evolution.studies.plan import Cell, Study
 from scipy import stats
 
+from pmbgnp.evolution.studies.jobs import CURVE_POINTS, RunResult
+from pmbgnp.evolution.studies.plan import Cell, Study
 from pmbgnp.studies import figures, statistics, tables
 from pmbgnp.studies.statistics import difference_interval, mean_interval, welch
 from tests.helpers import ROOT

@@ -3,6 +3,7 @@ import sys
 from pathlib import Path
 
 import pytest
+
 from pmbgnp.controllers.gnp_controller.runtime.curves import reading_at
 from pmbgnp.controllers.gnp_controller.runtime.policy import (
     WHEEL_SIGNALS,

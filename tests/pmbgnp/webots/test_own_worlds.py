@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from pmbgnp.sim.mazes.wbt.profiles import robot_in_world
 
+from pmbgnp.sim.mazes.wbt.profiles import robot_in_world
 from tests.helpers import save, shared
 from tests.pmbgnp.webots.helpers import PLAIN_TRIAL, RESULT, bouncer, needs_shell, read, replay
 

@@ -4,8 +4,8 @@ import json
 import os
 
 import pytest
-from pmbgnp.sim.mazes.maze import SHIPPED_MAZES
 
+from pmbgnp.sim.mazes.maze import SHIPPED_MAZES
 from pmbgnp.webots.process import WebotsError, find_webots
 from tests.helpers import ROOT
 from tests.pmbgnp.webots.helpers import NEW_ROBOTS, replay

@@ -6,12 +6,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+
 from pmbgnp.controllers.gnp_controller.runtime.errors import InputError
 from pmbgnp.controllers.gnp_controller.runtime.robot import load_robot, parse_robot
 from pmbgnp.controllers.gnp_controller.runtime.webots_fitting import fitted, stock_robots
 from pmbgnp.sim.mazes.maze import load_maze
 from pmbgnp.sim.mazes.wbt.syntax import parse_world
-
 from tests.helpers import SQUARE, box, save
 from tests.pmbgnp.webots.helpers import (
     NEW_ROBOTS,

@@ -11,11 +11,11 @@ from pathlib import Path
 import numpy as np
 import psutil
 import pytest
+
 from pmbgnp.controllers.gnp_controller.runtime.curves import convert
 from pmbgnp.controllers.gnp_controller.runtime.robot import load_robot
 from pmbgnp.sim.mazes.maze import SHIPPED_MAZES
 from pmbgnp.sim.mazes.wbt.syntax import WorldNode, parse_world
-
 from pmbgnp.webots import process
 from tests.helpers import COMMAND, KHEPERA, ROOT, SQUARE, follower, save, shared, steady
 from tests.pmbgnp.webots.helpers import RESULT, bouncer, needs_shell, read, replay

@@ -2,8 +2,8 @@ import warnings
 
 import pytest
 import shapely
-from pmbgnp.sim.mazes.wbt.reader import read_world
 
+from pmbgnp.sim.mazes.wbt.reader import read_world
 from tests.sim.mazes.worlds import write
 
 

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 import shapely
 import tomli_w
+
 from pmbgnp.sim.mazes.maze import (
     HELD_OUT_MAZES,
     SHIPPED_MAZES,
@@ -15,7 +16,6 @@ from pmbgnp.sim.mazes.maze import (
     parse_maze,
 )
 from pmbgnp.sim.robot.conditions import PRESETS
-
 from tests.helpers import KHEPERA, SQUARE, box, follower, save, steady, trace
 
 RING = [

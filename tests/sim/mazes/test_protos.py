@@ -1,10 +1,10 @@
 import shutil
 
 import pytest
+
 from pmbgnp.common.errors import InputError
 from pmbgnp.sim.mazes.files import companion_files
 from pmbgnp.sim.mazes.maze import load_maze
-
 from tests.sim.mazes.worlds import ARENA, write
 
 PANEL = """PROTO Panel [

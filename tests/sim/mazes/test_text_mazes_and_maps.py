@@ -4,6 +4,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from PIL import Image
+
 from pmbgnp.sim.mazes.files import companion_files
 from pmbgnp.sim.mazes.maze import load_maze
 

@@ -7,12 +7,12 @@ import pytest
 import shapely
 from hypothesis import given
 from hypothesis import strategies as st
+
 from pmbgnp.common.errors import InputError
 from pmbgnp.controllers.gnp_controller.runtime.robot import load_robot
 from pmbgnp.sim.mazes.maze import SHIPPED_MAZES, load_maze
 from pmbgnp.sim.mazes.wbt.reader import read_world
 from pmbgnp.sim.mazes.wbt.writer import world_text
-
 from tests.helpers import ROOT, SHARED, random_maze, shared
 from tests.sim.mazes.worlds import ARENA, QUARTER, shape
 

@@ -4,11 +4,11 @@ from pathlib import Path
 import pytest
 import shapely
 import trimesh
+
 from pmbgnp.common.errors import InputError
 from pmbgnp.sim.mazes.files import companion_files
 from pmbgnp.sim.mazes.maze import load_maze
 from pmbgnp.sim.mazes.wbt.stock_objects import STOCK_OBJECTS
-
 from tests.helpers import ROOT
 from tests.sim.mazes.worlds import ARENA, QUARTER, shape, write
 

@@ -1,9 +1,9 @@
 import pytest
+
 from pmbgnp.common.errors import InputError
 from pmbgnp.sim.mazes.wbt.built_robots import describe_robot
 from pmbgnp.sim.mazes.wbt.profiles import robot_in_world
 from pmbgnp.sim.mazes.wbt.robots import find_robot
-
 from tests.sim.mazes.worlds import ARENA, QUARTER, shape, write
 
 SENSORS = f"""

@@ -10,14 +10,14 @@ import numpy as np
 import pytest
 import shapely
 from msgspec import structs
+
+from pmbgnp.bundle import EXAMPLE_POLICY
 from pmbgnp.controllers.gnp_controller.runtime.policy_file import load_policy, parse_policy
 from pmbgnp.sim.mazes.maze import load_maze, parse_maze
 from pmbgnp.sim.robot.conditions import PRESETS
 from pmbgnp.sim.robot.coverage import followed_share
 from pmbgnp.sim.robot.records import FRAME
 from pmbgnp.sim.robot.simulator import Programs, Simulator
-
-from pmbgnp.bundle import EXAMPLE_POLICY
 from tests.helpers import (
     KHEPERA,
     ROOT,

@@ -10,12 +10,12 @@ from importlib.util import find_spec
 import numpy as np
 import pytest
 from msgspec import structs
+
 from pmbgnp.common.errors import InputError
 from pmbgnp.controllers.gnp_controller.runtime.policy_file import parse_policy
 from pmbgnp.sim.mazes.maze import load_maze
 from pmbgnp.sim.robot.conditions import PRESETS
 from pmbgnp.sim.robot.simulator import Programs, Simulator
-
 from tests.helpers import (
     KHEPERA,
     ROOT,

@@ -7,6 +7,8 @@ import numpy as np
 import pytest
 import shapely
 from msgspec import structs
+from scipy import stats
+
 from pmbgnp.common.errors import InputError
 from pmbgnp.controllers.gnp_controller.runtime import reward
 from pmbgnp.controllers.gnp_controller.runtime.policy_file import parse_policy
@@ -16,8 +18,6 @@ from pmbgnp.sim.robot.conditions import PRESETS, Conditions
 from pmbgnp.sim.robot.own_reward import compile_reward
 from pmbgnp.sim.robot.scene import scene_of
 from pmbgnp.sim.robot.simulator import Programs, Simulator
-from scipy import stats
-
 from tests import reference
 from tests.helpers import (
     KHEPERA,

@@ -1,9 +1,9 @@
 import numpy as np
+
 from pmbgnp.controllers.gnp_controller.runtime.policy_file import parse_policy
 from pmbgnp.sim.mazes.maze import load_maze
 from pmbgnp.sim.robot.conditions import Conditions
 from pmbgnp.sim.robot.simulator import Programs, Simulator
-
 from tests.helpers import KHEPERA, follower, seeds
 
 POLICY = parse_policy(follower())

@@ -7,12 +7,12 @@ import shapely
 from hypothesis import given
 from hypothesis import strategies as st
 from msgspec import structs
+
 from pmbgnp.controllers.gnp_controller.runtime.policy_file import parse_policy
 from pmbgnp.controllers.gnp_controller.runtime.robot import load_robot
 from pmbgnp.sim.mazes.maze import SHIPPED_MAZES, load_maze, parse_maze
 from pmbgnp.sim.robot.conditions import PRESETS, Conditions
 from pmbgnp.sim.robot.simulator import Programs, Simulator
-
 from tests import reference
 from tests.helpers import (
     KHEPERA,

@@ -34,7 +34,7 @@ class Conclusion(NamedTuple):
     def remark(self) -> str:
         """Say, if it is so, that the search gained nothing, and what to try."""
         task, rng = self.search.task, self.search.generator(_CONSTANTS)
-        if self.program is task.given_graph:
+        if self.program is task.users_graph:
             return f"Nothing better than the given policy was found, so it is kept; {_ADVICE}."
         constants = task.constant_programs()
         seeds = fresh_seeds(task.distinct_trials or _SCREENING_TRIALS, rng)
@@ -53,7 +53,7 @@ class Conclusion(NamedTuple):
 def conclude(search: Search) -> Conclusion:
     """Choose the result of a search that is over."""
     program, run = _best_found(search), search.settings.run
-    if (given := search.task.given_graph) is not None and not _beats(search, program, given):
+    if (given := search.task.users_graph) is not None and not _beats(search, program, given):
         program = given
     estimate = reported_fitness(search, program)
     made = {"pmbgnp": version("pmbgnp"), "task": run.task, "algorithm": run.algorithm}

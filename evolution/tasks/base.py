@@ -59,6 +59,7 @@ class BaseTask(ABC):
     score_unit: float | None = 1.0  # what a cost of 1 takes from a score; None if it is not known
     code_samples: tuple[float, ...] = ()  # values of the user's code, which tell it from other code
     given_graph: Graphs | None = None  # one to improve on, which starts at node 0
+    users_graph: Graphs | None = None  # the same, if it is the user's policy
     duel_trials = 200  # on which that one meets the best that the search found
 
     @property
@@ -79,7 +80,7 @@ class BaseTask(ABC):
 
     def start_from(self, policy: StoredPolicy) -> None:
         """Give the search a policy to improve on, whose nodes are in reading order."""
-        self.given_graph = self.program_of(policy)
+        self.given_graph = self.users_graph = self.program_of(policy)
         if (size := self.given_graph["time"].size) > MAX_NODES:
             raise InputError(f"has {size} nodes, and a run can start from at most {MAX_NODES}")
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from pmbgnp.common.jit import inlined, kernel
 from pmbgnp.controllers.gnp_controller.runtime.derived import Derived
+from pmbgnp.controllers.gnp_controller.runtime.graph import STEP_TIME
 from pmbgnp.controllers.gnp_controller.runtime.policy import (
     WHEEL_SIGNALS,
     Node,
@@ -35,6 +36,7 @@ _WHEELS = tuple(
 _LEFT_TURNS = (*[0.0] * 4, *map(float, range(1, 2 * MAX_SPEED)), *[2.0 * MAX_SPEED] * 5)
 _TURN_GRID = tuple(sorted([*_LEFT_TURNS, *(0 - turn for turn in _LEFT_TURNS)]))
 _MOVE = Variable("turn", -20, 20, (0.0, 20.0, -20.0, 0.0, 7.0, -7.0), _TURN_GRID)
+_SCAN_STEPS = 16.0  # half a turn for a Khepera
 
 
 @inlined
@@ -64,6 +66,30 @@ class RobotNodes:
             allows_instant_nodes=not printed,
             has_instant_actions=not self._moves,
         )
+
+    def first_graph(self, side: str) -> Graphs:
+        """Give the graph that a search with rich nodes grows from. It finds a wall, and no more.
+
+        It spins to look for one, and then drives on. From the first glimpse it turns away from what
+        is ahead. Searches from nothing often ignore a glimpse, and so hit the ends of thin walls.
+        """
+        ahead, _, unseen = range(len(self._robot.sensors), len(self.signature.inputs))
+        near, spin = self.signature.inputs[ahead].levels[2], -20.0 if side == "left" else 20.0
+        clear_first = self._derived[0].kind == "max"
+
+        def move(place: int, turn: float, then: int) -> Node:
+            return Node(place, STEP_TIME, (then,), sets=tuple(enumerate(_speeds_of(turn))))
+
+        nodes = (
+            Node(0, 0, (4, 1), unseen, 1.0),
+            Node(1, 0, (2, 3), unseen, _SCAN_STEPS),
+            move(2, -spin, 0),
+            move(3, 0.0, 0),
+            Node(4, 0, (5, 6) if clear_first else (6, 5), ahead, near),
+            move(5, 0.0, 4),
+            move(6, spin, 4),
+        )
+        return self.graph_of(StoredPolicy("", (), self._derived, WHEEL_SIGNALS, nodes))
 
     def programs(self, graphs: Graphs) -> Programs:
         nodes = np.empty(graphs["function"].shape, NODE)

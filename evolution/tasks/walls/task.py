@@ -50,6 +50,8 @@ class WallFollowing(GraphTask):
         printed = WALL_PRESETS[settings.preset].printed_nodes
         self.nodes = RobotNodes(robot, printed, context.rich_nodes, given)
         self.signature = self.nodes.signature
+        if context.rich_nodes and not (printed or given or settings.reward):
+            self.given_graph = self.nodes.first_graph(settings.side)
         self.distinct_trials = None if settings.noisy else len(mazes)
         self.ceiling = None if settings.reward else 1.0
         self.has_success, self.code_samples = not settings.reward, reward.samples

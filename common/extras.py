@@ -12,7 +12,7 @@ def advice(extra: str) -> str:
 
 
 def check_installed(package: str, extra: str) -> None:
-    """Without the cost of importing it."""
+    """Refuse if an optional package is missing, without the cost of importing it."""
     if not find_spec(package):
         raise InputError(f"this needs {package}; {advice(extra)}")
 

@@ -41,7 +41,7 @@ def kernel(function: Function) -> Function:
 
 
 def cached(compiler: Any, function: Callable[..., Any], **options: Any) -> Any:
-    """Numba keeps the code beside the source or, if that is read-only, in the user's cache."""
+    """Compile a function, and cache its code beside the source or else in the user's cache."""
     # Numba notices edits only to the file that holds a function, not to those that it calls.
     function.__qualname__ += f"_{code_fingerprint(function.__module__.split('.')[1])}"
     try:

@@ -16,13 +16,13 @@ PASSAGES_A_STEP = 12  # a path that averages more is cut short
 class Paths(NamedTuple):
     """The nodes passed, in order. Each program has the same number of rows, one an episode."""
 
-    passages: NDArray[Any]  # PASSAGE records, (episodes, room)
-    lengths: NDArray[np.int32]  # of each row, which may exceed the room
+    passages: NDArray[Any]  # PASSAGE records, (episodes, capacity)
+    lengths: NDArray[np.int32]  # of each row, which may exceed the capacity
 
     @classmethod
     def blank(cls, episodes: int, steps: int) -> "Paths":
-        room = steps * PASSAGES_A_STEP
-        return cls(np.empty((episodes, room), PASSAGE), np.zeros(episodes, np.int32))
+        capacity = steps * PASSAGES_A_STEP
+        return cls(np.empty((episodes, capacity), PASSAGE), np.zeros(episodes, np.int32))
 
 
 NO_PATHS = Paths.blank(0, 0)

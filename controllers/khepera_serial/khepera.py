@@ -34,7 +34,7 @@ class SerialKhepera:
     def connect(self, bauds: Sequence[int], request: StopRequest) -> SerialDialect:
         """Find the baud rate and the model, and stop the wheels. Sends only B, N and the stop."""
         link = self.link
-        trouble = ""
+        last_fault = ""
         for baud in bauds:
             link.set_baud(baud)
             link.send("")  # ends any command that was half received
@@ -51,8 +51,8 @@ class SerialKhepera:
                 try:
                     return self._identify(version)
                 except LinkFault as fault:
-                    trouble = str(fault)
-        raise RobotError(self._why_no_robot(bauds, trouble))
+                    last_fault = str(fault)
+        raise RobotError(self._why_no_robot(bauds, last_fault))
 
     def _identify(self, version: list[str]) -> SerialDialect:
         began = self.link.clock.monotonic()
@@ -66,12 +66,12 @@ class SerialKhepera:
         self.link.rebooted = False  # from now on, a banner means a reset
         return self.dialect
 
-    def _why_no_robot(self, bauds: Sequence[int], trouble: str) -> str:
+    def _why_no_robot(self, bauds: Sequence[int], last_fault: str) -> str:
         if self.link.login_prompt:
             return "the port offers a login prompt; on a IV, disable it and start kh4server"
         rates = ", ".join(map(str, dict.fromkeys(bauds)))
-        if trouble:
-            return f"the robot could not be identified: {trouble}"
+        if last_fault:
+            return f"the robot could not be identified: {last_fault}"
         if self.link.heard:
             return f"only garbage came at {rates} baud; check the rate, the mode and the cable"
         return f"no answer at {rates} baud. {_SILENCE}"

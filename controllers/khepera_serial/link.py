@@ -28,11 +28,11 @@ _LOGIN = re.compile(r"login:|password:", re.IGNORECASE)
 
 
 class RobotError(OSError):
-    """The run cannot go on."""
+    """A failure of the robot or its link, after which the run cannot go on."""
 
 
 class LinkFault(RobotError):
-    """One exchange failed. The link may recover."""
+    """The failure of one exchange with the robot. The link may recover."""
 
 
 def open_port(name: str, baud: int) -> Any:
@@ -118,7 +118,7 @@ class SerialLink:
         except serial.SerialTimeoutException:
             raise LinkFault("the port takes no more data") from None
         except OSError as error:
-            raise _lost(error) from None
+            raise _lost_link_error(error) from None
 
     def _deadline(self) -> float:
         wire = _LONGEST_EXCHANGE * BITS_PER_BYTE / self.port.baudrate
@@ -169,11 +169,11 @@ class SerialLink:
             else:
                 data = self.port.read(max(self.port.in_waiting, wait))
         except OSError as error:
-            raise _lost(error) from None
+            raise _lost_link_error(error) from None
         self._buffer += data
         self.heard |= bool(data)
         return bool(data)
 
 
-def _lost(error: OSError) -> RobotError:
+def _lost_link_error(error: OSError) -> RobotError:
     return RobotError(f"the link was lost; is the adapter unplugged? ({error})")

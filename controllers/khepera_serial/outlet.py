@@ -18,7 +18,7 @@ class BackgroundWriter:
         self._queue: deque[str] = deque()
         self._finishing = threading.Event()
         self._error: OSError | None = None
-        self._thread = threading.Thread(target=self._pump, daemon=True)
+        self._thread = threading.Thread(target=self._write_queued, daemon=True)
         self._thread.start()
 
     def write(self, text: str) -> None:
@@ -35,7 +35,7 @@ class BackgroundWriter:
         if self._error:
             raise OSError(self._error.errno, self._error.strerror, self._name)
 
-    def _pump(self) -> None:
+    def _write_queued(self) -> None:
         try:
             last = False
             while not last:

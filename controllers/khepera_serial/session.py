@@ -28,7 +28,7 @@ def run_policy(
     max_speed: int,
     log_path: Path,
 ) -> int:
-    """Returns the exit status: 0, or 128 plus the signal that ended the run."""
+    """Drive the robot with a policy, and give 0, or 128 plus the signal that ended the run."""
     fitting.check_policy(policy, profile)
     number(duration, "--duration", 0, 86_400)
     whole(max_speed, "--max-speed", 1, MAX_SPEED)

@@ -33,7 +33,10 @@ class StopRequest:
 
     @contextmanager
     def catching_signals(self) -> Iterator[None]:
-        """Turn signals into the request. Of nested blocks, the outermost counts."""
+        """Turn signals into a request to stop, within the block.
+
+        Of nested blocks, the outermost counts.
+        """
         if not self._over.is_set():
             yield
             return
@@ -50,7 +53,7 @@ class StopRequest:
 
     @contextmanager
     def halting(self, halt: Callable[[], None]) -> Iterator[None]:
-        """Within the block, `halt` is called from another thread if the process is to be ended."""
+        """Have another thread call `halt` if the process is to be ended within the block."""
         self._halt = halt
         try:
             yield

@@ -20,7 +20,10 @@ _actions: list[Callable[[], None]] = []
 
 @contextmanager
 def before_the_process_is_ended(action: Callable[[], None]) -> Iterator[None]:
-    """Within the block, Windows runs `action` first. Other systems send signals instead."""
+    """Have Windows run `action` before it ends the process within the block.
+
+    Other systems send signals instead.
+    """
     _install_handlers()
     _actions.append(action)
     try:
@@ -30,18 +33,21 @@ def before_the_process_is_ended(action: Callable[[], None]) -> Iterator[None]:
 
 
 def on_console_event(event: int) -> bool:
-    """Act on an ending. False passes every event on, so Ctrl-C still becomes a signal."""
+    """Run the actions if the event ends the process.
+
+    False passes every event on, so Ctrl-C still becomes a signal.
+    """
     if event in _ENDING_EVENTS:
-        _act()
+        _run_actions()
     return False
 
 
 def on_window_message(message: int) -> None:
     if message in _ENDING_MESSAGES:
-        _act()
+        _run_actions()
 
 
-def _act() -> None:
+def _run_actions() -> None:
     for action in _actions[::-1]:
         action()
 

@@ -54,7 +54,7 @@ class Part(Generic[Settings]):
         self.start()
 
     def start(self) -> None:
-        """Give the attributes their first values."""
+        """Give the part's state its first values."""
 
 
 class Algorithm(ABC, Generic[Settings, State]):

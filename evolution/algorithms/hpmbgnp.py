@@ -34,7 +34,10 @@ class HybridSettings(PmbgnpSettings, frozen=True, kw_only=True):
 
 
 class HybridPmbgnp(ModelBased[HybridSettings]):
-    """Keeps |R| models along a first axis. Member m belongs to population m % |R|."""
+    """Evolves several populations, with their |R| models along a first axis.
+
+    Member m belongs to population m % |R|.
+    """
 
     link_model = CountedLinks
 

@@ -95,7 +95,7 @@ class ModelBased(GraphGenerational[Settings, Modelled]):
         """
         task = cast(PathProblem, self.task)  # only algorithms that ask for one get here
         seeds = self.seeds(task.distinct_trials or 1)
-        size = max(1, _PASSAGES_AT_ONCE // (task.path_room * len(seeds)))
+        size = max(1, _PASSAGES_AT_ONCE // (task.path_capacity * len(seeds)))
         for first in range(0, len(which), size):
             batch = which[::-1][first : first + size]
             paths, steps = task.paths(self.programs(batch), seeds)

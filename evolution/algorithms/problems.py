@@ -24,7 +24,7 @@ class GraphProblem(Problem, Protocol):
 
 
 class PathProblem(GraphProblem, Protocol):
-    path_room: int  # passages that `paths` sets aside for one graph and seed
+    path_capacity: int  # passages that `paths` sets aside for one graph and seed
 
     def paths(self, graphs: Graphs, seeds: Seeds) -> tuple[Paths, int]: ...
 

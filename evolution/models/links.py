@@ -64,7 +64,7 @@ def log_likelihood(model: Floats, links: Ints, branches: Mask) -> Floats:
 
 
 def sample(model: Floats, branches: Mask, count: int, rng: np.random.Generator) -> Ints:
-    """Algorithm 1: draw every branch's target, for `count` graphs."""
+    """Draw every branch's target, for `count` graphs (Algorithm 1)."""
     bits = rng.bit_generator.random_raw((int(branches.sum()), (count + 1) // 2))
     by_branch = _sample(model, branches, np.asarray(bits).view(np.uint32), count)
     return by_branch.T.copy().reshape(count, *branches.shape)

@@ -28,7 +28,7 @@ def names_for(algorithm: str) -> list[str]:
 
 
 def values(name: str, algorithm: str, traits: list[str]) -> dict[str, Any]:
-    """The empty name stands for the defaults."""
+    """Give a preset's values for an algorithm and a task's traits. No name means the defaults."""
     if name and name not in names_for(algorithm):
         others = ", ".join(names_for(algorithm)) or "none"
         raise InputError(f"{name} has no constants for {algorithm}, whose presets are: {others}")

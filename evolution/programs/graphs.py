@@ -38,7 +38,7 @@ class Variable:
 
     @classmethod
     def one_of(cls, name: str, choices: Sequence[str]) -> "Variable":
-        """As an input, it gives judgments a branch for each choice."""
+        """Make a variable with named choices. As an input, it gives judgments a branch for each."""
         numbers = tuple(map(float, range(len(choices))))
         return cls(name, 0, numbers[-1], numbers, (), tuple(choices))
 
@@ -56,7 +56,7 @@ class Signature:
 
     @cached_property
     def branch_counts(self) -> Ints:
-        """By function."""
+        """The number of branches that each function has."""
         return np.array([len(each.choices) or 2 for each in self.inputs] + [1] * len(self.actions))
 
     @property
@@ -64,7 +64,7 @@ class Signature:
         return max(2, int(self.branch_counts.max()))
 
     def branches(self, functions: Ints) -> Mask:
-        """Which links are real branches, on a new last axis."""
+        """Mark the links that are real branches, on a new last axis."""
         return np.arange(self.width) < self.branch_counts[functions][..., None]
 
 
@@ -82,7 +82,7 @@ def graph_type(nodes: int, width: int = 2) -> np.dtype[np.void]:
 
 
 def repeated(graph: Graphs, count: int) -> Graphs:
-    """Copied as bytes, which is many times quicker than field by field."""
+    """Give `count` copies of a graph, made as bytes, which is far quicker than field by field."""
     return np.tile(graph.view(np.uint8), count).view(graph.dtype)
 
 

@@ -79,8 +79,8 @@ class Layout:
         counts = [settings.judgment_nodes, settings.processing_nodes]
         if settings.node_for_each:
             counts = [max(counts[0], len(inputs)), max(counts[1], len(outputs))]
-        judgments = _deal(inputs, counts[0], settings.thresholds, "thresholds")
-        actions = _deal(outputs, counts[1], settings.action_levels, "action_levels")
+        judgments = _deal_nodes(inputs, counts[0], settings.thresholds, "thresholds")
+        actions = _deal_nodes(outputs, counts[1], settings.action_levels, "action_levels")
         times = np.repeat([settings.judgment_time, settings.processing_time], counts)
         if settings.instant_nodes and self.signature.allows_instant_nodes:
             instant = len(actions) // 2 * self.signature.has_instant_actions
@@ -135,7 +135,7 @@ class LayoutWithStartNode(Layout):
 
     def _own_nodes(self, settings: LayoutSettings) -> tuple[list[tuple[Variable, float]], Ints]:
         dealt, times = super()._own_nodes(settings)
-        start = _deal(self.signature.actions, 1, settings.action_levels, "action_levels")
+        start = _deal_nodes(self.signature.actions, 1, settings.action_levels, "action_levels")
         return dealt + start, np.append(times, 0)
 
     def graphs(self, links: Ints, values: Floats | None = None) -> Graphs:
@@ -152,7 +152,7 @@ class LayoutWithStartNode(Layout):
         return super().without_timeless_cycles(links, rng)
 
 
-def _deal(
+def _deal_nodes(
     variables: tuple[Variable, ...], count: int, levels: tuple[float, ...], key: str
 ) -> list[tuple[Variable, float]]:
     choices = levels_of(variables, levels, key)

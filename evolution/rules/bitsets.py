@@ -28,7 +28,7 @@ class Items:
         return int(count(self.bits[ALWAYS]))
 
     def covers(self, rules: Ints) -> Bits:
-        """The rows in which each rule's conditions all hold."""
+        """Give the rows in which each rule's conditions all hold."""
         covers: Bits = self.bits[rules[:, 0]]
         for place in rules.T[1:]:
             covers &= self.bits[place]
@@ -56,7 +56,7 @@ def count(bits: Bits) -> Any:
 
 @inlined
 def chi_squared(covered: Any, hits: Any, members: Any, rows: int) -> Any:
-    """Pearson's statistic for a rule's 2x2 table, or 0 where the rule speaks against its class.
+    """Give Pearson's statistic for a rule's 2x2 table, or 0 if it speaks against its class.
 
     Of all `rows`, the conditions hold in `covered`, the class in `members` and both in `hits`.
     """

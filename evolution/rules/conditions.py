@@ -112,7 +112,7 @@ def best_cut(values: Floats, labels: Ints) -> list[float]:
 
 
 def _ranked(values: Floats, labels: Ints) -> tuple[Floats, Ints, Ints]:
-    """The distinct values, and the places in them and labels of the rows that decide the cuts."""
+    """Give the distinct values, and the ranks and labels of the rows that decide the cuts."""
     rows = np.flatnonzero(~np.isnan(values))
     if len(rows) > _CUT_ROWS:
         rows = np.random.default_rng(0).choice(rows, _CUT_ROWS)
@@ -140,7 +140,7 @@ def _gaps_to_cut(places: Ints, labels: Ints) -> list[int]:
 
 
 def round_cut(distinct: Floats, gap: int, slack: int = 0) -> float:
-    """A number of few digits that lies in the gap, or within `slack` values of it."""
+    """Give a number of few digits that lies in the gap, or within `slack` values of it."""
     low, high = np.take(distinct, [gap - slack, gap + 1 + slack], mode="clip").tolist()
     if high == low + 1:
         return float(high)

@@ -129,16 +129,16 @@ class Miner:
     def _empty_vote(self) -> Vote:
         return Vote(self.items, self.labels, len(self.targets), self.settings.max_conditions)
 
-    def _extend(self, vote: Vote, caution: float) -> None:
+    def _extend(self, vote: Vote, others_weight: float) -> None:
         """Make one pass: a stage for each class, on rows that the vote so far gets wrong.
 
-        `caution` adds rows of the other classes, so that a rule must be right without the vote.
+        `others_weight` adds rows of the other classes, so a rule must be right without the vote.
         """
         totals = vote.odds.sum(axis=0)
         for label in np.flatnonzero(count(self.targets)).tolist():
             member = self.labels == label
             errors = np.abs(member - vote.odds[label] / totals)
-            rows = _draw(errors + caution * errors.mean() * ~member, self.rng)
+            rows = _draw(errors + others_weight * errors.mean() * ~member, self.rng)
             stage = Stage(self.items.sample(rows), pack(member[rows]), self.settings, self.rng)
             stage.run(earlier=vote.rules[vote.classes == label])
             self.found += stage.found
@@ -189,7 +189,7 @@ def _draw(errors: Floats, rng: np.random.Generator) -> Ints:
 
 
 def _best_rules(stage: Stage) -> Ints:
-    """The head of a stage's pool, tightened, the best first."""
+    """Give the head of a stage's pool, tightened, the best first."""
     costs = 1 + _LENGTH_COST * (np.arange(stage.settings.max_conditions + 1) - 1.0)
     merits = stage.strengths / costs[np.count_nonzero(stage.rules, axis=1)]
     rules = stage.rules[np.argsort(-merits, kind="stable")[:_SHORTLIST]]

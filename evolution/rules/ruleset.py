@@ -73,7 +73,10 @@ class RuleSet(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=Tru
                     raise InputError(f"the column {name} is empty, and the model needs its values")
 
     def probabilities(self, table: Columns, rows: range) -> Floats:
-        """Give (rows, classes). An unknown cell counts as each of its stand-ins in turn."""
+        """Give each class's probability in each row, (rows, classes).
+
+        An unknown cell counts as each of its stand-ins in turn.
+        """
         shares = self._vote(table, rows)
         recoded = {name: known.recoded(table[name]) for name, known in self.known.items()}
         unsure = np.flatnonzero(np.any([unknown[rows] for _, unknown in recoded.values()], axis=0))
@@ -98,7 +101,7 @@ class RuleSet(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=Tru
         return shares
 
     def explain(self, table: Columns, rows: range) -> Iterator[tuple[str, float, list[int]]]:
-        """Each row's class, its probability, and the places of the rules that speak for it."""
+        """Yield each row's class, its probability, and the places of the rules for that class."""
         probabilities = self.probabilities(table, rows)
         predicted = probabilities.argmax(axis=1)
         reasons: list[list[int]] = [[] for _ in rows]

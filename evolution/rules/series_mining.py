@@ -61,7 +61,7 @@ def _terciles(values: Floats) -> Cuts:
 
 
 class SeriesMiner:
-    """Learns from the given times. The rows before them serve only as their past."""
+    """Mines sensors' rules from the given times. The rows before them serve only as their past."""
 
     def __init__(
         self, table: Columns, cuts: dict[str, Cuts | None], times: Ints, settings: SeriesSettings
@@ -111,7 +111,7 @@ class SeriesMiner:
         return conditions, Miner(items, labels, len(LEVELS), self.settings, rng)
 
     def _families(self, index: int, times: Ints, labels: Ints) -> Iterator[Family]:
-        """The conditions on a sensor, and on those whose levels go most with its own."""
+        """Yield the conditions on a sensor, and on those whose levels go most with its own."""
         likeness = np.abs(self._past @ self._past[index])
         likeness[index] = np.inf
         for other in np.argsort(-likeness, kind="stable")[: self.settings.neighbours]:
@@ -133,7 +133,7 @@ def matched(miner: Miner, conditions: list[Condition], most_steps: int) -> tuple
 
 
 def _level_tests(name: str, cuts: Cuts | None, delay: int) -> list[tuple[Condition, ...]]:
-    """For each level, the conditions which say that the sensor had it."""
+    """Give for each level the conditions which say that the sensor had it."""
     if cuts is None:
         return [(Condition(name, "=", level, delay),) for level in LEVELS]
     below, above = ([Condition(name, test, cut, delay) for cut in cuts] for test in ("<", ">="))

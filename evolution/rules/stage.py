@@ -17,7 +17,10 @@ _KEPT_SHARE = 0.3  # of the nodes, which get the items most used so far
 
 
 class Stage:
-    """The task that the algorithms see. Its nodes are blank, and each round deals items to them."""
+    """The search for one class's rules, as a task that the algorithms can work on.
+
+    Its nodes are blank, and each round deals items to them.
+    """
 
     signature = Signature(
         (Variable("item", 0, 1, (0,), (0,)),), (Variable("count", 0, 1, (0,), (0,)),), False
@@ -71,7 +74,7 @@ class Stage:
         return _first_of_each(ranked, self.items.families[ranked])
 
     def score(self, graphs: Graphs, dealt: Ints) -> Scores:
-        """The fitness of Eq. 2.10. Rules that pass the thresholds go into the pool."""
+        """Give the fitness of Eq. 2.10. Rules that pass the thresholds go into the pool."""
         settings = self.settings
         node_items = np.full(graphs["function"].shape[1], ALWAYS)
         node_items[graphs["function"][0] == 0] = dealt
@@ -117,7 +120,7 @@ def thresholds_of(settings: RuleSettings) -> Floats:
 
 
 def importance(covered: Ints, hits: Ints, members: int, rows: int, thresholds: Floats) -> Floats:
-    """The χ² of rules that reach the least support, confidence and χ², and 0 for the others."""
+    """Give the χ² of rules that reach the least support, confidence and χ², and 0 for others."""
     strength = chi_squared(covered, hits, members, rows)
     support, confidence, least = thresholds
     passes = (hits >= support * rows) & (hits >= confidence * covered) & (strength >= least)

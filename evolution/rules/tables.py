@@ -85,7 +85,7 @@ def check_classes(classes: Sequence[str]) -> None:
 
 
 def identifiers(table: Columns) -> list[str]:
-    """The columns that name their rows and do not describe them. The class plays no part."""
+    """Give the columns that name their rows and do not describe them. The class plays no part."""
     return [name for name in table if _is_identifier(name, table[name])]
 
 

@@ -35,7 +35,7 @@ class Vote:
         return shares
 
     def loss(self) -> float:
-        """The log loss, summed over the rows."""
+        """Give the log loss, summed over the rows."""
         right = self.odds[self.labels, np.arange(len(self.labels))]
         return float(np.log(self.odds.sum(axis=0) / right).sum())
 
@@ -68,7 +68,7 @@ def _descend(
     totals: Floats,
     enough: float,
 ) -> None:
-    """Newton steps on one weight at a time. `odds` and their `totals` are kept up to date."""
+    """Take Newton steps on one weight at a time. `odds` and their `totals` are kept up to date."""
     rows = np.zeros(len(labels), np.uint64)
     for sweep in range(_SWEEPS):
         gain = 0.0

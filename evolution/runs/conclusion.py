@@ -40,8 +40,8 @@ class Conclusion(NamedTuple):
         seeds = fresh_seeds(task.distinct_trials or _SCREENING_TRIALS, rng)
         best = task.score(constants, seeds, False).fitness.mean(axis=1).argmax()
         constant = task.estimate_fitness(constants[[best]], rng)
-        doubt = 2 * math.hypot(self.estimate.standard_error, constant.standard_error)
-        if self.estimate.fitness > constant.fitness + doubt:
+        margin = 2 * math.hypot(self.estimate.standard_error, constant.standard_error)
+        if self.estimate.fitness > constant.fitness + margin:
             return ""
         return (
             f"This run learned nothing: a policy that always does the same scores "

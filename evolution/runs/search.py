@@ -26,7 +26,10 @@ def _reserve(budget: int) -> int:
 
 
 class Search:
-    """No step depends on the budget, so a longer search passes through every shorter one."""
+    """Runs an algorithm on a task, within a budget.
+
+    No step depends on the budget, so a longer search passes through every shorter one.
+    """
 
     def __init__(
         self, settings: Settings, threads: int | None = None, task: BaseTask | None = None
@@ -80,7 +83,10 @@ class Search:
             on_round(self)
 
     def stop(self) -> None:
-        """End early. Choosing the export then gets the share that so short a run would have had."""
+        """End the search early.
+
+        Choosing the export then gets the share that so short a run would have had.
+        """
         self.stopped = True
         self._budget = min(self._budget, self.evaluations + _reserve(self.evaluations))
 

@@ -65,7 +65,7 @@ def missing_jobs(folder: Path, planned: StudyPlan) -> list[Job]:
 def run_study(
     folder: Path, planned: StudyPlan, execute: Executor, on_start: Callable[[int], None]
 ) -> Iterator[RunResult]:
-    """Do what is missing, and yield each result once it is stored."""
+    """Carry out the runs that the folder lacks, and yield each result once it is stored."""
     _refuse_occupied(folder)
     with locked(folder):
         write_atomically(folder / STUDY, msgspec.json.encode(_with_earlier(folder, planned.study)))

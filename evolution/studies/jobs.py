@@ -47,7 +47,7 @@ class RunResult(Struct, frozen=True):
 
 
 class OtherReleaseError(Exception):
-    """A worker's code is not the client's, so its results would not compare."""
+    """Raised when a worker's code is not the client's, so that results would not compare."""
 
 
 @cache

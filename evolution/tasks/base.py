@@ -134,7 +134,7 @@ class GraphTask(BaseTask):
     """A task whose programs are decision graphs."""
 
     signature: Signature
-    path_room: int  # passages that `paths` sets aside for one graph and seed
+    path_capacity: int  # passages that `paths` sets aside for one graph and seed
 
     @property
     def prunable(self) -> Signature | None:

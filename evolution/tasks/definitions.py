@@ -15,7 +15,10 @@ from pmbgnp.evolution.programs.graphs import Signature, Variable
 
 @dataclass(frozen=True)
 class Number:
-    """A quantity. Nodes start at `levels`, and evolve their values between `low` and `high`."""
+    """An input or output that is a quantity.
+
+    Nodes start at `levels`, and evolve their values between `low` and `high`.
+    """
 
     name: str
     low: float

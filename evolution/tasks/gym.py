@@ -104,7 +104,10 @@ def _whole_number(output: Number) -> Variable:
 
 
 def _inputs(spaces: Any, environment: Any) -> list[Variable]:
-    """Thresholds lie closest where random play sees most, since bounds are often far or absent."""
+    """Give a variable for each observation.
+
+    Thresholds lie closest where random play sees most, since bounds are often far or absent.
+    """
     space = environment.observation_space
     if not isinstance(space, spaces.Box) or len(space.shape) != 1 or space.shape[0] > MAX_SIGNALS:
         raise InputError(

@@ -12,7 +12,7 @@ RUN_ONLY_KEYS = ("from_policy", "source", "reward_source", "robot", "objects", "
 
 
 class TaskSettings:
-    """Mixed into a frozen Struct that has the field `preset`."""
+    """The methods of every task's settings, to mix into a frozen Struct with a field `preset`."""
 
     __slots__ = ()
     PRESETS: ClassVar[dict[str, dict[str, Any]]] = {"standard": {}}  # the first is the default

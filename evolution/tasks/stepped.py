@@ -77,7 +77,7 @@ class SteppedTask(GraphTask):
         super().__init__(settings, context)
         self._definition = definition
         self.signature = definitions.signature_of(definition.inputs, definition.outputs)
-        self.path_room = definition.steps * PASSAGES_A_STEP
+        self.path_capacity = definition.steps * PASSAGES_A_STEP
         self._compiled = is_jitted(definition.sense) and is_jitted(definition.act)
 
     def _trials(self, graphs: Graphs, seeds: Seeds) -> Iterator[tuple[int, int, Any]]:

@@ -69,7 +69,7 @@ class Tileworld(GraphTask):
         self.ceiling = float(
             (self.worlds["tiles"] * (100 + 20 * farthest) + 3 * settings.steps).sum()
         )
-        self.path_room = int(self.worlds["agents"].sum()) * settings.steps * PASSAGES_A_STEP
+        self.path_capacity = int(self.worlds["agents"].sum()) * settings.steps * PASSAGES_A_STEP
         self.simulator = TileSimulator(settings.steps, settings.push_reward, context.threads)
 
     def boards(self, seeds: Seeds, scatter: str | None = None) -> boards.Boards:

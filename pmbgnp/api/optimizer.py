@@ -43,7 +43,9 @@ class _CountingController(Controller):
 
 
 class Optimizer:
-    """Call `ask`, play each trial, `tell` their scores, and repeat. Higher is better.
+    """Evolves policies on trials that you play yourself.
+
+    Call `ask`, play each trial, `tell` their scores, and repeat. Higher is better.
 
     Further keywords are the algorithm's settings.
     """

@@ -96,7 +96,10 @@ def main() -> None:
 
 
 def _came_from_a_prompt(error: BaseException) -> bool:
-    """Whether a command raised it itself. Commands call `input`, and leave files to others."""
+    """Tell whether a command raised the error itself.
+
+    Commands call `input`, and leave files to others.
+    """
     *_, (frame, _) = traceback.walk_tb(error.__traceback__)
     return bool(frame.f_globals.get("__package__") == __package__)
 

@@ -51,7 +51,7 @@ class Meter:
 
 @contextmanager
 def counting(verb: str, total: int) -> Iterator[Callable[[], None]]:
-    """Yields the function to call after each part of the work."""
+    """Show progress, and yield the function to call after each part of the work."""
     parts = itertools.count(1)
 
     def advance() -> None:
@@ -65,7 +65,7 @@ def counting(verb: str, total: int) -> Iterator[Callable[[], None]]:
 
 @contextmanager
 def watch(search: "Search") -> Iterator[Callable[["Search"], None]]:
-    """Yields the function to call after each round."""
+    """Show a search's progress, and yield the function to call after each round."""
 
     def on_round(search: "Search") -> None:
         recent = [row[2] for row in search.history[-10:]]

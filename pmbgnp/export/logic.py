@@ -38,7 +38,7 @@ Facts = dict[int, Clause]  # by input
 
 
 class OutOfEffort(Exception):
-    """The work has outgrown what was allowed for it."""
+    """Raised when the work has outgrown what was allowed for it."""
 
 
 class Logic:

@@ -17,7 +17,7 @@ _WIDTH, _CAPTION, _GAP, _PICTURES = 1100, 22, 12, 200
 
 
 def tileworld_animation(plays: Sequence[boards.Boards], names: Sequence[str]) -> bytes:
-    """`plays` holds each world's board at every step."""
+    """Animate worlds side by side. `plays` holds each world's board at every step."""
     columns = min(len(plays), 5)
     rows, longest = math.ceil(len(plays) / columns), max(map(len, plays))
     panel = min(_WIDTH // columns, 440)

@@ -21,7 +21,7 @@ _GIF_COLOURS = ("white", FLOOR, WALL, INK, REWARDED, UNREWARDED, CONTACT, FAINT,
 
 
 class NotebookFigure(Figure):
-    """A notebook shows it, even where pyplot has not been imported."""
+    """A figure that a notebook shows, even where pyplot has not been imported."""
 
     def _repr_png_(self) -> bytes:
         return render(self)
@@ -37,7 +37,7 @@ def render(figure: Figure, suffix: str = ".png") -> bytes:
 
 
 def blank_picture(width: int, height: int) -> Image.Image:
-    """White, with the few colours that animations use."""
+    """Make a white picture, with the few colours that animations use."""
     picture = Image.new("P", (width, height))
     picture.putpalette([level for colour in _GIF_COLOURS for level in ImageColor.getrgb(colour)])
     return picture

@@ -14,7 +14,7 @@ _LINES = (("best", REWARDED, "best of a generation"), ("mean", UNREWARDED, "popu
 
 
 def learning_curve(history: NDArray[Any], final_fitness: float) -> Figure:
-    """`history` has the columns of history.csv."""
+    """Draw fitness against evaluations. `history` has the columns of history.csv."""
     figure = Figure(figsize=(9, 3.4), layout="constrained")
     axes = figure.subplots()
     stretches = np.array_split(history, min(len(history), _POINTS)) if len(history) else []

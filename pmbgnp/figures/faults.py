@@ -9,7 +9,7 @@ from pmbgnp.figures.canvas import INK, REWARDED
 
 
 def faults_figure(results: dict[str, dict[str, Any]]) -> Figure:
-    sound = results["darker walls"]["fitness"][0]  # at the full range
+    fault_free = results["darker walls"]["fitness"][0]  # at the full range
     figure = Figure(figsize=(13, 3.6), layout="constrained")
     for axes, (name, result) in zip(
         figure.subplots(1, len(results), sharey=True), results.items(), strict=True
@@ -20,7 +20,7 @@ def faults_figure(results: dict[str, dict[str, Any]]) -> Figure:
         else:
             axes.bar(result["sensors"], result["fitness"], color=REWARDED)
             axes.tick_params("x", labelrotation=90, labelsize=8)
-        axes.axhline(sound, color=INK, linestyle="--", linewidth=1)
+        axes.axhline(fault_free, color=INK, linestyle="--", linewidth=1)
         axes.set(title=name, xlabel=unit)
         axes.spines[["top", "right"]].set_visible(False)
     figure.axes[0].set(

@@ -54,7 +54,7 @@ class FlowChart:
         self.size = (2 * max(_HALF_WIDTH + tracks, 2.4), (len(self._order) + 1.6) * self._row)
 
     def _assign_tracks(self) -> dict[tuple[int, int], int]:
-        """Short jumps get the inner tracks."""
+        """Choose the track along which jumps run. Short jumps get the inner ones."""
         spans = {}
         for (side, target), sources in self._jumps.items():
             rows = [target, *(row for row, *_ in sources)]

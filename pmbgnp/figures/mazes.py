@@ -35,7 +35,7 @@ def step_colours(frames: NDArray[Any]) -> list[str]:
 
 
 def view(maze: Maze, frames: NDArray[Any] | None = None) -> tuple[float, float, float]:
-    """The left edge, bottom edge and side of the square to draw, which holds all the frames."""
+    """Give the left edge, bottom edge and side of the square to draw, which holds all frames."""
     points = np.reshape(maze.space.bounds, (2, 2))
     if frames is not None:
         places = np.column_stack([frames["x"].ravel(), frames["y"].ravel()])
@@ -96,7 +96,7 @@ def _mark_doubts(axes: Axes, maze: Maze) -> None:
 
 
 def paths_size(tours: Sequence[Tour], most_columns: int) -> tuple[int, int]:
-    """Rows and columns of panels."""
+    """Give the numbers of rows and columns of panels."""
     rows = math.ceil(len(tours) / most_columns)
     return rows, math.ceil(len(tours) / rows)
 

@@ -42,7 +42,10 @@ class Survey(NamedTuple):
 def survey(
     robot: SerialKhepera, profile: Robot, request: StopRequest, on_gap: Callable[[float], None]
 ) -> Survey:
-    """`on_gap` is called with the robot at rest."""
+    """Back away from a wall, and at each gap turn on the spot to find the sensors' peaks.
+
+    `on_gap` is called with the robot at rest.
+    """
     assert robot.dialect
     fitting.check_model(profile, robot.dialect)
     channels = [sensor.channel for sensor in profile.sensors]
@@ -105,7 +108,10 @@ def _roll(
 
 
 def calibrated(profile: Robot, found: Survey, name: str, most: int) -> Robot:
-    """`most` is the largest raw reading that the model can give."""
+    """Give the profile with the curves that a survey found.
+
+    `most` is the largest raw reading that the model can give.
+    """
     sensors, gains = [], []
     for index, (sensor, peaks, idle) in enumerate(
         zip(profile.sensors, found.peaks.T, found.idle, strict=True)
@@ -146,7 +152,7 @@ def calibrated(profile: Robot, found: Survey, name: str, most: int) -> Robot:
 
 
 def _least_distance(sensor: Sensor, from_centre: float) -> float:
-    """The shortest that the sensor's ray gets, to a wall that far off, as the robot turns."""
+    """Give the shortest that the sensor's ray gets, to a wall that far off, as the robot turns."""
     slants = np.radians(np.arange(-60, 61))
     towards_wall = sensor.heading + slants
     depth = sensor.x * np.cos(towards_wall) + sensor.y * np.sin(towards_wall)

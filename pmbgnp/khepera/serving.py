@@ -36,7 +36,10 @@ class _Wire:
 
 @contextmanager
 def on_socket(answer: Answer, baud: int, port: int = 0) -> Iterator[tuple[str, Serve]]:
-    """Yields the pyserial URL, and the function that serves. Only this machine can connect."""
+    """Open a socket, and yield its pyserial URL and the function that serves.
+
+    Only this machine can connect.
+    """
     with socket.create_server(("127.0.0.1", port)) as server:
 
         def serve(done: Callable[[], bool]) -> None:
@@ -59,7 +62,10 @@ def _serve_client(client: socket.socket, wire: _Wire, done: Callable[[], bool]) 
 
 @contextmanager
 def on_terminal(answer: Answer, baud: int) -> Iterator[tuple[str, Serve]]:
-    """Yields the device's name, and the function that serves. At another baud rate, it babbles."""
+    """Open a pseudo-terminal, and yield its name and the function that serves.
+
+    At another baud rate, it babbles.
+    """
     if sys.platform == "win32":
         raise InputError("Windows has no pseudo-terminals; use --socket")
     import termios

@@ -8,7 +8,10 @@ import jinja2
 
 
 def page(template: str, images: dict[str, bytes], **values: Any) -> str:
-    """Text is escaped, and the template gets `images` as addresses that hold the pictures."""
+    """Fill in an HTML template.
+
+    Text is escaped, and the template gets `images` as addresses that hold the pictures.
+    """
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader("pmbgnp.reports"),
         autoescape=True,

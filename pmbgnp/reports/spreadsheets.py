@@ -14,11 +14,11 @@ def csv_text(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     for part in ([header], rows):
-        writer.writerows(map(_inert, row) for row in part)
+        writer.writerows(map(_formula_safe, row) for row in part)
     return text.getvalue()
 
 
-def _inert(cell: Any) -> Any:
+def _formula_safe(cell: Any) -> Any:
     if not isinstance(cell, str):
         return cell
     # Where the list separator is a semicolon, a spreadsheet starts a cell after each one.

@@ -15,7 +15,7 @@ from pmbgnp.reports.pages import page
 
 
 class View:
-    """The view of any task. A subclass adds that task's own pictures."""
+    """Shows any task's policy as pages and pictures. A subclass adds that task's own pictures."""
 
     template = "task_report.html"
 

@@ -28,7 +28,7 @@ Rows = dict[int, list[str]]  # those that are not blank, by line
 
 @dataclass(frozen=True)
 class ReadingOptions:
-    """What the user says of a file."""
+    """What the user says about how to read a file."""
 
     separator: str | None = None
     decimal: str | None = None

@@ -96,7 +96,7 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return np.asarray(self.classes_[best])
 
     def explain(self, X: Any) -> list[list[Rule]]:
-        """For each row, the rules that hold and speak for its predicted class."""
+        """Give for each row the rules that hold and speak for its predicted class."""
         table, rows = self._table(X)
         rules = self._model.rules
         return [[rules[at] for at in reasons] for *_, reasons in self._model.explain(table, rows)]

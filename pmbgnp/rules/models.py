@@ -82,7 +82,7 @@ def load(path: Path, kind: type[Kind]) -> Kind:
 
 
 def columns_named(sheet: Sheet, names: Iterable[str]) -> dict[str, str]:
-    """The sheet's name for each of a model's columns."""
+    """Give the sheet's name for each of a model's columns."""
     found = {name: sheet.find(name) or "" for name in names}
     if lacking := [name for name in found if not found[name]]:
         raise InputError(f"lacks columns that the model needs: {listed(lacking)}")

@@ -59,7 +59,7 @@ class Sheet:
         self.names = list(self._cells)
 
     def find(self, name: str) -> str | None:
-        """The column of that name, in any letter case."""
+        """Give the sheet's spelling of a column's name in any letter case, or None."""
         if name in self._cells:
             return name
         alike = [each for each in self.names if _folded(each) == _folded(name)]

@@ -59,9 +59,9 @@ def _readings(sheet: Sheet, name: str, numeric: bool) -> Column:
         return sheet.numbers(name)
     column = sheet.categories(name, LEVELS)
     found = column.categories or ()
-    if strange := [text for text in found if text not in LEVELS]:
+    if unknown := [text for text in found if text not in LEVELS]:
         raise InputError(
-            f"{name}: {reprlib.repr(strange[0])} is not Low, Mid or High, and the column is not "
+            f"{name}: {reprlib.repr(unknown[0])} is not Low, Mid or High, and the column is not "
             "read as numbers; see --missing and --ignore"
         )
     places = np.array([*map(LEVELS.index, found), np.nan])

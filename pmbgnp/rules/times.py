@@ -38,7 +38,10 @@ class Timeline(NamedTuple):
 
 
 def time_columns(sheet: Sheet, names: Sequence[str]) -> list[str]:
-    """Find them by name, by their dates or clock times, or as a first column that counts up."""
+    """Find the columns that tell the time: by name, by dates or clock times, or as a counter.
+
+    Only a first column that counts up is taken for a counter.
+    """
     return [
         name
         for name in names

@@ -32,7 +32,7 @@ class Sample:
 
 
 def read_problems(folder: Path, study: Study) -> dict[str, list[Sample]]:
-    """Samples with their summaries, by the problem's label."""
+    """Read a study's samples, by the problem's label."""
     problems: dict[str, list[Sample]] = {}
     for cell in study.cells:
         results = {seed: read_result(folder, cell.key, seed) for seed in study.seeds}
@@ -63,7 +63,7 @@ def _describe(sample: Sample) -> dict[str, Any]:
 
 
 def mean_interval(runs: Floats) -> tuple[Floats, Floats]:
-    """The 95% interval by Student's t of the mean over the first axis, for two runs or more.
+    """Give the 95% t-interval of the mean over the first axis, for two runs or more.
 
     Two such intervals are disjoint only where Welch's test gives a p below 0.05.
     """
@@ -72,7 +72,7 @@ def mean_interval(runs: Floats) -> tuple[Floats, Floats]:
 
 
 def difference_interval(one: Floats, other: Floats) -> tuple[float, float]:
-    """The 95% interval of the difference of means, which holds 0 unless `welch` is below 0.05."""
+    """Give the 95% interval of the difference of means. It holds 0 unless `welch` is below 0.05."""
     low, high = stats.ttest_ind(one, other, equal_var=False).confidence_interval()
     return float(low), float(high)
 

@@ -47,7 +47,7 @@ def _runs(row: dict[str, Any]) -> str:
 
 
 def tables_of(problem: str, samples: list[Sample]) -> list[TextTable]:
-    """The results, and the tests against the baseline if there are any."""
+    """Give the tables of results, and of the tests against the baseline if there are any."""
     measures = dict.fromkeys(name for s in samples for run in s.done for name in run.measures)
     results = {
         "runs": ("runs", _runs),

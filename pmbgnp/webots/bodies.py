@@ -43,14 +43,14 @@ def check_body(own: Robot, body: Robot, command: str) -> None:
     """Refuse a body on which a policy for `own` would fail. `command` evolves one for it."""
     remedy = f"make a policy for it with: {command}"
     try:
-        sluggish, layout_gap, _ = _misfit(own, body)
+        too_slow, layout_gap, _ = _misfit(own, body)
     except InputError as error:
         raise InputError(f"{error}; {remedy}") from None
     if (is_built_in_file(own) or is_built_in_file(body)) and not _same_build(own, body):
         raise InputError(
             f"the policy is for {own.name}, whose body or wheels differ from this robot's; {remedy}"
         )
-    if sluggish:
+    if too_slow:
         raise InputError(
             f"{body.name} takes {_ramp(body):.2g} s to reach full speed, and a policy evolved for "
             f"the quick wheels of {own.name} fails on it; {remedy}"

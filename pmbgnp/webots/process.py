@@ -38,7 +38,7 @@ _GRACE = 3  # seconds that Webots gets to end by itself
 
 
 class WebotsError(OSError):
-    """Webots is missing or did not finish."""
+    """Raised when Webots is missing or did not finish."""
 
 
 def find_webots() -> Path:

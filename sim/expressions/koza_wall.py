@@ -39,7 +39,7 @@ _MAX_LEVELS = 32
 
 
 def drive(trees: Trees) -> tuple[NDArray[np.float64], int, NDArray[np.float64]]:
-    """The tiles that each tree touches, the steps taken, and the last tree's x and y by step."""
+    """Give the tiles that each tree touches, the steps taken, and the last tree's x, y by step."""
     robots, track = np.zeros(1, _ROBOT), np.empty((STEPS + 1, 2))
     return *_drive(trees, robots, track), track[: robots["steps"][0] + 1]
 

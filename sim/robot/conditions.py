@@ -16,7 +16,9 @@ Share = Annotated[float, Meta(ge=0, le=1)]
 
 
 class Conditions(Struct, frozen=True, kw_only=True):
-    """The defaults are the standard trial. A spread of s is a uniform draw from 1 - s to 1 + s.
+    """The conditions of a trial, by default those of the standard one.
+
+    A spread of s is a uniform draw from 1 - s to 1 + s.
 
     Counts and `farthest_start` are a Khepera's. docs/simulator.md says how others take them.
     """

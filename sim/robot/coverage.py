@@ -12,7 +12,7 @@ _STRETCH = 0.02  # metres
 
 
 def followed_share(maze: Maze, trials: NDArray[Any]) -> float:
-    """The mean share of the walls' stretches that are the nearest on some rewarded step.
+    """Give the mean share of the walls' stretches that are the nearest on some rewarded step.
 
     `trials` holds FRAME records, (trials, steps + 1).
     """

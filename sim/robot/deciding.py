@@ -32,9 +32,9 @@ def derive(state: Any, inputs: NDArray[Any], terms: NDArray[Any]) -> None:
                 inputs[target, lane] += weight * inputs[source, lane]
         else:
             for lane in lanes(state):
-                anew = (weight * inputs[source, lane] >= level) | (state.step[lane] < 0)
+                restarts = (weight * inputs[source, lane] >= level) | (state.step[lane] < 0)
                 later = inputs[target, lane] + float32(1)
-                inputs[target, lane] = float32(0) if anew else later
+                inputs[target, lane] = float32(0) if restarts else later
 
 
 @inlined

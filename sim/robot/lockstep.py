@@ -17,7 +17,10 @@ from pmbgnp.sim.robot.scene import RobotScene, blank_states
 
 
 class RobotEpisodes:
-    """Implements `sim.paths.Episodes`. The outputs are the left and right speeds."""
+    """Robot trials that advance together, as `sim.paths.Episodes`.
+
+    The outputs are the left and right speeds.
+    """
 
     agents = 1
 

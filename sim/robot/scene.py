@@ -22,7 +22,7 @@ _SONAR_CONE = math.radians(22.5)  # from a wall's normal, as in Webots
 
 
 class RobotScene(NamedTuple):
-    """The first arguments of every kernel."""
+    """The mazes, the trial's setup and the sensors' curves, which every kernel takes first."""
 
     floors: Floors
     setups: NDArray[Any]  # one SETUP record

@@ -33,7 +33,7 @@ class VirtualKhepera:
         self._time: float | None = None
 
     def answer(self, line: str, time: float) -> str:
-        """The reply, with its line end, to a command that arrives at `time`."""
+        """Give the reply, with its line end, to a command that arrives at `time`."""
         self.body.advance(0 if self._time is None else time - self._time)
         self._time = time
         return f"{self._reply(line, time)}\r\n" if line else ""
@@ -67,7 +67,10 @@ class VirtualKhepera:
 
 
 def placed(profile: Robot, maze: Maze | None, seed: int, noise: float = 20) -> VirtualKhepera:
-    """At the maze's start, or with no maze touching a wall ahead. `noise` is in raw counts."""
+    """Make a virtual robot at the maze's start, or with no maze touching a wall ahead.
+
+    `noise` is in raw counts.
+    """
     if maze is None:
         floor = [[-2, -1], [0, -1], [0, 1], [-2, 1]]
         maze = parse_maze({"arena": floor, "start": [-profile.radius - 1e-4, 0, 0]})
@@ -78,13 +81,13 @@ def placed(profile: Robot, maze: Maze | None, seed: int, noise: float = 20) -> V
 
 
 def _raw_range(sensor: Sensor) -> tuple[float, float]:
-    """The idle level, and the raw counts for each count of the simulator's scale."""
+    """Give the idle level, and the raw counts for each count of the simulator's scale."""
     (_, top), *_, (_, idle) = sensor.raw_curve or ((0, sensor.high), (1, 0))
     return idle, max(top - idle, 1) / sensor.high
 
 
 def _as_raw(profile: Robot) -> Robot:
-    """With curves of the raw shape, so that noise is added where a real sensor has it."""
+    """Give the profile curves of the raw shape, so noise is added where a real sensor has it."""
     sensors = []
     for sensor in profile.sensors:
         idle, gain = _raw_range(sensor)

@@ -38,7 +38,7 @@ def is_world_file(reference: str) -> bool:
 
 
 def load_board(reference: str) -> Boards:
-    """A shipped world by its number, or a text grid by its path."""
+    """Read a shipped world by its number, or a text grid by its path."""
     if is_world_file(reference):
         with errors_from(reference):
             return parse_board(read_text(Path(reference)))
@@ -95,6 +95,6 @@ def _letters(text: str) -> NDArray[np.str_]:
 
 
 def grid(board: Boards) -> NDArray[np.uint8]:
-    """A view of the cells inside the ring."""
+    """Give a view of the cells inside the ring."""
     cells: NDArray[np.uint8] = board["cells"].reshape(STRIDE, STRIDE)
     return cells[1 : board["rows"] + 1, 1 : board["columns"] + 1]

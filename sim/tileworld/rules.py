@@ -94,7 +94,7 @@ def _push(board: Any, tile: int, beyond: int, push_reward: float) -> float:
 
 @inlined
 def remaining_distance(board: Any) -> int:
-    """The sum of d(t) in Eq. 5.11."""
+    """Give the sum of d(t) in Eq. 5.11."""
     total = 0
     for index in range(board.tiles):
         total += _hole_distance(board, board.tile_cell[index])

@@ -31,7 +31,7 @@ class TileSimulator:
         return self._run(programs, boards, paths=Paths.blank(episodes, self._steps))
 
     def frames(self, program: TilePrograms, board: Boards) -> Boards:
-        """One program's play on one board: the start, and the board after each step."""
+        """Give one program's play on one board: the start, and the board after each step."""
         records = self._run(program, board.reshape(1), frames=np.zeros(self._steps + 1, BOARD))
         return records.frames[: records.outcomes["steps"].item() + 1]
 

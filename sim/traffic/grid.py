@@ -47,7 +47,7 @@ class RoadGrid:
         self.entries = np.flatnonzero([not _is_junction(start) for start, _ in _LANES])
         self._exits = np.array([not _is_junction(end) for _, end in _LANES])
         self._inner = np.flatnonzero(~self._exits)
-        self._next = np.array([_onward(*_LANES[lane]) for lane in self._inner])
+        self._next = np.array([_onward_lanes(*_LANES[lane]) for lane in self._inner])
         offsets = rng.integers(_CYCLE, size=(SIDE + 2, SIDE + 2))
         self._phases = np.array(
             [offsets[end] + (start[0] == end[0]) * _CYCLE // 2 for start, end in _LANES]
@@ -74,14 +74,14 @@ class RoadGrid:
         self.ticks += 1
 
 
-def _onward(start: Point, end: Point) -> list[int]:
+def _onward_lanes(start: Point, end: Point) -> list[int]:
     (x, y), dx, dy = end, end[0] - start[0], end[1] - start[1]
     targets = ((x + dx, y + dy), (x + dy, y - dx), (x - dy, y + dx))
     return [_LANES.index((end, target)) for target in targets]
 
 
 def simulate(rows: int, seed: int) -> NDArray[np.float64]:
-    """The mean number of cars in each lane, (rows, lanes)."""
+    """Simulate the traffic, and give the mean number of cars in each lane, (rows, lanes)."""
     rng = np.random.default_rng(seed)
     grid = RoadGrid(rng)
     peaks = rng.uniform(0, 2 * np.pi) + rng.normal(0, 0.8, len(grid.entries))

@@ -26,7 +26,7 @@ def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
 
 
 def read_text(path: Path) -> str:
-    """UTF-8, with any line ends. A stray byte in a comment does no harm."""
+    """Read a file as UTF-8, with any line ends. A stray byte in a comment does no harm."""
     return io.TextIOWrapper(io.BytesIO(read_bytes(path)), "utf-8-sig", "replace").read()
 
 
@@ -41,7 +41,7 @@ def read_json(path: Path, limit: int = MAX_FILE_BYTES) -> Any:
 
 
 def lower_keys(pairs: Collection[tuple[str, Any]]) -> dict[str, Any]:
-    """Keys mean the same in any letter case. One given twice would hide a value."""
+    """Make a table with keys in lower case. One given twice would hide a value."""
     table: dict[str, Any] = {}
     for key, value in pairs:
         if key.lower() in table:
@@ -51,7 +51,7 @@ def lower_keys(pairs: Collection[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def choice(value: Any, what: str, known: Collection[str]) -> str:
-    """The member of `known` that `value` spells."""
+    """Give the member of `known` that `value` spells."""
     name = value.strip().lower() if isinstance(value, str) else ""
     if name in known:
         return name
@@ -73,7 +73,7 @@ def fields(value: Any, required: Collection[str], optional: Collection[str] = ()
 
 
 def check_version(document: Any, newest: int) -> None:
-    """Call this before other checks, since a newer format may have other keys."""
+    """Refuse a newer format. Call this before other checks, since that may have other keys."""
     if isinstance(document, dict):
         version = whole(document.get("version", 1), "version", 1, 10**9)
         if version > newest:

@@ -26,14 +26,14 @@ def write_atomically(path: Path, content: bytes | str) -> None:
 
 
 def refuse_existing(path: Path) -> Path:
-    """`path`, which is refused if it exists."""
+    """Refuse a path that exists, and give back any other."""
     if path.exists():
         raise InputError(f"{path}: exists and would be overwritten; choose another place")
     return path
 
 
 def json_text(document: dict[str, Any], rows: str) -> str:
-    """One key a line, and one line for each entry of the lists under the keys in `rows`."""
+    """Give JSON with a line for each key, and for each entry of the lists that `rows` names."""
     parts = {key: json.dumps(value) for key, value in document.items()}
     for key in filter(document.get, rows.split()):
         parts[key] = "[\n    " + ",\n    ".join(map(json.dumps, document[key])) + "\n  ]"
@@ -41,7 +41,7 @@ def json_text(document: dict[str, Any], rows: str) -> str:
 
 
 def unused_path(path: Path) -> Path:
-    """`path`, or if that is taken the first free one of name-2, name-3, ..."""
+    """Give `path`, or if that is taken the first free one of name-2, name-3, ..."""
     candidate, number = path, 1
     while candidate.exists():
         number += 1

@@ -36,12 +36,12 @@ def parse_policy(document: Any) -> StoredPolicy:
     if "tree" in document:
         table = fields(document, ("task", "tree"), _ABOUT)
         choice(table.get("form", TREE_FORM), "form", [TREE_FORM])
-        return replace(_about(table), tree=_tree(table["tree"], MAX_TREE_DEPTH))
+        return replace(_bare_policy(table), tree=_tree(table["tree"], MAX_TREE_DEPTH))
     required = ("task", "inputs", "outputs", "start", "nodes")
     table = fields(document, required, (*_ABOUT, "derived", "robot"))
     choice(table.get("form", GRAPH_FORM), "form", [GRAPH_FORM])
     inputs, outputs = (_signals(table[key], key) for key in ("inputs", "outputs"))
-    policy = replace(_about(table), inputs=inputs, outputs=outputs)
+    policy = replace(_bare_policy(table), inputs=inputs, outputs=outputs)
     for entry in items(table.get("derived", []), "derived", 0, MAX_SIGNALS):
         with errors_from(f"entry {len(policy.derived) + 1} of derived"):
             policy = replace(policy, derived=(*policy.derived, _derived(entry, policy.testable)))
@@ -56,7 +56,7 @@ def parse_policy(document: Any) -> StoredPolicy:
     return _with_graph(policy, table)
 
 
-def _about(table: dict[str, Any]) -> StoredPolicy:
+def _bare_policy(table: dict[str, Any]) -> StoredPolicy:
     for key in "settings", "origin":
         if not isinstance(table.get(key, {}), dict):
             raise InputError(f"{key} must be an object in {{ }}, not {reprlib.repr(table[key])}")

@@ -22,7 +22,10 @@ _DEVIATIONS = 3  # a reading this near to that for nothing is taken for noise
 
 @dataclass(frozen=True)
 class Sensor:
-    """One ray. Its origin and heading are in the robot's frame: x forward, y to the left."""
+    """A distance sensor, modelled as one ray.
+
+    Its origin and heading are in the robot's frame: x forward, y to the left.
+    """
 
     name: str  # of the policy's input
     kind: str

@@ -47,12 +47,12 @@ def parse_webots_model(entry: Any, sensor_names: list[str]) -> WebotsModel:
         raise InputError("each of directions must be 1 or -1")
     frictions = items(table.get("frictions", []), "frictions", 0, 20)
     return WebotsModel(
-        proto=_like(_NAME, text(table.get("proto", ""), "proto"), "the name of a PROTO"),
-        path=_like(_PATH, text(table.get("path", ""), "path"), "the path of a .proto file"),
+        proto=_matching(_NAME, text(table.get("proto", ""), "proto"), "the name of a PROTO"),
+        path=_matching(_PATH, text(table.get("path", ""), "path"), "the path of a .proto file"),
         models=texts("models", 0, 20),
         stands_for=text(table.get("stands_for", ""), "stands_for"),
         fields=tuple(
-            _like(_FIELD, each, "a field and its value") for each in texts("fields", 0, 20)
+            _matching(_FIELD, each, "a field and its value") for each in texts("fields", 0, 20)
         ),
         frictions=tuple(
             (text(material, "a material"), number(friction, "a friction", 0, 1000))
@@ -67,7 +67,7 @@ def parse_webots_model(entry: Any, sensor_names: list[str]) -> WebotsModel:
     )
 
 
-def _like(pattern: str, value: str, what: str) -> str:
+def _matching(pattern: str, value: str, what: str) -> str:
     if not re.fullmatch(pattern, value, re.ASCII):
         raise InputError(f"{reprlib.repr(value)} is not {what}")
     return value

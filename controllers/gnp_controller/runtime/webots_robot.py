@@ -15,7 +15,7 @@ _STOPPING_TIME = 1.1  # seconds, unless the wheels' ramp needs more
 
 
 class SimulationEnded(Exception):
-    """Webots is quitting or resetting, and must not be stepped again."""
+    """Raised when Webots is quitting or resetting, and must not be stepped again."""
 
 
 class WebotsDrive:

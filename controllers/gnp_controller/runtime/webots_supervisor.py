@@ -14,7 +14,9 @@ from .webots_model import WebotsModel
 
 
 class SupervisedBody:
-    """The robot's node. Its place is the middle of its axle, and its heading the way it drives.
+    """The robot's node in Webots, which a supervisor can move and locate.
+
+    Its place is the middle of its axle, and its heading the way it drives.
 
     `axle` is that middle and that heading, as seen from above, from the node's origin and x axis.
     """

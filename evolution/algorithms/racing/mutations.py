@@ -48,13 +48,13 @@ def mutate(children: Child, nodes: Nodes, repeat_chance: float, rng: Generator) 
     for at in range(len(links)):
         drawn = drawn_links[at], drawn_positions[at]
         child = Child(links[at], positions[at], used[at], visits[at], drawn[0], drawn[1])
-        _change(child, nodes, rng)
+        _mutate_once(child, nodes, rng)
         while rng.random() < repeat_chance:
-            _change(child, nodes, rng)
+            _mutate_once(child, nodes, rng)
 
 
 @helper
-def _change(child: Child, nodes: Nodes, rng: Generator) -> None:
+def _mutate_once(child: Child, nodes: Nodes, rng: Generator) -> None:
     kind, node = draw_index(_CUMULATIVE, rng.random()), pick(child.used, rng)
     if kind == _KIND.loop_at_start or rng.random() < _START_SHARE:
         node = len(child.used) - 1

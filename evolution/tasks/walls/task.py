@@ -53,7 +53,7 @@ class WallFollowing(GraphTask):
         self.distinct_trials = None if settings.noisy else len(mazes)
         self.ceiling = None if settings.reward else 1.0
         self.has_success, self.code_samples = not settings.reward, reward.samples
-        self.path_room = settings.steps * PASSAGES_A_STEP
+        self.path_capacity = settings.steps * PASSAGES_A_STEP
 
     @cached_property
     def _simulator(self) -> Simulator:

@@ -18,7 +18,6 @@ from .signals import StopRequest
 
 STALL_SECONDS = 3.0
 _SPEED_CHECK_STEPS = 8
-_FRONT = (2, 3)
 _PUSHING = 2  # a commanded speed at which the robot must move
 
 
@@ -63,13 +62,14 @@ class WholeSpeeds:
 class StallWatch:
     """Raises on a stall: wheels that do not turn, or that slip against a wall ahead."""
 
-    def __init__(self, step_length: float) -> None:
+    def __init__(self, step_length: float, front: Sequence[int]) -> None:
+        self._front = front
         steps = max(1, round(STALL_SECONDS / step_length))
         self._pinned = deque([False], maxlen=steps)
         self._blocked = deque([False], maxlen=max(2, steps // _SPEED_CHECK_STEPS))
 
     def see(self, readings: Sequence[float], command: Sequence[float]) -> None:
-        ahead = max(readings[index] for index in _FRONT) >= WALL_TOO_NEAR
+        ahead = max(readings[index] for index in self._front) >= WALL_TOO_NEAR
         self._pinned.append(ahead and sum(command) > 0)
         if all(self._pinned):
             raise RobotError(f"stalled: it has pushed against a wall for {STALL_SECONDS:g} s")
@@ -101,7 +101,7 @@ def drive(
     clock, step_length = robot.link.clock, policy.robot.step_length
     unit = policy.robot.speed_unit / robot.dialect.speed_unit  # on the wire, for a speed of 1
     controller = policy.controller()
-    rounding, stall = WholeSpeeds(max_speed * unit), StallWatch(step_length)
+    rounding, stall = WholeSpeeds(max_speed * unit), StallWatch(step_length, profile.front)
     high_sensors = HighSensorWatch(policy, profile)
     to_policy = profile.speed_unit / policy.robot.speed_unit
     wheels = Wheels(

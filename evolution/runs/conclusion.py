@@ -38,7 +38,7 @@ class Conclusion(NamedTuple):
             return f"Nothing better than the given policy was found, so it is kept; {_ADVICE}."
         constants = task.constant_programs()
         seeds = fresh_seeds(task.distinct_trials or _SCREENING_TRIALS, rng)
-        best = task.score(constants, seeds, False).fitness.mean(axis=1).argmax()
+        best = task.reported_scores(constants, seeds).mean(axis=1).argmax()
         constant = task.estimate_fitness(constants[[best]], rng)
         margin = 2 * math.hypot(self.estimate.standard_error, constant.standard_error)
         if self.estimate.fitness > constant.fitness + margin:

@@ -58,8 +58,10 @@ def _upgraded(values: dict[str, Any]) -> dict[str, Any]:
     """Spell out what a run's settings of version 1 meant by leaving it unsaid."""
     if "judgment_nodes" in values:
         values = {"rich_nodes": False} | values
-    if "patience" in values:  # a robot's run, which was only warned of unread objects
-        values = {"objects": ["*=ignore"], "corner_share": 0.0, "headway": 0.0} | values
+    if "patience" in values:  # a robot's run
+        values = {"corner_share": 0.0, "headway": 0.0} | values
+    if ".wbt" in str(values.get("mazes")).lower():  # whose unread objects drew only a warning
+        values = {"objects": ["*=ignore"]} | values
     if values.get("robot") == "" and not values.get("from_policy"):
         values = values | {"robot": "khepera1"}  # whichever robot stands in its worlds
     return values

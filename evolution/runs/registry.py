@@ -89,7 +89,7 @@ ALGORITHMS = {
 
 TASKS = {
     "wall-following": TaskEntry(
-        "A Khepera follows walls, fast and straight (the default)",
+        "A robot follows walls, fast and straight (the default)",
         WallSettings,
         WallFollowing,
         tuple(FEATURES),

@@ -69,9 +69,8 @@ class Settings:
 
     @property
     def rich_nodes(self) -> bool:
-        """Whether the algorithm asks for them, and has no levels that are for single wheels."""
-        table = self.table()
-        return bool(table.get("rich_nodes") and not table["action_levels"])
+        """Whether the algorithm asks for them."""
+        return bool(self.table().get("rich_nodes"))
 
     def table(self) -> dict[str, Any]:
         """Give every setting, as a settings file holds them."""
@@ -117,7 +116,7 @@ def resolve(
         with errors_from(layer.source):
             for key in layer.values:
                 _check_key(key, known, run)
-            chosen |= converted_values(algorithm, layer)
+            chosen |= _with_kind_of_node(converted_values(algorithm, layer), known)
     task = task.for_training() if training else task
     if not _sources(layers, ["evaluations"]):
         usual = presets.PRINTED_BUDGET if run.constants else task.budget(run.evaluations)
@@ -126,10 +125,22 @@ def resolve(
         traits = task.traits() if training else []
     values = presets.values(run.constants, run.algorithm, [run.task, *traits])
     preset = converted_values(algorithm, Layer("preset", values))
+    if chosen.get("rich_nodes"):
+        preset.pop("thresholds", None)  # they are readings, and would not suit a count of steps
     objects = {key: value for layer in layers for key, value in layer.objects.items()}
     with errors_from(_sources(layers, chosen)):
         settings = Settings(run, task, type(algorithm)(**preset | chosen), objects)
     return _with_source(settings, layers, consent or Consent()) if task.CODE_KEYS else settings
+
+
+def _with_kind_of_node(values: dict[str, Any], known: list[str]) -> dict[str, Any]:
+    """Let `rich_nodes` or `action_levels`, whichever a layer sets, switch the other off."""
+    rich, levels = values.get("rich_nodes"), values.get("action_levels")
+    if rich and levels:
+        raise InputError("action_levels are for single wheels, so give them or rich_nodes")
+    if rich:
+        return values | {"action_levels": ()}
+    return values | {"rich_nodes": False} if levels and "rich_nodes" in known else values
 
 
 def _with_source(settings: Settings, layers: Sequence[Layer], consent: Consent) -> Settings:

@@ -74,6 +74,10 @@ class BaseTask(ABC):
     def score(self, graphs: Graphs, seeds: Seeds, counting: bool = True) -> Scores:
         """Give every program's training score on every seed. Visits matter only if `counting`."""
 
+    def reported_scores(self, graphs: Graphs, seeds: Seeds) -> Floats:
+        """Give scores that rank programs as a reported fitness does, with no training costs."""
+        return self.score(graphs, seeds, counting=False).fitness
+
     def in_own_units(self, score: float) -> float:
         """Convert a training score to the units in which the user states the reward."""
         return score

@@ -8,7 +8,7 @@ from msgspec import Struct, structs
 from pmbgnp.common.documents import choice
 
 # These say how one run was carried out, or name its files, and no policy keeps them.
-RUN_ONLY_KEYS = ("from_policy", "source", "reward_source", "robot", "objects", "device")
+RUN_ONLY_KEYS = ("from_policy", "source", "reward_source", "robot", "device")
 
 
 class TaskSettings:

@@ -1,6 +1,7 @@
 """The commands `webots export`, `webots run` and `webots check`."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -44,6 +45,7 @@ def export(
     out: Annotated[Path, Option(metavar="DIR", help="The project folder to make.")],
     maze: MazeToBuild = None,
     world: WorldToCopy = None,
+    objects: options.Objects = None,
     robot: StockRobot = None,
     protos: Protos = None,
 ) -> None:
@@ -51,7 +53,7 @@ def export(
     from pmbgnp.webots.project import write_project
     from pmbgnp.webots.venues import choose_venue
 
-    policy = _read(path)
+    policy = _read(path, objects)
     venue = choose_venue(policy, policy_path(path), maze, world, robot, protos)
     written = write_project(out, policy, venue, venue.maze())
     print(one_line(f"Open {written} in Webots and press play. {venue.summary}"))
@@ -61,6 +63,7 @@ def run(
     path: options.PolicyFile,
     maze: MazeToBuild = None,
     world: WorldToCopy = None,
+    objects: options.Objects = None,
     robot: StockRobot = None,
     headless: Annotated[bool, Option("--headless", help="No window, and flat out.")] = False,
     trials: Annotated[
@@ -81,7 +84,7 @@ def run(
     from pmbgnp.webots.process import find_webots
     from pmbgnp.webots.venues import choose_venue
 
-    policy, source = _read(path), policy_path(path)
+    policy, source = _read(path, objects), policy_path(path)
     venue = choose_venue(policy, source, maze, world, robot, protos)
     comparison = Comparison(policy, str(source), venue, assignments)
     trials = trials or (20 if headless else 2)
@@ -129,11 +132,11 @@ def check(timeout: Timeout = None, out: Folder = None, protos: Protos = None) ->
     print("The readings agree.")
 
 
-def _read(path: Path) -> StoredPolicy:
+def _read(path: Path, objects: list[str] | None) -> StoredPolicy:
     """Read a policy that drives a robot, with the settings that it was made for."""
     from pmbgnp.evolution.runs.remembering import read_policy
 
     policy = read_policy(policy_path(path))
     with errors_from(path):
         policy.robot_or(None)
-    return policy
+    return replace(policy, settings=policy.settings | {"objects": objects}) if objects else policy

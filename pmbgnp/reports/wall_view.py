@@ -1,5 +1,6 @@
 """Pictures of, and a page about, a wall follower."""
 
+import math
 from dataclasses import replace
 from typing import Any, Self
 
@@ -7,6 +8,8 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from pmbgnp.controllers.gnp_controller.runtime.policy import StoredPolicy
+from pmbgnp.controllers.gnp_controller.runtime.robot import Robot
+from pmbgnp.controllers.gnp_controller.runtime.sensors import Sensor
 from pmbgnp.evolution.tasks.base import fresh_seeds
 from pmbgnp.evolution.tasks.walls.task import REPORTED_TRIALS, WallFollowing, describe
 from pmbgnp.evolution.tasks.walls.trials import Measurement, combine
@@ -82,8 +85,28 @@ class WallView(View):
         return {
             "measured": describe(trials.robot, self._settings, trials.mazes),
             "reward": self._settings.reward,
+            "robot": trials.robot,
+            "sensor_sorts": _sensor_sorts(trials.robot),
+            "bearings": {each.name: _bearing(each) for each in trials.robot.sensors},
+            "band": self._settings.band or trials.robot.band,
+            "side": self._settings.side,
             "trials": count,
             "steps": trials.conditions.steps,
             "rows": rows,
             "totals": {group: combine(each) for group, each in rows.items()},
         }
+
+
+def _sensor_sorts(robot: Robot) -> dict[str, list[str]]:
+    """Give the sensors' names, under words for what they read."""
+    sorts: dict[str, list[str]] = {}
+    for each in robot.sensors:
+        nothing = each.low if each.in_counts else each.nothing
+        near = f"{'up' if each.nearer_is_higher else 'down'} to {each.strongest:.5g}"
+        words = f"about {nothing:.4g} with nothing in range, and {near} near a wall"
+        sorts.setdefault(words, []).append(each.name)
+    return sorts
+
+
+def _bearing(sensor: Sensor) -> int:
+    return round(math.degrees(math.remainder(sensor.heading, math.tau)))

@@ -11,7 +11,7 @@ from msgspec import structs
 from pmbgnp.common.errors import InputError, errors_from
 from pmbgnp.controllers.gnp_controller.runtime.policy import StoredPolicy
 from pmbgnp.controllers.gnp_controller.runtime.robot import Robot
-from pmbgnp.evolution.programs.graphs import Graphs
+from pmbgnp.evolution.programs.graphs import Floats, Graphs
 from pmbgnp.evolution.tasks.base import Context, Estimate, GraphTask, Scores, Seeds
 from pmbgnp.evolution.tasks.walls.faults import fitness_under_faults
 from pmbgnp.evolution.tasks.walls.nodes import RobotNodes
@@ -80,6 +80,10 @@ class WallFollowing(GraphTask):
         forfeit = settings.contact_forfeit * np.maximum(earned, 0) * (contacts > 0)
         fitness = earned - forfeit - settings.contact_cost * contacts / settings.steps
         return Scores(fitness, visits, int(outcomes["steps"].sum()), fitness >= SUCCESS)
+
+    def reported_scores(self, graphs: Graphs, seeds: Seeds) -> Floats:
+        trials, programs = self.reported_trials, self.nodes.programs(graphs)
+        return trials.mean_rewards(trials.simulator().run(programs, seeds, counting=False).outcomes)
 
     def paths(self, graphs: Graphs, seeds: Seeds) -> tuple[Paths, int]:
         return self._simulator.paths(self.nodes.programs(graphs), seeds)

@@ -1,5 +1,6 @@
 """Evolving for any robot: its nodes, and the one that stands in a world."""
 
+import html
 import json
 import shutil
 from pathlib import Path
@@ -11,9 +12,12 @@ import pmbgnp
 from pmbgnp.controllers.gnp_controller.runtime.policy_file import policy_text
 from pmbgnp.controllers.gnp_controller.runtime.robot import robot_names
 from pmbgnp.evolution.runs.layers import read_layer
+from pmbgnp.evolution.tasks.base import Estimate
 from pmbgnp.sim.robot.simulator import Programs
-from tests.helpers import new_search, seeds, through_a_file
+from tests.helpers import finish, new_search, ring_robot, seeds, through_a_file
+from tests.pmbgnp.webots.helpers import bouncer
 
+NO_PICTURES = {"animation.gif": b"", "paths.png": b""}
 BACKGROUND = 'Background { backUrl "wood.png" }'
 
 
@@ -49,6 +53,15 @@ def test_racing_sets_both_wheels_unless_it_is_given_levels_for_one():
 
     assert outputs_a_node() == {2}
     assert outputs_a_node(action_levels=[3, 10]) == outputs_a_node(preset="thesis") == {1}
+    assert outputs_a_node(algorithm="gnp", rich_nodes=True) == {2}
+    with pytest.raises(pmbgnp.InputError, match="action_levels are for single wheels"):
+        outputs_a_node(action_levels=[3, 10], rich_nodes=True)
+
+
+def test_a_run_that_is_no_better_than_driving_in_circles_says_so():
+    search = new_search(robot="e-puck", algorithm="gnp", mazes="room", evaluations=1)
+    result = finish(search)._replace(estimate=Estimate(0.05, 0.001, 500))
+    assert "learned nothing" in result.remark()
 
 
 def test_a_run_is_for_the_robot_in_its_world_and_says_so(cli, refusal):
@@ -74,6 +87,11 @@ def test_an_unread_object_stops_a_run_until_the_user_says_what_it_is(cli):
         assert cli(*command, "--maze=a.wbt", "--object=Gadget=0.2x0.2").status == 0
     (maze,) = json.loads(Path("a/policy.json").read_text())["settings"]["mazes"]
     assert len(maze["obstacles"]) == 1 and cli("evaluate", "a", "--trials=1").status == 0
+    assert cli("evaluate", "a", "--maze=a.wbt", "--trials=1").status == 0
+    for flags, walls in ([], 8), (["--object=Gadget=ignore"], 4):
+        assert cli("webots", "export", "a", *flags, f"--out=p{walls}").status == 0
+        plan = Path(f"p{walls}/controllers/gnp_controller/plan.json")
+        assert len(json.loads(plan.read_text())["walls"]) == walls
 
 
 def test_a_worlds_own_protos_travel_with_the_run(cli):
@@ -99,3 +117,22 @@ def test_the_band_and_side_outlast_a_change_of_preset():
         policy = pmbgnp.evolve(evaluations=1, mazes="room", **values).policy
     measured = policy.evaluate(preset="open-floor", trials=1)["measured"]
     assert "open-floor trial, band = (0.01, 0.03), side = left;" in measured
+
+
+@pytest.mark.parametrize(
+    ("robot", "facts"),
+    [
+        (
+            "khepera1",
+            ["about 0 with nothing in range, and up to 1023", "beside a wall on its left"],
+        ),
+        ("e-puck", ["about 67.19 with nothing in range, and up to 4095", "5 to 65 mm", "ps5 90,"]),
+        (ring_robot(2), ["s0 is about 50 with", "s1 is about 0.5 with nothing in range, and down"]),
+    ],
+)
+def test_a_pages_notes_are_true_of_its_robot(robot, facts, cli, monkeypatch):
+    monkeypatch.setattr("pmbgnp.reports.wall_view.WallView.pictures", lambda _: NO_PICTURES)
+    policy = bouncer(robot, side="left", steps=5)
+    assert cli("show", policy, "--maze=room", "--out=p.html").status == 0
+    text = " ".join(html.unescape(Path("p.html").read_text("utf-8")).split())
+    assert [fact for fact in facts if fact not in text] == []

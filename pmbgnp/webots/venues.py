@@ -17,10 +17,10 @@ from pmbgnp.controllers.gnp_controller.runtime.robot import Robot
 from pmbgnp.controllers.gnp_controller.runtime.webots_fitting import model_of
 from pmbgnp.evolution.runs.layers import read_layer
 from pmbgnp.evolution.runs.remembering import POLICY, SETTINGS
-from pmbgnp.evolution.tasks.walls.settings import MazeEntry
+from pmbgnp.evolution.tasks.walls.settings import MazeEntry, is_own_maze
 from pmbgnp.evolution.tasks.walls.task import maze_of
 from pmbgnp.sim.mazes.files import is_world_file
-from pmbgnp.sim.mazes.maze import Maze, is_maze_file
+from pmbgnp.sim.mazes.maze import Maze
 from pmbgnp.sim.mazes.regions import ring_edges
 from pmbgnp.sim.mazes.wbt.profiles import profile_of
 from pmbgnp.sim.mazes.wbt.references import WORLDS, referred_files
@@ -132,7 +132,7 @@ def choose_venue(
         return RebuiltMaze(policy, maze, robot, protos)
     stored = policy.settings.get("mazes")
     entries = stored if isinstance(stored, list | tuple) else []
-    own = [each for each in entries if not isinstance(each, str) or is_maze_file(each)]
+    own = [each for each in entries if is_own_maze(each)]
     if own and not (robot or protos) and (kept := _kept_world(policy_file)):
         try:
             return CopiedWorld(policy, kept)

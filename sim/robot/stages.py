@@ -77,21 +77,21 @@ def _count_step(state: Any, setup: Any) -> bool:
         state.contacts[lane] += state.contact[lane]
         step = int32(state.step[lane] + (state.trial[lane] >= 0))
         state.step[lane] = step
-        x, y = state.x[lane], state.y[lane]
-        last_reward, last_x, last_y = (
-            state.last_reward[lane],
-            state.reward_x[lane],
-            state.reward_y[lane],
-        )
-        gone = (x - last_x) * (x - last_x) + (y - last_y) * (y - last_y)
-        counts = (state.earned[lane] > float32(0)) & (gone >= setup.headway * setup.headway)
-        state.last_reward[lane] = step if counts else last_reward
-        state.reward_x[lane], state.reward_y[lane] = (
-            x if counts else last_x,
-            y if counts else last_y,
-        )
+        _renew_patience(state, setup, lane)
         over = uint32(over | uint32(is_over(state, setup, lane)))
     return bool(over)
+
+
+@inlined
+def _renew_patience(state: Any, setup: Any, lane: int) -> None:
+    """Count patience from this step, if it paid and the robot has made headway."""
+    x, y, last_x, last_y = state.x[lane], state.y[lane], state.reward_x[lane], state.reward_y[lane]
+    gone = (x - last_x) * (x - last_x) + (y - last_y) * (y - last_y)
+    counts = (state.earned[lane] > float32(0)) & (gone >= setup.headway * setup.headway)
+    step, last_step = state.step[lane], state.last_reward[lane]
+    state.last_reward[lane] = step if counts else last_step
+    state.reward_x[lane] = x if counts else last_x
+    state.reward_y[lane] = y if counts else last_y
 
 
 @inlined

@@ -45,8 +45,11 @@ def _speeds_of(turn: float) -> tuple[float, float]:
 
 
 class RobotNodes:
-    """Nodes as in the thesis test one sensor or set one wheel. `rich` ones also test derived
-    inputs, and set both wheels. A `given` policy's own kinds of node are always among them."""
+    """The kinds of node in a search, which always include those of a `given` policy.
+
+    The thesis's test one sensor or set one wheel. `rich` ones also test derived inputs, and set
+    both wheels.
+    """
 
     def __init__(
         self, robot: Robot, printed: bool, rich: bool, given: StoredPolicy | None = None

@@ -26,7 +26,7 @@ _NO_COSTS = {
 }
 
 
-def _is_own(maze: object) -> bool:
+def is_own_maze(maze: object) -> bool:
     return not isinstance(maze, str) or is_maze_file(maze)
 
 
@@ -92,7 +92,7 @@ class WallSettings(Conditions, TaskSettings, frozen=True, kw_only=True):
             trained = choice(values.get("preset", "training"), "preset", WALL_PRESETS)
             preset = values["preset"] = WALL_PRESETS[trained].reported_in or trained
         mazes = values.get("mazes")
-        own = isinstance(mazes, list | tuple) and any(map(_is_own, mazes))
+        own = isinstance(mazes, list | tuple) and any(map(is_own_maze, mazes))
         if not own and "mazes" not in cls.PRESETS[choice(preset, "preset", WALL_PRESETS)]:
             values["mazes"] = HELD_OUT_MAZES
         return values
@@ -111,7 +111,7 @@ class WallSettings(Conditions, TaskSettings, frozen=True, kw_only=True):
         return 5 * usual if self.device == "cuda" else usual  # where each graph gets more trials
 
     def traits(self) -> list[str]:
-        """Noise counts as the preset has it, so that a sweep over noise changes nothing else."""
+        """Give its traits. Noise is the preset's, so that a sweep over it changes nothing else."""
         noise = "noisy" if PRESETS[self.preset].noisy else "noiseless"
         given = load_policy(Path(self.from_policy)) if self.from_policy else None
         robot = robots.robot_for(given, self.robot) if given else robots.robot_named(self.robot)

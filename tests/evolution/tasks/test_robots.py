@@ -99,3 +99,10 @@ def test_the_band_and_side_outlast_a_change_of_preset():
         policy = pmbgnp.evolve(evaluations=1, mazes="room", **values).policy
     measured = policy.evaluate(preset="open-floor", trials=1)["measured"]
     assert "open-floor trial, band = (0.01, 0.03), side = left;" in measured
+
+
+@pytest.mark.parametrize("robot", ["khepera2", "e-puck", "webots-khepera2"])
+def test_the_first_graph_finds_a_wall_from_anywhere(robot):
+    task = new_search(robot=robot, mazes="room", preset="open-floor").task
+    frames = task.trials.simulator().trace(task.nodes.programs(task.given_graph), seeds(100))[0]
+    assert (frames["reward"] > 0).any(axis=1).mean() > 0.95 and task.users_graph is None

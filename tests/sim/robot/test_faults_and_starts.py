@@ -114,3 +114,21 @@ def test_a_reward_of_ones_own_is_what_trials_earn(cli, refusal, monkeypatch):
     assert (
         cli("resume", "a", "--evaluations=61000", flags[0]).status == 0
     )  # from the run's own copy
+
+
+def test_corner_starts_would_drive_into_an_outer_corner():
+    maze = parse_maze({"arena": box(-1, -1, 2, 2), "obstacles": [box(0.4, 0.4, 0.6, 0.6)]})
+    conditions = structs.replace(PRESETS["thesis"], start="near-wall", corner_share=1, steps=30)
+    frames = trace(steady(10, 10), maze, conditions, 300)
+    gaps = shapely.distance(
+        shapely.points(frames["x"][:, 0], frames["y"][:, 0]), maze.space.boundary
+    )
+    assert frames["contact"].any(axis=1).all() and gaps.min() > KHEPERA.radius + 0.0099
+
+
+@pytest.mark.parametrize(("headway", "steps"), [(0, 500), (4, 111)])
+def test_circling_inside_the_band_does_not_renew_the_patience(headway, steps):
+    values = {"preset": "standard", "band": [0.001, 1], "patience": 110, "headway": headway}
+    simulator = new_search(mazes="room", **values).task._simulator
+    outcomes = simulator.run(Programs.of(parse_policy(steady(10, -5))), seeds(20)).outcomes
+    assert np.median(outcomes["steps"]) == steps

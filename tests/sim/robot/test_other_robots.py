@@ -227,3 +227,14 @@ def test_empty_floor_takes_almost_no_memory():
     hall = parse_maze({"arena": box(0, 0, 50, 50)})
     floors = scene_of(KHEPERA, [hall], PRESETS["thesis"], 1).floors
     assert sum(array.nbytes for array in floors) < 2_000_000
+
+
+def test_no_kind_of_sensor_sees_an_unseen_wall():
+    document = {"arena": box(0, 0, 0.1, 0.1), "start": [0.05, 0.05, 0]}
+    mazes = (
+        document,
+        document | {"arena_reflectivity": 0.01},
+        document | {"arena": box(-1, -1, 1, 1)},
+    )
+    seen, unseen, absent = (at_rest(ring_robot(4), parse_maze(each), 1)[0, 0] for each in mazes)
+    assert (unseen == absent).all() and (seen != absent).all()

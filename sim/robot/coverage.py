@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from pmbgnp.sim.mazes.maze import Maze
 
-_STRETCH = 0.02  # metres
+_STRETCH = 0.02  # metres, unless the robot could pass one between two steps
 
 
 def followed_share(maze: Maze, trials: NDArray[Any]) -> float:
@@ -16,7 +16,8 @@ def followed_share(maze: Maze, trials: NDArray[Any]) -> float:
 
     `trials` holds FRAME records, (trials, steps + 1).
     """
-    walls = maze.walls()
+    steps = np.hypot(np.diff(trials["x"]), np.diff(trials["y"]))
+    walls, stretch = maze.walls(), max(_STRETCH, 1.5 * steps.max(initial=0))
     sides = walls[:, 2:] - walls[:, :2]
     lengths = np.hypot(*sides.T)
     rewarded = trials["reward"] > 0
@@ -25,5 +26,5 @@ def followed_share(maze: Maze, trials: NDArray[Any]) -> float:
     wall = tree.nearest(shapely.points(places))
     along = ((places - walls[wall, :2]) * sides[wall]).sum(axis=1) / lengths[wall]
     position = (np.cumsum(lengths) - lengths)[wall] + along.clip(0, lengths[wall])
-    followed = np.unique(np.nonzero(rewarded)[0] + 1j * (position // _STRETCH))
-    return float(min(1, len(followed) / len(trials) * _STRETCH / lengths.sum()))
+    followed = np.unique(np.nonzero(rewarded)[0] + 1j * (position // stretch))
+    return float(min(1, len(followed) / len(trials) * stretch / lengths.sum()))

@@ -132,3 +132,11 @@ def test_circling_inside_the_band_does_not_renew_the_patience(headway, steps):
     simulator = new_search(mazes="room", **values).task._simulator
     outcomes = simulator.run(Programs.of(parse_policy(steady(10, -5))), seeds(20)).outcomes
     assert np.median(outcomes["steps"]) == steps
+
+
+def test_long_steps_leave_no_gaps_in_the_wall_that_is_followed():
+    frames = np.zeros((1, 200), FRAME)
+    frames["x"], frames["y"], frames["reward"] = 1 + 0.04 * np.arange(200), 0.4, 1
+    assert followed_share(parse_maze({"arena": box(0, 0, 10, 10)}), frames) == pytest.approx(
+        0.2, abs=0.003
+    )

@@ -136,3 +136,10 @@ def test_a_pages_notes_are_true_of_its_robot(robot, facts, cli, monkeypatch):
     assert cli("show", policy, "--maze=room", "--out=p.html").status == 0
     text = " ".join(html.unescape(Path("p.html").read_text("utf-8")).split())
     assert [fact for fact in facts if fact not in text] == []
+
+
+@pytest.mark.parametrize("robot", ["khepera2", "e-puck", "webots-khepera2"])
+def test_the_first_graph_finds_a_wall_from_anywhere(robot):
+    task = new_search(robot=robot, mazes="room", preset="open-floor").task
+    frames = task.trials.simulator().trace(task.nodes.programs(task.given_graph), seeds(100))[0]
+    assert (frames["reward"] > 0).any(axis=1).mean() > 0.95 and task.users_graph is None

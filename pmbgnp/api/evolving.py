@@ -3,13 +3,16 @@
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from pmbgnp.api.policy import File, Policy, arguments, load
+from pmbgnp.bundle import policy_path
 from pmbgnp.common.documents import whole
+from pmbgnp.common.errors import InputError
 from pmbgnp.evolution.programs.graphs import Floats
 from pmbgnp.evolution.runs.conclusion import conclude
 from pmbgnp.evolution.runs.folder import Run, resume_run, start_run
@@ -71,6 +74,10 @@ def evolve(
         InputError: For a wrong setting or file.
     """
     named = {"task": task, "algorithm": algorithm, "seed": seed, "evaluations": evaluations}
+    if given := settings.get("from_policy"):
+        if not isinstance(given, str | PathLike):
+            raise InputError("from_policy is a policy's file or a run's folder; save it first")
+        named["from_policy"] = str(policy_path(Path(given)))
     search = Search(resolve([arguments(settings | named)]), _checked(threads))
     if out is not None:
         with start_run(search, Path(out)) as run:

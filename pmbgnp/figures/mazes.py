@@ -21,6 +21,7 @@ from pmbgnp.sim.mazes.reflectivity import UNSEEN
 PANEL_INCHES = 2.6
 _MARGIN = 0.25  # metres round the paths in a close-up
 _CLOSE_UP = 3.0  # metres; in a larger maze the view closes in on paths that keep to a part of it
+_TITLE_LETTERS = 32  # as many as fit over the smallest panel
 
 
 class Tour(NamedTuple):
@@ -39,7 +40,8 @@ def view(maze: Maze, frames: NDArray[Any] | None = None) -> tuple[float, float, 
     points = np.reshape(maze.space.bounds, (2, 2))
     if frames is not None:
         places = np.column_stack([frames["x"].ravel(), frames["y"].ravel()])
-        whole, close_up = np.ptp(points, axis=0).max(), np.ptp(places, axis=0).max() + 2 * _MARGIN
+        whole, driven = (np.ptp(each, axis=0).max() for each in (points, places))
+        close_up = driven + 2 * max(_MARGIN, driven / 5)  # a large robot keeps farther from walls
         if whole > max(_CLOSE_UP, 2 * close_up):
             return _square_round(places, close_up)
         points = np.concatenate([points, places])  # in Webots a robot can leave its maze
@@ -109,6 +111,11 @@ def paths_figure(tours: Sequence[Tour]) -> Figure:
     return figure
 
 
+def _shortened(title: str) -> str:
+    half = _TITLE_LETTERS // 2
+    return title if len(title) <= _TITLE_LETTERS else f"{title[: half - 1]}…{title[-half:]}"
+
+
 def draw_paths(figure: FigureBase, tours: Sequence[Tour], rows: int, columns: int) -> None:
     edge = 0.1 / rows
     grid = figure.add_gridspec(
@@ -124,7 +131,7 @@ def draw_paths(figure: FigureBase, tours: Sequence[Tour], rows: int, columns: in
     for index, tour in enumerate(tours):
         axes = figure.add_subplot(grid[index], xticks=[], yticks=[])
         draw_maze(axes, tour.maze, view(tour.maze, tour.trials))
-        axes.set_title(tour.title, fontsize=10, parse_math=False, y=1)
+        axes.set_title(_shortened(tour.title), fontsize=10, parse_math=False, y=1)
         for frames in tour.trials:
             points = np.column_stack([frames["x"], frames["y"]])
             pieces = list(np.stack([points[:-1], points[1:]], axis=1))

@@ -19,6 +19,7 @@ from pmbgnp.figures.canvas import render
 from pmbgnp.figures.graph import FlowChart
 from pmbgnp.reports.outline import policy_outline
 from pmbgnp.reports.view import View
+from pmbgnp.sim.mazes.maze import TRAINING_MAZES
 from pmbgnp.sim.robot.simulator import Programs
 
 _PATHS = 2  # drawn in each maze
@@ -34,10 +35,14 @@ class WallView(View):
 
     @classmethod
     def of_run(cls, task: WallFollowing, policy: StoredPolicy) -> Self:
-        view, unseen, seen = cls(task, policy), task.unseen_mazes(), task.trials.mazes
-        view._trials = replace(task.reported_trials, mazes=[*unseen, *seen])
+        view, groups = cls(task, policy), [("unseen", task.unseen_mazes())]
+        shipped = all(maze in TRAINING_MAZES for maze in task.settings.mazes)
+        groups.insert(
+            1 if shipped else 0, ("training", list(task.trials.mazes))
+        )
+        view._trials = replace(task.reported_trials, mazes=[m for _, each in groups for m in each])
         view._settings = task.settings.reported()
-        view._groups = ["unseen"] * len(unseen) + ["training"] * len(seen)
+        view._groups = [group for group, mazes in groups for _ in mazes]
         return view
 
     def _tours(self) -> list[maze_figures.Tour]:

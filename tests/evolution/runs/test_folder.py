@@ -182,7 +182,7 @@ def test_later_layers_win_and_files_may_come_from_windows(tmp_path):
         ("algorithm = 'hpmbgnp'\npopulation_size = 7", "at least elites + populations"),
         ("algorithm = 'sarsa'\nthresholds = [1, 2, 3]", "set fewer inputs or thresholds"),
         ("algorithm = 'sarsa'\ninputs = [8]", "from 0 to 7"),
-        ("version = 2", "newer"),
+        ("version = 3", "newer"),
         ("", "holds no settings"),
         ("seed = ", "not valid TOML"),
     ],

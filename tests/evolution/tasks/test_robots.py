@@ -68,6 +68,9 @@ def test_a_run_is_for_the_robot_in_its_world_and_says_so(cli, refusal):
     world("a.wbt")
     assert "by e-puck" in cli("evolve", "--maze=a.wbt", "--evaluations=1", "--out=a").out
     assert read_layer(Path("a/settings.toml")).values["robot"] == "e-puck"
+    assert "in a, office," in Path("a/report.html").read_text("utf-8")
+    with pytest.warns(UserWarning, match="Nothing better"):
+        assert pmbgnp.evolve(from_policy="a", evaluations=1).fitness > 0
     assert new_search(mazes="a.wbt", robot="thymio2").task.trials.robot.name == "thymio2"
     assert new_search(mazes="room", robot="a.wbt").task.trials.robot.name == "e-puck"
     world("b.wbt", "Thymio2")

@@ -48,3 +48,18 @@ def test_the_view_closes_in_only_on_paths_that_keep_to_a_part_of_a_large_maze():
 def test_the_view_follows_a_robot_that_has_left_its_maze():
     left, _, side = view(hall(1), frames_at((0.5, 0.5), (2, 0.5)))
     assert left < 0 and left + side > 2
+
+
+def test_a_close_up_holds_the_walls_that_a_large_robot_follows():
+    left, _, _ = view(hall(20), frames_at((0.6, 1), (5, 1)))
+    assert left < 0
+
+
+def test_a_long_title_fits_over_its_panel():
+    frames = np.rec.fromrecords([[(0.5, 0.5, False, 0.0)] * 2], names="x,y,contact,reward")
+    tour = Tour(hall(1), "epuck_solidbox_two_arenas_r2022b (training)", frames)
+    figure = paths_figure([tour] * 4)
+    figure.draw_without_rendering()
+    first, second = (axes.title for axes in figure.axes[:2])
+    assert not first.get_window_extent().overlaps(second.get_window_extent())
+    assert first.get_text().startswith("epuck") and first.get_text().endswith("(training)")

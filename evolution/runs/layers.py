@@ -59,7 +59,7 @@ def _upgraded(values: dict[str, Any]) -> dict[str, Any]:
     if "judgment_nodes" in values:
         values = {"rich_nodes": False} | values
     if "patience" in values:  # a robot's run, which was only warned of unread objects
-        values = {"objects": ["*=ignore"], "corner_share": 0.0, "headway": 0.0} | values
+        values = {"objects": ["*=ignore"], "headway": 0.0} | values
     if values.get("robot") == "" and not values.get("from_policy"):
         values = values | {"robot": "khepera1"}  # whichever robot stands in its worlds
     return values

@@ -42,6 +42,7 @@ class AlgorithmEntry(NamedTuple):
     settings: type[Any]
     build: Callable[..., Algorithm[Any, Any]]  # from settings, a task and a generator
     needs: tuple[str, ...] = ("graphs",)
+    preset: str = ""  # that it trains in by default, where the task has one of this name
 
 
 class TaskEntry(NamedTuple):
@@ -58,7 +59,10 @@ _PATHS, _VALUES = ("graphs", "paths"), ("graphs", "paths", "values")
 
 ALGORITHMS = {
     "racing-pmbgnp": AlgorithmEntry(
-        "PMBGNP with racing and evolved values (the default)", RacingSettings, RacingPmbgnp
+        "PMBGNP with racing and evolved values (the default)",
+        RacingSettings,
+        RacingPmbgnp,
+        preset="training-corners",
     ),
     "gnp": AlgorithmEntry("Standard GNP: crossover and mutation", GnpSettings, Gnp),
     "pmbgnp": AlgorithmEntry("A model of links, from counts (ch. 2)", PmbgnpSettings, Pmbgnp),

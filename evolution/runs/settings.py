@@ -109,7 +109,7 @@ def resolve(
     """Let later layers override earlier ones, and presets fill in the rest. It runs no code."""
     layers = _with_given_policy(list(map(_with_constants, layers)))
     run = _run_settings(layers)
-    task = _task_settings(task_entry(run.task).settings, layers, bool(run.constants))
+    task = _task_settings(task_entry(run.task).settings, layers, run)
     algorithm = ALGORITHMS[run.algorithm].settings()
     known = list(Settings(run, task, algorithm).table())[1:]
     chosen: dict[str, Any] = {}
@@ -199,8 +199,9 @@ def _check_key(key: str, known: list[str], run: RunSettings) -> None:
     choice(key, "setting", known)
 
 
-def _task_settings(settings_type: Any, layers: Sequence[Layer], as_printed: bool) -> Any:
-    implied = settings_type.PRINTED_PRESET if as_printed else None
+def _task_settings(settings_type: Any, layers: Sequence[Layer], run: RunSettings) -> Any:
+    wanted = settings_type.PRINTED_PRESET if run.constants else ALGORITHMS[run.algorithm].preset
+    implied = wanted if wanted in settings_type.PRESETS else None
     task = _preset_defaults(settings_type, layers, implied)
     for layer in layers:
         with errors_from(layer.source):

@@ -86,11 +86,9 @@ PRESETS = {
         extra_noise=50.0,
         extra_idle=60.0,
         open_share=0.3,
-        corner_share=0.25,
     ),
     "open-floor": Conditions(open_share=1.0),
     "thesis": _THESIS,
 }
-PRESETS["training-near-wall"] = structs.replace(
-    PRESETS["training"], open_share=0.0, corner_share=0.0
-)
+PRESETS["training-near-wall"] = structs.replace(PRESETS["training"], open_share=0.0)
+PRESETS["training-corners"] = structs.replace(PRESETS["training"], corner_share=0.25)

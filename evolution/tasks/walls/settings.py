@@ -43,17 +43,10 @@ class WallPreset(NamedTuple):
     printed_nodes: bool = False  # whether nodes are those of Tables 3.1 and 3.2
 
 
+_TRAINING = {"contact_cost": 1.0, "patience": 110, "search_steps": 100, "headway": 4.0}
 WALL_PRESETS = {
-    "training": WallPreset(
-        {
-            "contact_cost": 1.0,
-            "contact_forfeit": 2.0,
-            "patience": 110,
-            "search_steps": 100,
-            "headway": 4.0,
-        },
-        reported_in="standard",
-    ),
+    "training": WallPreset(_TRAINING | {"contact_forfeit": 1.0}, reported_in="standard"),
+    "training-corners": WallPreset(_TRAINING | {"contact_forfeit": 2.0}, reported_in="standard"),
     "training-near-wall": WallPreset(
         {"contact_cost": 1.0, "contact_forfeit": 0.6, "patience": 42}, reported_in="standard"
     ),

@@ -43,7 +43,11 @@ def test_a_wall_follower_keeps_its_mazes_robot_and_trial(cli):
         cli("evolve", "--from=p.json", "--evaluations=1", "--set=steps=60", "--out=b").status == 0
     )
     stored = read_layer(Path("b/settings.toml")).values
-    assert (stored["preset"], stored["steps"], stored["slip_spread"]) == ("training", 60, 0.2)
+    assert (stored["preset"], stored["steps"], stored["slip_spread"]) == (
+        "training-corners",
+        60,
+        0.2,
+    )
     assert measured(cli, "b")["measured"].endswith("lab, room")
     assert cli("resume", "b", "--evaluations=2").status == 0
 

@@ -59,7 +59,7 @@ def _upgraded(values: dict[str, Any]) -> dict[str, Any]:
     if "judgment_nodes" in values:
         values = {"rich_nodes": False} | values
     if "patience" in values:  # a robot's run
-        values = {"corner_share": 0.0, "headway": 0.0} | values
+        values = {"headway": 0.0} | values
     if ".wbt" in str(values.get("mazes")).lower():  # whose unread objects drew only a warning
         values = {"objects": ["*=ignore"]} | values
     if values.get("robot") == "" and not values.get("from_policy"):

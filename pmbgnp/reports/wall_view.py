@@ -37,9 +37,7 @@ class WallView(View):
     def of_run(cls, task: WallFollowing, policy: StoredPolicy) -> Self:
         view, groups = cls(task, policy), [("unseen", task.unseen_mazes())]
         shipped = all(maze in TRAINING_MAZES for maze in task.settings.mazes)
-        groups.insert(
-            1 if shipped else 0, ("training", list(task.trials.mazes))
-        )
+        groups.insert(1 if shipped else 0, ("training", list(task.trials.mazes)))
         view._trials = replace(task.reported_trials, mazes=[m for _, each in groups for m in each])
         view._settings = task.settings.reported()
         view._groups = [group for group, mazes in groups for _ in mazes]

@@ -37,6 +37,7 @@ class WallView(View):
     def of_run(cls, task: WallFollowing, policy: StoredPolicy) -> Self:
         view, groups = cls(task, policy), [("unseen", task.unseen_mazes())]
         shipped = all(maze in TRAINING_MAZES for maze in task.settings.mazes)
+        # The user's own mazes come first, so that the animation is in one of them.
         groups.insert(1 if shipped else 0, ("training", list(task.trials.mazes)))
         view._trials = replace(task.reported_trials, mazes=[m for _, each in groups for m in each])
         view._settings = task.settings.reported()

@@ -48,9 +48,11 @@ class WallFollowing(GraphTask):
         self.trials = WallTrials(robot, mazes, settings, reward, settings.device, context.threads)
         self.reported_trials = replace(self.trials, conditions=settings.reported(), device="cpu")
         printed = WALL_PRESETS[settings.preset].printed_nodes
-        self.nodes = RobotNodes(robot, printed, context.rich_nodes, given)
+        # Whole moves never stop, creep or reverse, which a reward of one's own may pay for.
+        rich = context.rich_nodes and not settings.reward
+        self.nodes = RobotNodes(robot, printed, rich, given)
         self.signature = self.nodes.signature
-        if context.rich_nodes and not (printed or given or settings.reward):
+        if rich and not (printed or given):
             self.given_graph = self.nodes.first_graph(settings.side)
         self.distinct_trials = None if settings.noisy else len(mazes)
         self.ceiling = None if settings.reward else 1.0

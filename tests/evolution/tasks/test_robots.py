@@ -58,9 +58,9 @@ def test_racing_sets_both_wheels_unless_it_is_given_levels_for_one():
         outputs_a_node(action_levels=[3, 10], rich_nodes=True)
 
 
-def test_a_run_that_is_no_better_than_driving_in_circles_says_so():
-    search = new_search(robot="e-puck", algorithm="gnp", mazes="room", evaluations=1)
-    result = finish(search)._replace(estimate=Estimate(0.05, 0.001, 500))
+def test_a_run_that_is_no_better_than_driving_blindly_says_so():
+    search = new_search(mazes="room", evaluations=1)
+    result = finish(search)._replace(estimate=Estimate(0.005, 0.0001, 500))
     assert "learned nothing" in result.remark()
 
 

@@ -64,6 +64,8 @@ def _marks(line: str, posts: list[int], y: int, number: int) -> list[str]:
     marks = [whole[posts[0]]]
     for left, right in itertools.pairwise(posts):
         marks += [whole[left + 1 : right].strip().upper(), whole[right]]
+    if "." in marks[1 - y % 2 :: 2]:
+        raise InputError(f"line {number}: a dot marks a wall as unknown; draw it or leave it blank")
     at_post, between = ("[| ]", "[^|-]*") if y % 2 else ("[o+. ]", "-*")
     fits = all(re.fullmatch(between if x % 2 else at_post, mark) for x, mark in enumerate(marks))
     if not fits or whole[: posts[0]].strip() or len(whole) > posts[-1] + 1:

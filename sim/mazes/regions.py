@@ -15,6 +15,7 @@ MAX_OVERLAPS = 100_000  # pairs of obstacles that touch or cross
 _CRACK = 0.0005  # a narrower gap is shut: it is the rounding error of two walls meant to touch
 _OPEN_MARGIN = 0.5  # floor kept around the obstacles of an open world
 _ON_WALL = 1e-5  # a point this near a wall lies on it
+_MILLIMETRES = 150  # a larger span was probably not meant as metres
 _BATCH = 100  # obstacles whose overlaps are counted at once
 
 
@@ -39,9 +40,8 @@ def free_region(
     extents = np.vstack([bounds, shapely.bounds(strays).reshape(-1, 4)])
     span = (extents[:, 2:] - extents[:, :2]).max()
     if span > MAX_SPAN:
-        raise InputError(
-            f"is {span:g} m across and the limit is {MAX_SPAN} m; give metres, not millimetres"
-        )
+        advice = "; give metres, not millimetres" if span >= _MILLIMETRES else ""
+        raise InputError(f"is {span:g} m across and the limit is {MAX_SPAN} m{advice}")
     _refuse_tangle(obstacles)
     floor = arena or shapely.box(*(bounds[:2] - _OPEN_MARGIN), *(bounds[2:] + _OPEN_MARGIN))
     solid = shapely.disjoint_subset_union_all(obstacles)

@@ -20,10 +20,12 @@ from pmbgnp.common.errors import InputError, errors_from
 MAX_PIXELS = 25_000_000
 MAX_RUNS = 100_000  # unbroken stretches of free cells along the rows
 _UNKNOWN_GREY = 205  # what map savers write for a cell that was never seen
+_SPECK = 0.01  # a stretch under this share of the largest is not the floor
+_PEN = 0.5  # the share of the ground that a drawing's walls span, which its rooms take up
 
 
 def read_map(path: Path) -> dict[str, Any]:
-    """Give the map's largest connected stretch of free cells as a maze document."""
+    """Give one connected stretch of the map's free cells as a maze document."""
     table = _table(path)
     resolution = _number(table.get("resolution"), "resolution (metres a cell)", 0.001, 10)
     origin = documents.items(table.get("origin"), "origin (x, y, yaw)", 3, 3)
@@ -34,8 +36,9 @@ def read_map(path: Path) -> dict[str, Any]:
     labels, count = ndimage.label(_free(grey, table)[::-1])
     if not count:
         raise InputError("no cell of its image is free; check negate and free_thresh")
-    floor = _outline(labels == 1 + np.bincount(labels.ravel())[1:].argmax())
     axes = resolution * np.array([[math.cos(yaw), math.sin(yaw)], [-math.sin(yaw), math.cos(yaw)]])
+    column, row = np.floor(np.linalg.solve(axes.T, [-x, -y])).astype(int)
+    floor = _outline(labels == _floor_label(labels, row, column))
     arena, *obstacles = (
         (shapely.get_coordinates(ring)[:-1] @ axes + [x, y]).round(7).tolist()
         for ring in shapely.get_rings(floor)
@@ -101,6 +104,23 @@ def _free(grey: NDArray[np.uint8], table: dict[str, Any]) -> NDArray[np.bool_]:
     free = occupancy < _number(table.get("free_thresh", 0.196), "free_thresh", 0, 1)
     free[_UNKNOWN_GREY] = False  # which the usual threshold of ROS 2, 0.25, would call free
     return free[grey]
+
+
+def _floor_label(labels: NDArray[np.int32], row: int, column: int) -> int:
+    """Choose the stretch that holds that cell, or else the largest, but not a drawing's margin."""
+    sizes = np.bincount(labels.ravel())
+    sizes[0] = 0
+    margin, *others = np.unique(np.concatenate([*labels[[0, -1]], *labels.T[[0, -1]]]))
+    has_margin = margin and not others
+    if 0 <= row < labels.shape[0] and 0 <= column < labels.shape[1]:
+        held = labels[row, column]
+        if sizes[held] > _SPECK * sizes.max() and not (has_margin and held == margin):
+            return int(held)
+    if has_margin and len(sizes) > 2:
+        (drawing,) = ndimage.find_objects((labels == 0).view(np.uint8))
+        if sizes.sum() - sizes[margin] > _PEN * labels[drawing].size:
+            sizes[margin] = 0
+    return int(sizes.argmax())
 
 
 def _outline(cells: NDArray[np.bool_]) -> shapely.Polygon:

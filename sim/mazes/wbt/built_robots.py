@@ -10,8 +10,10 @@ import numpy as np
 from pmbgnp.common.errors import InputError, errors_from
 from pmbgnp.sim.mazes.wbt.robots import DrivenWheel, Vector, WorldRobot, ray_of, sensor_type
 from pmbgnp.sim.mazes.wbt.scene import SceneObject
+from pmbgnp.sim.mazes.wbt.syntax import WorldNode
 
 _ALIKE = 0.05  # the share by which two wheels may differ
+_JUMP = 1e-5  # metres over which a reading changes where two rows have one distance
 
 
 class BuiltMotor(NamedTuple):
@@ -123,16 +125,22 @@ def _body_radius(robot: WorldRobot) -> float:
     return float(np.hypot(points[:, 0], points[:, 1]).max())
 
 
+def _lookup_table(node: WorldNode) -> tuple[tuple[float, ...], ...]:
+    numbers = (
+        node.numbers("lookupTable") if "lookupTable" in node.fields else [0, 0, 0, 0.1, 1000, 0]
+    )
+    distances = numbers[::3]
+    if len(numbers) % 3 or len(set(distances)) < 2 or distances != sorted(distances):
+        raise InputError(f"{node}: lookupTable must have two or more rows, by rising distance")
+    rising = itertools.accumulate(distances, lambda last, this: max(this, last + _JUMP))
+    rows = zip(rising, numbers[1::3], numbers[2::3], strict=True)
+    return tuple(tuple(map(float, row)) for row in rows)
+
+
 def _sensor(sensor: SceneObject, robot: WorldRobot, axes: Vector) -> BuiltSensor:
     node = sensor.node
     x, y = (axes @ (sensor.at.origin - robot.middle)[:2]).round(6).tolist()
     ahead, aside = (axes @ ray_of(sensor)[:2]).round(9) + 0
-    numbers = (
-        node.numbers("lookupTable") if "lookupTable" in node.fields else [0, 0, 0, 0.1, 1000, 0]
-    )
-    rows = tuple(tuple(map(float, numbers[at : at + 3])) for at in range(0, len(numbers), 3))
-    if len(numbers) % 3 or len(rows) < 2 or any(b[0] <= a[0] for a, b in itertools.pairwise(rows)):
-        raise InputError(f"{node}: lookupTable must have two or more rows, by rising distance")
     return BuiltSensor(
         name=node.string("name", "distance sensor"),
         type=sensor_type(node),
@@ -140,7 +148,7 @@ def _sensor(sensor: SceneObject, robot: WorldRobot, axes: Vector) -> BuiltSensor
         y=y,
         heading=round(math.atan2(aside, ahead), 6),
         height=round(float(sensor.at.origin[2] - robot.extent[0]), 6),
-        lookup_table=rows,
+        lookup_table=_lookup_table(node),
         tilt=round(math.asin(ray_of(sensor)[2]), 6),
         rays=int(node.number("numberOfRays", 1)),
         aperture=node.number("aperture", 1.5708),

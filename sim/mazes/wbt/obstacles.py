@@ -54,7 +54,7 @@ class WorldSlicer:
             seen += shown
             missed = [outline for v, outlines in cuts if not outlines for outline in self._graze(v)]
             hidden += [Obstacle(outline, UNSEEN, solid) for outline in missed]
-        return seen + _uncovered(hidden, [each.outline for each in seen])
+        return seen + uncovered(hidden, [each.outline for each in seen])
 
     def _cut(self, volume: Volume) -> list[shapely.Polygon]:
         return volume.outlines(self.ground + self.heights.sensors, self._robot)
@@ -84,7 +84,7 @@ class WorldSlicer:
     def wall_reflectivity(self, arena: SceneFloor) -> Reflectivity | None:
         """Give that of an arena's walls, or None if the robot passes over or under them."""
         bottom = floor_height(arena) - self.ground
-        top = bottom + arena.node.number("wallHeight", 0.1)
+        top = bottom + arena.node.sizes("wallHeight", 0.1)[0]
         if top <= self.heights.lowest or bottom >= self.heights.top:
             return None
         if top <= self.heights.sensors:
@@ -123,12 +123,13 @@ def arena_walls(arena: SceneFloor, reflectivity: Reflectivity) -> list[Obstacle]
     """Outline an arena's walls, which stand outside its floor."""
     ring = shapely.get_coordinates(shapely.orient_polygons(floor_outline(arena)))
     sides = shapely.linestrings(np.stack([ring[:-1], ring[1:]], axis=1))
-    thickness = max(arena.node.number("wallThickness", 0.01), _TOLERANCE)
+    thickness = max(arena.node.sizes("wallThickness", 0.01)[0], _TOLERANCE)
     walls = shapely.buffer(sides, -thickness, single_sided=True)
     return [Obstacle(wall, reflectivity) for wall in walls]
 
 
-def _uncovered(hidden: list[Obstacle], seen: list[shapely.Polygon]) -> list[Obstacle]:
+def uncovered(hidden: list[Obstacle], seen: list[shapely.Polygon]) -> list[Obstacle]:
+    """Give those of the obstacles that reach beyond the outlines in `seen`."""
     tree = shapely.STRtree(seen)
 
     def is_covered(outline: shapely.Polygon) -> bool:

@@ -15,11 +15,11 @@ from pmbgnp.sim.mazes.reflectivity import FULL, UNSEEN, written_reflectivity
 from pmbgnp.sim.mazes.regions import MAX_SPAN, free_region
 from pmbgnp.sim.mazes.unread import UnreadKind
 from pmbgnp.sim.mazes.wbt.ground import Ground, find_ground, floor_outline, let_loose_objects_fall
-from pmbgnp.sim.mazes.wbt.obstacles import Obstacle, WorldSlicer, arena_walls
+from pmbgnp.sim.mazes.wbt.obstacles import Obstacle, WorldSlicer, arena_walls, uncovered
 from pmbgnp.sim.mazes.wbt.protos import load_world
 from pmbgnp.sim.mazes.wbt.robots import WorldRobot, sort_out_robots
 from pmbgnp.sim.mazes.wbt.scene import ARENAS, UnknownShape, WorldScene
-from pmbgnp.sim.mazes.wbt.stock_robots import DEFAULT_HEIGHTS, STOCK_HEIGHTS
+from pmbgnp.sim.mazes.wbt.stock_robots import DEFAULT_HEIGHTS, STOCK_HEIGHTS, TALL_HEIGHTS
 from pmbgnp.sim.mazes.wbt.syntax import WorldNode
 
 _POSTER = 0.002  # a shape within this of the arena's wall only decorates it
@@ -38,7 +38,8 @@ def read_world(path: Path, set_aside: Collection[str] = ()) -> dict[str, Any]:
     ground = find_ground(scene, robot)
     let_loose_objects_fall(scene, ground.height)
     place = shapely.points(robot.pose[:2]) if robot else None
-    slicer = WorldSlicer(ground.height, robot.heights if robot else DEFAULT_HEIGHTS, place)
+    heights = robot.heights if robot else None
+    slicer = WorldSlicer(ground.height, heights or DEFAULT_HEIGHTS, place)
     arena, walls = _enclosure(scene, ground, slicer, place)
     obstacles = _on_the_floor(slicer.obstacles(scene.objects, scene.unknown), arena) + walls
     if (
@@ -53,6 +54,11 @@ def read_world(path: Path, set_aside: Collection[str] = ()) -> dict[str, Any]:
     floor = arena.outline if arena else None
     slicer.note_unseen([each for each in obstacles if not floor or floor.intersects(each.outline)])
     slicer.notes["another robot, which is left out"] += [each.node for each in robots[1:]]
+    if robot and not heights:
+        met = WorldSlicer(ground.height, TALL_HEIGHTS, place).obstacles(scene.objects, [])
+        if uncovered(_on_the_floor(met, arena), [each.outline for each in obstacles]):
+            note = "its size is not known; a robot taller than a Khepera1 meets more than is read"
+            slicer.notes[note].append(robot.node)
     copies = [robot.node] if robot and robot.node.kind in STOCK_HEIGHTS else []
     slicer.notes["a local PROTO, read as the stock one of that name"] += [
         node for node in scene.local_copies + copies if node.why_unread

@@ -18,7 +18,13 @@ from pmbgnp.sim.mazes.wbt.scene import (
     WorldScene,
     unknown_shape,
 )
-from pmbgnp.sim.mazes.wbt.stock_robots import DEFAULT_HEIGHTS, STOCK_HEIGHTS, WHEELED, RobotHeights
+from pmbgnp.sim.mazes.wbt.stock_robots import (
+    DEFAULT_HEIGHTS,
+    EARLY_FACING_X,
+    STOCK_HEIGHTS,
+    WHEELED,
+    RobotHeights,
+)
 from pmbgnp.sim.mazes.wbt.syntax import WorldNode
 from pmbgnp.sim.mazes.wbt.volumes import Z_UP_TO_Y_UP
 
@@ -82,9 +88,10 @@ class WorldRobot:
         return min(treads or heights), max(heights)
 
     @property
-    def heights(self) -> RobotHeights:
+    def heights(self) -> RobotHeights | None:
+        """Those of its sensors and body, if they are known."""
         if not self.sensors:
-            return STOCK_HEIGHTS.get(self.node.kind, DEFAULT_HEIGHTS)
+            return STOCK_HEIGHTS.get(self.node.kind)
         floor, top = self.extent
         lowest = max([DEFAULT_HEIGHTS.lowest, *(wheel.radius / 5 for wheel in self.wheels)])
         rays = max(float(np.median([each.at.origin[2] for each in self.sensors])) - floor, lowest)
@@ -151,7 +158,8 @@ def _look_into(placed: SceneObject, scene: WorldScene) -> WorldRobot:
         for part in parts.objects
         if part.node.kind == "DistanceSensor" and abs(ray_of(part)[2]) < _LEVEL
     ]
-    usual = np.array([0.0, 1.0] if y_up else [1.0, 0.0])
+    early = node.kind in EARLY_FACING_X and scene.world.release >= EARLY_FACING_X[node.kind]
+    usual = np.array([0.0, 1.0] if y_up and not early else [1.0, 0.0])
     upright = Placement(at.axes / scale @ level.T, at.origin)
     return WorldRobot(node, upright, parts, wheels, sensors, _forward(wheels, sensors, usual))
 

@@ -33,7 +33,7 @@ _SOLIDS = re.compile(
 _JOINTS = ("HingeJoint", "Hinge2Joint", "BallJoint", "SliderJoint", "Slot")
 _BODILESS = re.compile(
     "WorldInfo|Viewpoint|Fog|(Textured)?Background(Light)?|(Point|Spot|Directional|Ceiling)Light"
-    "|Billboard|PointSet|IndexedLineSet|SolidReference|Ceiling|TrackWheel"
+    "|Billboard|PointSet|IndexedLineSet|SolidReference|Ceiling|TrackWheel|ObstacleAvoidanceBenchmark"
 )
 
 

@@ -26,8 +26,12 @@ STOCK_HEIGHTS = {
     "Thymio2": RobotHeights(0.0346, 0.005, 0.054),
     "Elisa3": RobotHeights(0.014, 0.003, 0.031),
     "Pioneer3dx": RobotHeights(0.2115, 0.02, 0.245, infra_red=False),
+    "Pioneer3at": RobotHeights(0.247, 0.022, 0.277, infra_red=False),
 }
 DEFAULT_HEIGHTS = STOCK_HEIGHTS["Khepera1"]
+TALL_HEIGHTS = STOCK_HEIGHTS["Pioneer3dx"]
+# The release from which a robot faces its own +x, where that is before R2022a.
+EARLY_FACING_X = {"Pioneer3at": "R2021b"}
 
 WHEELED = re.compile(
     r"(khepera|e-?puck|thymio|pioneer|elisa)[0-9a-z]{0,3}$|turtlebot|create$|hemisson|koala|rosbot"

@@ -84,6 +84,11 @@ class WorldNode:
     def number(self, field: str, default: float) -> float:
         return self.numbers(field, default)[0]
 
+    def sizes(self, field: str, *default: float) -> list[float]:
+        """Give a field that a stock PROTO resets to its default unless all of it is positive."""
+        numbers = self.numbers(field, *default)
+        return numbers if min(numbers) > 0 else list(default)
+
     def string(self, field: str, default: str) -> str:
         return str(self.values(field, str, (default,))[0])
 

@@ -145,7 +145,8 @@ def geometry(node: WorldNode, y_up: bool) -> Volume | str | None:
     """Give a geometry node's shape, or why that is not read; or None for any other node."""
     match node.kind:
         case "Box":
-            return box(node.numbers("size", 2, 2, 2))
+            size = node.numbers("size", 2, 2, 2)
+            return box(size if min(size) > 0 else (1, 1, 1))  # as Webots resets it
         case "IndexedFaceSet":
             return _mesh(node)
         case "ElevationGrid":
@@ -171,11 +172,11 @@ def geometry(node: WorldNode, y_up: bool) -> Volume | str | None:
 def floor_rim(node: WorldNode, y_up: bool) -> Points:
     """Give the rim of a Floor, or of the free floor inside an arena's walls."""
     if node.kind == "CircleArena":
-        rim = lathe([(node.number("radius", 1), 0)], subdivision(node, 48)).points
+        rim = lathe([(node.sizes("radius", 1)[0], 0)], subdivision(node, 48)).points
     elif node.kind == "Floor":
         rim = _CUBE[[0, 4, 6, 2]] * [*node.numbers("size", 10, 10), 0]
     else:
-        rim = _CUBE[[0, 4, 6, 2]] * [*node.numbers("floorSize", 1, 1), 0]
+        rim = _CUBE[[0, 4, 6, 2]] * [*node.sizes("floorSize", 1, 1), 0]
     return rim @ Z_UP_TO_Y_UP.T if y_up else rim
 
 

@@ -64,12 +64,23 @@ def test_a_ros_map(tmp_path, name, yaw, negate, bounds):
     assert [ring.bounds for ring in maze.space.interiors] == [pytest.approx(hole)]
 
 
+@pytest.mark.parametrize(("origin", "area"), [("0, 0", 70), ("-50, -50", 70), ("-11.5, -11.5", 20)])
+def test_the_floor_of_a_plan_is_a_room_and_not_its_margin(tmp_path, origin, area):
+    plan = np.pad(np.full((10, 10), 255, np.uint8), 1)
+    plan[:, 3] = 0
+    Image.fromarray(np.pad(plan, 10, constant_values=255)).save(tmp_path / "m.png")
+    (path := tmp_path / "m.yaml").write_text(f"image: m.png\nresolution: 1\norigin: [{origin}, 0]")
+    assert load_maze(str(path)).space.area == pytest.approx(area)
+
+
 @pytest.mark.parametrize(
     ("name", "text", "cause"),
     [
         ("m.sdf", "<sdf/>", "give a .json maze, a .wbt world, a micromouse text maze or a ROS"),
         ("m.txt", MOUSE.replace("|   |  ", "|  |   "), "line 4: its posts and walls do not line"),
         ("m.txt", MOUSE.replace("| S |       |\n", ""), "must alternate"),
+        ("m.txt", MOUSE.replace("|   |  ", "|   .  "), "line 4: a dot marks a wall as unknown"),
+        ("m.txt", MOUSE.replace("o   o---o", "o . o---o"), "line 5: a dot marks"),
         ("m.txt", MOUSE[:40], "line 1: rows of posts"),
         ("m.yaml", "a: [", "not valid YAML"),
         ("m.yaml", "robot: a", "is not a ROS map"),

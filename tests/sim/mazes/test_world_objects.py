@@ -59,6 +59,15 @@ def test_reflectivity_follows_the_appearance(world, appearance, factor):
         ("R2025a", "WoodenPallet { }", (0.6, 0.4), 0.288),
         ("R2025a", "Table { }", (0.5, 0.9), 0.04),
         ("R2019b", "Table { size 2 .7 1 }", (1, 0.5), 0.04),
+        ("R2025a", "Window { }", (0.1, 0.4), 0.16),
+        ("R2020a", "Window { size 2 2.4 .1 }", (1, 0.05), 0.2),
+        ("R2025a", "Window { bottomWallHeight 0 }", (0.025, 0.4), 0.04),
+        ("R2025a", "Panel { }", (0.025, 1.2), 0.06),
+        ("R2025a", 'Oven { type "microwave" }', (0.125, 0.264), 0.132),
+        ("R2025a", "Deer { scale .5 }", (0.215, 0.0675), 0.0064),
+        ("R2025a", "Wall { size 3 0 1 }", (0.1, 0.5), 0.2),
+        ("R2025a", "SolidBox { size 3 -1 1 }", (1, 1), 4),
+        ("R2025a", f"Solid {{ {shape('Box { size 3 3 0 }')} }}", (0.5, 0.5), 1),
         ("R2025a", "Sofa { }", (0.4, 0.8), 0.04),
         ("R2025a", "Sofa { } Pioneer3dx { translation 2 0 .1 }", (0.5, 0.9), 1.8),
         ("R2025a", "Ball { translation 0 0 1 radius .0145 }", (0.0145, 0.0145), 0.000657),
@@ -76,6 +85,10 @@ def test_every_stock_object_stands_on_the_floor_and_is_documented(world, kind):
     assert world(f"{kind} {{ }}")["obstacles"] and kind in (ROOT / "docs/worlds.md").read_text()
 
 
+def test_an_arenas_sizes_of_zero_are_reset(world):
+    assert world("RectangleArena { floorSize 3 0 wallHeight 0 }") == world("RectangleArena { }")
+
+
 def test_a_closed_mesh_round_the_robot_is_a_room(world):
     maze = world(f"Solid {{ {shape(CUBE)} }} Khepera1 {{ translation .05 .05 0 }}")
     assert len(maze["obstacles"]) == 4
@@ -85,7 +98,7 @@ def test_a_closed_mesh_round_the_robot_is_a_room(world):
     "body",
     [
         "Monitor { translation 0 0 .9 }",
-        "Fridge { translation 9 0 0 }",
+        "Barbecue { translation 9 0 0 }",
         "Robot { children [ Emitter { } ] supervisor TRUE }",
         f"Solid {{ {shape('ElevationGrid { xDimension 2 yDimension 2 height [0 0 0 0] }')} }}",
         "WoodenBox { translation 1e8 2e8 0.3 mass 1 }",
@@ -141,20 +154,22 @@ def test_walls_round_a_platform_leave_no_edge_to_warn_of(world):
 
 @pytest.fixture
 def kitchen(tmp_path):
-    fridges = "".join(f"Fridge {{ translation {x} 0 0 rotation 0 0 1 {QUARTER} }}" for x in (-1, 1))
-    return str(write(tmp_path / "kitchen.wbt", f"{ARENA}{fridges} Oven {{ }}"))
+    barbecues = "".join(
+        f"Barbecue {{ translation {x} 0 0 rotation 0 0 1 {QUARTER} }}" for x in (-1, 1)
+    )
+    return str(write(tmp_path / "kitchen.wbt", f"{ARENA}{barbecues} Stove {{ }}"))
 
 
 def test_unread_objects_stop_a_run_with_one_line_for_each_kind(refusal, kitchen):
     with pytest.warns(UserWarning) as caught:
         line = refusal("evolve", "--maze", kitchen, "--out", "run")
-    assert "Fridge, Oven" in line and not Path("run").exists()
+    assert "Barbecue, Stove" in line and not Path("run").exists()
     assert [" and 1 more" in str(each.message) for each in caught] == [True, False]
 
 
 @pytest.mark.parametrize(
     ("objects", "area"),
-    [(["*=ignore"], 8), (["fridge = 0.4 x 0.2", "*=ignore"], 7.84), (["*=0.2"], 7.9062)],
+    [(["*=ignore"], 8), (["barbecue = 0.4 x 0.2", "*=ignore"], 7.84), (["*=0.2"], 7.9062)],
 )
 def test_rules_ignore_a_kind_or_give_its_footprint(kitchen, objects, area):
     maze = load_maze(kitchen, objects=objects)
@@ -167,7 +182,9 @@ def test_a_rule_also_overrides_a_kind_that_is_read(tmp_path):
     assert len(load_maze(str(path), objects=["Ball=ignore"]).walls()) == 4
 
 
-@pytest.mark.parametrize("rule", ["Oven", "Oven=", "=ignore", "Oven=1x2x3", "Oven=nan", "Oven=300"])
+@pytest.mark.parametrize(
+    "rule", ["Stove", "Stove=", "=ignore", "Stove=1x2x3", "Stove=nan", "Stove=300"]
+)
 def test_a_bad_rule_is_told_the_forms(kitchen, rule):
     with pytest.raises(InputError, match="write Kind=ignore"):
         load_maze(kitchen, objects=[rule])
@@ -176,8 +193,8 @@ def test_a_bad_rule_is_told_the_forms(kitchen, rule):
 @pytest.mark.filterwarnings("ignore:.*not known")
 def test_unread_objects_are_shown_and_converted_and_still_stop_a_run(cli, refusal, kitchen):
     assert cli("maze", "show", kitchen, "--out", "k.svg").status == 0
-    assert "Fridge" in Path("k.svg").read_text()
-    assert cli("maze", "convert", kitchen, "k.json", "--object", "Oven=ignore").status == 0
+    assert "Barbecue" in Path("k.svg").read_text()
+    assert cli("maze", "convert", kitchen, "k.json", "--object", "Stove=ignore").status == 0
     (unread,) = json.loads(Path("k.json").read_text())["unread"]
     assert [place[:2] for place in unread["places"]] == [[-1, 0], [1, 0]]
-    assert "Fridge" in refusal("evaluate", "example", "--maze", "k.json")
+    assert "Barbecue" in refusal("evaluate", "example", "--maze", "k.json")

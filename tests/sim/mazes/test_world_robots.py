@@ -20,6 +20,7 @@ def wheel(name, y, x=-0.02, axis="0 1 0", radius=0.03):
         boundingObject Sphere {{ radius {radius} }} }} }}"""
 
 
+BALL = f"Solid {{ translation 1 0 .25 {shape('Sphere { radius .25 }')} }}"
 WHEELS = wheel("r", -0.05) + wheel("l", 0.05)
 
 
@@ -50,6 +51,30 @@ def test_the_front_is_where_the_wheels_drive_it(world):
     backwards = wheel("a", -0.05, axis="0 -1 0") + wheel("b", 0.05, axis="0 -1 0")
     x, y, heading = world(ARENA + robot(backwards))["start"]
     assert (x, y, abs(heading)) == pytest.approx((0.98, 0.5, 2 * QUARTER))
+
+
+def test_a_lookup_table_may_jump_at_one_distance(find):
+    sensor = "DistanceSensor { lookupTable [ 0 9 0, .1 5 0, .1 2 0, .2 0 0 ] }"
+    (built,) = describe_robot(find(robot(WHEELS + sensor))).sensors
+    distances, values, _ = zip(*built.lookup_table, strict=True)
+    assert distances == pytest.approx((0, 0.1, 0.10001, 0.2)) and values == (9, 5, 2, 0)
+
+
+def test_a_pioneer3at_meets_a_ball_at_its_own_height(world):
+    maze = world(ARENA.replace("}", "wallHeight 1 }") + BALL + "Pioneer3at { }")
+    assert maze["bounds"] == [pytest.approx((0.75, -0.25, 1.25, 0.25), abs=0.002)]
+    assert not maze["warnings"]
+
+
+def test_a_pioneer3at_faced_x_before_other_robots_did(world):
+    body = 'WorldInfo { coordinateSystem "NUE" } RectangleArena { wallHeight 1 } Pioneer3at { }'
+    assert world(body, "R2021b")["start"] == [0, 0, 0]
+
+
+def test_a_robot_of_unknown_size_draws_a_warning_only_if_its_height_matters(world):
+    assert not world(ARENA + "Wall { translation 1 0 0 } Rosbot { }")["warnings"]
+    (warning,) = world(ARENA + BALL + "Rosbot { }")["warnings"]
+    assert "Rosbot: its size is not known" in warning
 
 
 def test_a_mirrored_motor_runs_backwards(find):

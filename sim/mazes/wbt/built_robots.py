@@ -10,6 +10,7 @@ import numpy as np
 from pmbgnp.common.errors import InputError, errors_from
 from pmbgnp.sim.mazes.wbt.robots import DrivenWheel, Vector, WorldRobot, ray_of, sensor_type
 from pmbgnp.sim.mazes.wbt.scene import SceneObject
+from pmbgnp.sim.mazes.wbt.stock_robots import STOCK_HEIGHTS
 from pmbgnp.sim.mazes.wbt.syntax import WorldNode
 
 _ALIKE = 0.05  # the share by which two wheels may differ
@@ -53,7 +54,8 @@ def describe_robot(robot: WorldRobot) -> BuiltRobot:
     """Describe a differential drive with range sensors, and refuse anything else."""
     with errors_from(f"{robot.node} cannot be modelled"):
         if robot.stock_kind:
-            raise InputError(robot.node.why_unread or "no profile describes this stock robot")
+            why = "" if robot.stock_kind in STOCK_HEIGHTS else robot.node.why_unread
+            raise InputError(why or "no profile describes this stock robot")
         axes = np.array([robot.forward, [-robot.forward[1], robot.forward[0]]])
         left, right = _wheel_pair(robot, axes)
         sensors = tuple(_sensor(each, robot, axes) for each in robot.sensors)

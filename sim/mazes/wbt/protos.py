@@ -1,5 +1,6 @@
 """A world with its local PROTOs filled in. No script is run and no address is fetched."""
 
+import itertools
 from dataclasses import replace
 from pathlib import Path, PureWindowsPath
 from typing import Any, NamedTuple
@@ -65,6 +66,20 @@ def _declared(file: WorldFile, path: Path) -> dict[str, Path | None]:
     }
 
 
+def _linked(values: list[Any], fields: dict[str, list[Any]]) -> list[Any]:
+    """Put the fields' values in the place of the links to them."""
+    first = values[0]
+    if len(values) == 1 and first.axis is None:
+        return fields[first.name]
+    # Among other values a link stands for one, so that nested PROTOs cannot multiply a list.
+    return [
+        next(itertools.islice(fields[each.name], each.axis or 0, None), None)
+        if isinstance(each, FieldLink)
+        else each
+        for each in values
+    ]
+
+
 class _ProtoLibrary:
     def __init__(self, folder: Path) -> None:
         # Before R2022b nothing was declared, and Webots searched the project's protos folder.
@@ -111,10 +126,10 @@ class _ProtoLibrary:
         for name, values in fields.items():
             if holds_nodes(values):
                 filled[name] = [self.fill(child, scope, depth + 1) for child in values]
-            elif not isinstance(values[0], FieldLink):
+            elif FieldLink not in map(type, values):
                 filled[name] = values
-            elif values[0].name in scope.fields:
-                filled[name] = scope.fields[values[0].name]
+            elif all(each.name in scope.fields for each in values if isinstance(each, FieldLink)):
+                filled[name] = _linked(values, scope.fields)
         return filled
 
     def _existing(self, declared: Path) -> Path | None:

@@ -31,6 +31,7 @@ from pmbgnp.sim.mazes.wbt.volumes import Z_UP_TO_Y_UP
 Vector = NDArray[np.float64]
 
 _LEVEL = 0.7  # the largest sine of the tilt of an axle or a ray that counts as level
+_PARALLEL = 0.6  # the least cosine between two wheels that drive the same way
 _SAME_HEIGHT = 0.01
 _IDLE = (["<none>"], ["void"], [""])
 
@@ -204,7 +205,8 @@ def _forward(wheels: list[DrivenWheel], sensors: list[SceneObject], usual: Vecto
     """Give the way that its wheels drive it. Its sensors decide where the wheels do not."""
     rays = np.array([ray_of(sensor)[:2] for sensor in sensors]).reshape(-1, 2)
     looks = rays.sum(axis=0)
-    if not wheels:
+    crosswise = any(abs(wheel.drives @ wheels[0].drives) < _PARALLEL for wheel in wheels)
+    if not wheels or (crosswise and len(wheels) > 2):  # omni wheels drive it any way
         clear = np.linalg.norm(looks) > len(rays) / 2
         return _unit(looks) if clear else usual
     drives = np.mean([wheel.drives for wheel in wheels], axis=0)

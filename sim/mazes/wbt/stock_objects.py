@@ -260,6 +260,7 @@ STOCK_OBJECTS = {
         old_lift=None,
         reflectivity=lambda node: _own_appearance(node, "primaryAppearance"),
     ),
+    "BunchOfSunFlowers": StockObject("objects/plants", lambda _: [cylinder(0.1, 0, 0.648)]),
     "PottedTree": StockObject(
         "objects/plants", lambda _: [cylinder(0.17, 0, 0.275), cylinder(0.04, 0.25, 0.71)]
     ),

@@ -16,10 +16,11 @@ _NUMBER = r"[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?(?![^\s,{}\[\]\"#])"
 _ALLOWED_VALUES = r"\s*\{(?:[^{}]|\{[^{}]*+\})*+\}"
 _GRAMMAR = rf"""
 start: (_item | proto)*
-_item: node | use | group | link | WORD | NUMBERS | STRING | SCRIPT
+_item: node | use | group | link | insertion | WORD | NUMBERS | STRING | SCRIPT
 node: [DEF WORD] WORD _OPEN_NODE _item* CLOSE_NODE
 use: "USE" WORD
 link: "IS" WORD
+insertion: INSERTION
 group: OPEN_LIST _item* CLOSE_LIST
 proto: interface _OPEN_NODE node CLOSE_NODE
 interface: "PROTO" WORD OPEN_LIST (_FIELD _item+)* CLOSE_LIST
@@ -30,6 +31,7 @@ CLOSE_NODE: "}}"
 OPEN_LIST: "["
 CLOSE_LIST: "]"
 _FIELD.3: /(?:field|[a-z3]{{3,11}}Field)\s+[SM]F\w+(?:{_ALLOWED_VALUES})?/
+INSERTION.4: /%[<{{]=\s*fields\.\w+\.value(?:\.[xyz])?\s*[>}}]%/
 SCRIPT.3: /%[<{{]/
 NUMBERS.2: /{_NUMBER}(?:[\s,]+{_NUMBER})*+/
 STRING: /"(?:[^"\\\n]|\\.)*+"/
@@ -114,9 +116,10 @@ def holds_nodes(values: list[Any]) -> bool:
 
 
 class FieldLink(NamedTuple):
-    """The value `IS name`, which stands for a field of the PROTO round it."""
+    """`IS name` or `%<= fields.name.value >%`, which stand for a field of the PROTO round them."""
 
     name: str
+    axis: int | None = None  # if it stands only for the field's x, y or z
 
 
 class ProtoDefinition(NamedTuple):
@@ -248,6 +251,14 @@ class _TreeBuilder(Transformer[Token, Any]):
     def link(self, items: list[Any]) -> _Values:
         (name,) = items
         return _Values(name.line, [FieldLink(str(name))], name.end_pos)
+
+    def insertion(self, items: list[Any]) -> _Values:
+        (token,) = items
+        if self.definition is None:
+            self.script(token)
+        _, name, _, *axis = re.findall(r"\w+", token)
+        link = FieldLink(name, "xyz".index(axis[0]) if axis else None)
+        return _Values(token.line, [link], token.end_pos)
 
     def group(self, items: list[Any]) -> _Values:
         values = [value for item in items[1:-1] for value in _values(item)]

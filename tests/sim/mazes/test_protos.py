@@ -58,6 +58,7 @@ def test_a_copy_beside_its_companions_is_the_same_maze(tmp_path, protos):
     [
         ("PROTO Odd [ ] { Solid { translation %<= 1 >% 0 0 } }", "Odd.proto holds a script"),
         ("PROTO Odd [ ] { %{ local a = '\"' }% Solid { } }", "Odd.proto holds a script"),
+        ("PROTO Odd [ ] { Box { size %<= fields.a.value * 2 >% 1 1 } }", "holds a script"),
         ("PROTO Odd [ ] { Solid {", "Odd.proto: line 2: the file ends too soon"),
         (None, "Odd.proto is missing"),
     ],
@@ -78,6 +79,19 @@ def test_a_rule_names_a_local_proto_as_the_world_does(tmp_path, protos):
 def test_an_address_is_not_taken_for_a_local_file_of_its_name(world, protos):
     maze = world(f'EXTERNPROTO "https://example.org/Pair.proto" {ARENA} Pair {{ }}')
     assert not maze["obstacles"] and maze["unread"][0]["kind"] == "Pair"
+
+
+@pytest.mark.parametrize("insert", ["%<= fields.{} >%", "%{{=fields.{}}}%"])
+def test_a_template_that_only_inserts_fields_is_filled_in(world, protos, insert):
+    size = f".1 {insert.format('length.value')} {insert.format('other.value.y')}"
+    fields = "field SFFloat length 1 field SFVec3f other 0 2 0"
+    write(
+        protos / "Bar.proto",
+        f"PROTO Bar [ {fields} ] {{ Shape {{ geometry Box {{ size {size} }} }} }}",
+    )
+    assert world("Bar { length .4 }")["bounds"] == [(-0.05, -0.2, 0.05, 0.2)]
+    with pytest.raises(InputError, match="only stand in the body of a PROTO"):
+        world(f"Wall {{ size {size} }}")
 
 
 def test_a_scripted_copy_of_a_stock_proto_keeps_its_own_defaults(world, protos):

@@ -77,6 +77,16 @@ def test_a_robot_of_unknown_size_draws_a_warning_only_if_its_height_matters(worl
     assert "Rosbot: its size is not known" in warning
 
 
+def test_omni_wheels_leave_the_front_to_the_sensors(find):
+    corners = [(x, y) for x in (-0.05, 0.05) for y in (-0.05, 0.05)]
+    wheels = "".join(
+        wheel("w", y, x, f"{x} {y} 0").replace(f"{x} 0 0", f"{x} {y} 0") for x, y in corners
+    )
+    sensor = f"DistanceSensor {{ rotation 0 0 1 {QUARTER} }}"
+    found = find(robot(wheels + sensor))
+    assert len(found.wheels) == 4 and found.pose[2] == pytest.approx(QUARTER)
+
+
 def test_a_mirrored_motor_runs_backwards(find):
     built = describe_robot(
         find(robot(wheel("r", -0.05, axis="0 -1 0") + wheel("l", 0.05) + SENSORS))

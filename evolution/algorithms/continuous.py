@@ -32,7 +32,7 @@ class Gaussians(ValueModel[Settings], ABC):
     def start(self) -> None:
         settings, layout, count = self.settings, self.layout, self.settings.population_size
         pairs = zip(layout.variables, layout.values, strict=True)  # a named choice keeps its value
-        self.low, high = np.array([(v.low, v.high) if v.grid else (x, x) for v, x in pairs]).T
+        self.low, high = np.array([v.finite_range if v.grid else (x, x) for v, x in pairs]).T
         self.span = high - self.low
         evenly = (layout.values - self.low) / np.where(self.span > 0, self.span, 1)
         self.means = layout.positions.copy() if settings.value_grid else evenly

@@ -43,6 +43,11 @@ class Variable:
         return cls(name, 0, numbers[-1], numbers, (), tuple(choices))
 
     @property
+    def finite_range(self) -> tuple[float, float]:
+        """Its range; or, where that has no end, the range of its grid."""
+        return (self.low, self.high) if np.isfinite(self.high) else (self.grid[0], self.grid[-1])
+
+    @property
     def signal(self) -> Signal:
         return Signal(self.name, self.low, self.high, self.choices)
 

@@ -47,22 +47,22 @@ def _speeds_of(turn: float) -> tuple[float, float]:
 class RobotNodes:
     """The kinds of node in a search, which always include those of a `given` policy.
 
-    The thesis's test one sensor or set one wheel. `rich` ones also test derived inputs, and set
-    both wheels.
+    The thesis's test one sensor or set one wheel. Rich ones also test `derived` inputs, and make
+    whole `moves`.
     """
 
     def __init__(
-        self, robot: Robot, printed: bool, rich: bool, given: StoredPolicy | None = None
+        self, robot: Robot, printed: bool, derived: bool, moves: bool, given: StoredPolicy | None
     ) -> None:
         self._robot = robot
-        self._derived = _merged(given.derived if given else (), robot, rich and not printed)
+        self._derived = _merged(given.derived if given else (), robot, derived)
         own_nodes = given.nodes if given else ()
-        self._moves = rich and not printed and _is_quick(robot) and all(map(_is_move, own_nodes))
+        self._moves = moves and _is_quick(robot) and all(map(_is_move, own_nodes))
         tested = [inputs.sensor_variable(sensor, robot) for sensor in robot.sensors]
         if printed and robot.band is None:
             tested = [replace(each, levels=inputs.PRINTED_THRESHOLDS) for each in tested]
-        for derived in self._derived:
-            tested.append(inputs.derived_variable(derived, tested))
+        for each in self._derived:
+            tested.append(inputs.derived_variable(each, tested))
         self.signature = Signature(
             tuple(tested),
             (_MOVE,) if self._moves else _WHEELS,

@@ -49,10 +49,10 @@ class WallFollowing(GraphTask):
         self.reported_trials = replace(self.trials, conditions=settings.reported(), device="cpu")
         printed = WALL_PRESETS[settings.preset].printed_nodes
         # Whole moves never stop, creep or reverse, which a reward of one's own may pay for.
-        rich = context.rich_nodes and not settings.reward
-        self.nodes = RobotNodes(robot, printed, rich, given)
+        rich = context.rich_nodes and not printed
+        self.nodes = RobotNodes(robot, printed, rich, rich and not settings.reward, given)
         self.signature = self.nodes.signature
-        if rich and not (printed or given):
+        if rich and not given:
             self.given_graph = self.nodes.first_graph(settings.side)
         self.distinct_trials = None if settings.noisy else len(mazes)
         self.ceiling = None if settings.reward else 1.0

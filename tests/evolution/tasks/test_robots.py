@@ -146,3 +146,8 @@ def test_the_first_graph_finds_a_wall_from_anywhere(robot):
     task = new_search(robot=robot, mazes="room", preset="open-floor").task
     frames = task.trials.simulator().trace(task.nodes.programs(task.given_graph), seeds(100))[0]
     assert (frames["reward"] > 0).any(axis=1).mean() > 0.95 and task.users_graph is None
+
+
+def test_values_without_a_grid_stay_finite_on_derived_inputs():
+    search = new_search(algorithm="pbilc", rich_nodes=True, value_grid=False, mazes="room")
+    assert np.isfinite(search.algorithm.ask().graphs["value"]).all()

@@ -11,14 +11,14 @@ from pmbgnp.common.jit import _CheckedFiles
 from tests.helpers import ROOT
 
 PROBE = """
-from pmbgnp.controllers.gnp_controller.runtime.robot import MAX_CURVE_POINTS
+from pmbgnp.controllers.gnp_controller.runtime.graph import STEP_TIME
 from pmbgnp.evolution.own import OWN
 from pmbgnp.common.jit import kernel
 from pmbgnp.sim.inner.callee import callee
 
 @kernel
 def probe():
-    return OWN + callee() + (MAX_CURVE_POINTS < 0)
+    return OWN + callee() + (STEP_TIME < 0)
 """
 CALLEE = "from pmbgnp.common.jit import inlined\n@inlined\ndef callee():\n    return 20\n"
 
@@ -62,7 +62,7 @@ def test_an_upgrade_never_runs_stale_code(site):
     for name, old, new, expected in [
         ("evolution/own.py", "100", "300", 320),
         ("sim/inner/callee.py", "20", "40", 340),
-        ("controllers/gnp_controller/runtime/robot.py", "POINTS = 64", "POINTS = -1", 341),
+        ("controllers/gnp_controller/runtime/graph.py", "STEP_TIME = 5", "STEP_TIME = -1", 341),
     ]:
         before = (site / name).stat()
         (site / name).write_text((site / name).read_text().replace(old, new))

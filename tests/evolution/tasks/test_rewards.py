@@ -73,7 +73,8 @@ def test_functions_of_one_name_do_not_stand_in_for_each_other(tmp_path):
     ahead, back = (lambda a, b, seen, hit: a + b), (lambda a, b, seen, hit: -a - b)
     values = {"mazes": "room", "preset": "standard", "steps": 20, "evaluations": 3000}
     pmbgnp.evolve(reward=ahead, out=tmp_path, **values)
-    assert pmbgnp.evolve(reward=back, **values).policy.controller()([0] * 8)[0] <= 0
+    control = pmbgnp.evolve(reward=back, **values).policy.controller()
+    assert np.mean([control([0] * 8) for _ in range(20)]) < -5
     with pytest.raises(pmbgnp.InputError, match="pass that object again"):
         pmbgnp.resume(tmp_path, evaluations=6000)
     with pytest.raises(pmbgnp.InputError, match="another reward"):

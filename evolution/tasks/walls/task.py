@@ -31,6 +31,7 @@ from pmbgnp.sim.robot.simulator import Programs, Simulator
 
 REPORTED_TRIALS = 500  # in each maze
 SUCCESS = 0.7  # a stand-in, since the thesis does not say what counts as one
+_SCREENING_SEEDS = np.arange(48, dtype=np.uint64)
 _TRIALS_A_FAULT = 1_000  # at most, in each maze
 
 
@@ -68,6 +69,16 @@ class WallFollowing(GraphTask):
 
     def prepare(self) -> None:
         _ = self._simulator
+        first = self.given_graph if self.users_graph is None else None
+        if first is not None and self.settings.reward and not self._beats_constants(first):
+            self.given_graph = None  # finding walls is of no use to this reward
+
+    def _beats_constants(self, graph: Graphs) -> bool:
+        own, constants = (
+            self._simulator.run(self.nodes.programs(each), _SCREENING_SEEDS, False).outcomes
+            for each in (graph, self.constant_programs())
+        )
+        return bool(own["reward"].mean() > constants["reward"].mean(axis=1).max())
 
     def in_own_units(self, score: float) -> float:
         return self.trials.reward.in_own_units(score)

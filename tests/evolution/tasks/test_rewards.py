@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 
 import pmbgnp
+from pmbgnp.api.policy import arguments
+from pmbgnp.evolution.runs.settings import resolve
 from pmbgnp.sim.mazes.maze import parse_maze
 from pmbgnp.sim.robot.conditions import PRESETS
 from pmbgnp.sim.robot.own_reward import compile_reward
@@ -80,3 +82,11 @@ def test_functions_of_one_name_do_not_stand_in_for_each_other(tmp_path):
     with pytest.raises(pmbgnp.InputError, match="another reward"):
         pmbgnp.resume(tmp_path, reward=back, evaluations=6000)
     assert pmbgnp.resume(tmp_path, reward=ahead, evaluations=6000).fitness > 15
+
+
+def test_only_a_reward_that_pays_for_finding_walls_starts_from_the_graph_that_finds_them():
+    rewards = wall_reward(1, 0), lambda left, right, seen, hit: -left - right
+    tasks = [
+        resolve([arguments({"reward": each, "mazes": "room"})]).build_task() for each in rewards
+    ]
+    assert [task.given_graph is not None for task in tasks] == [True, False]

@@ -11,10 +11,11 @@ from pmbgnp.controllers.gnp_controller.runtime.robot import (
     load_robot,
     robot_names,
 )
+from pmbgnp.sim.mazes.files import is_world_file
 
 
 def is_world(reference: object) -> bool:
-    return isinstance(reference, str) and reference.lower().endswith(".wbt")
+    return isinstance(reference, str) and is_world_file(Path(reference))
 
 
 def robot_named(reference: str) -> Robot:

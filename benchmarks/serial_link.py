@@ -18,7 +18,7 @@ from pmbgnp.controllers.gnp_controller.runtime.policy_file import load_policy
 from pmbgnp.controllers.gnp_controller.runtime.robot import load_robot
 from pmbgnp.controllers.khepera_serial.session import run_policy
 from pmbgnp.controllers.khepera_serial.signals import StopRequest
-from pmbgnp.evolution.tasks.walls.trials import WallTrials
+from pmbgnp.evolution.tasks.robots.trials import WallTrials
 from pmbgnp.khepera.calibration import calibrated, survey
 from pmbgnp.sim.mazes.maze import HELD_OUT_MAZES, load_maze
 from pmbgnp.sim.robot.conditions import Conditions

@@ -24,9 +24,9 @@ from pmbgnp.evolution.algorithms.sarsa import Sarsa, SarsaSettings
 from pmbgnp.evolution.algorithms.xedp import Xedp, XedpSettings
 from pmbgnp.evolution.tasks import expressions, gym, own
 from pmbgnp.evolution.tasks.base import BaseTask, Context
+from pmbgnp.evolution.tasks.robots.settings import WallSettings
+from pmbgnp.evolution.tasks.robots.task import WallFollowing
 from pmbgnp.evolution.tasks.tileworld import Tileworld, TileworldSettings
-from pmbgnp.evolution.tasks.walls.settings import WallSettings
-from pmbgnp.evolution.tasks.walls.task import WallFollowing
 
 # What an algorithm may need of a task. Every task can score trees.
 FEATURES = {

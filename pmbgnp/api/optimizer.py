@@ -35,8 +35,10 @@ class _CountingController(Controller):
         super().__init__(table, [each.signal.first_value for each in signature.actions])
         self.visits = [0] * len(table.links)
 
-    def __call__(self, inputs: Sequence[float]) -> tuple[float, ...]:
-        outputs = super().__call__(inputs)
+    def __call__(
+        self, inputs: Sequence[float], pose: Sequence[float] | None = None
+    ) -> tuple[float, ...]:
+        outputs = super().__call__(inputs, pose)
         for branch in self.passed:
             self.visits[branch] += 1
         return outputs

@@ -1,13 +1,14 @@
 """A policy of any task, for Python programs."""
 
 import html
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from pmbgnp.bundle import policy_path
 from pmbgnp.common.files import write_atomically
+from pmbgnp.controllers.gnp_controller.runtime.graph import Controller
 from pmbgnp.controllers.gnp_controller.runtime.policy import StoredPolicy
 from pmbgnp.controllers.gnp_controller.runtime.policy_file import policy_text
 from pmbgnp.evolution.runs.layers import Layer, normal_keys
@@ -30,9 +31,12 @@ class Policy:
         self._stored, self._source = stored, source
         self.task = stored.task
 
-    def controller(self) -> Callable[[Sequence[float]], tuple[float, ...]]:
-        """Start a fresh run of the policy: call it with each step's inputs to get the outputs."""
-        return self._stored.controller()
+    def controller(self, goal: Sequence[float] | None = None) -> Controller:
+        """Start a fresh run of the policy: call it with each step's inputs to get the outputs.
+
+        One that seeks a `goal`, (x, y), takes the pose too: `control(readings, (x, y, heading))`.
+        """
+        return self._stored.controller(goal)
 
     def evaluate(
         self,

@@ -4,7 +4,7 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
-from pmbgnp.evolution.tasks.walls.faults import FAULTS
+from pmbgnp.evolution.tasks.robots.faults import FAULTS
 from pmbgnp.figures.canvas import INK, REWARDED
 
 

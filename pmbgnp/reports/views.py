@@ -4,8 +4,8 @@ import numpy as np
 
 from pmbgnp.evolution.tasks.base import BaseTask
 from pmbgnp.evolution.tasks.expressions import KozaWall
+from pmbgnp.evolution.tasks.robots.task import WallFollowing
 from pmbgnp.evolution.tasks.tileworld import Tileworld, programs_of
-from pmbgnp.evolution.tasks.walls.task import WallFollowing
 from pmbgnp.figures import benchmarks
 from pmbgnp.figures.canvas import render
 from pmbgnp.reports.view import View

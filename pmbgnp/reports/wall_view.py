@@ -11,8 +11,8 @@ from pmbgnp.controllers.gnp_controller.runtime.policy import StoredPolicy
 from pmbgnp.controllers.gnp_controller.runtime.robot import Robot
 from pmbgnp.controllers.gnp_controller.runtime.sensors import Sensor
 from pmbgnp.evolution.tasks.base import fresh_seeds
-from pmbgnp.evolution.tasks.walls.task import REPORTED_TRIALS, WallFollowing, describe
-from pmbgnp.evolution.tasks.walls.trials import Measurement, combine
+from pmbgnp.evolution.tasks.robots.task import REPORTED_TRIALS, WallFollowing, describe
+from pmbgnp.evolution.tasks.robots.trials import Measurement, combine
 from pmbgnp.figures import mazes as maze_figures
 from pmbgnp.figures.animation import animation
 from pmbgnp.figures.canvas import render

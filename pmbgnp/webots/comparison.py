@@ -17,7 +17,7 @@ from pmbgnp.controllers.gnp_controller.runtime.webots_scoring import MAX_PATH_ST
 from pmbgnp.evolution.runs.layers import flag_layers
 from pmbgnp.evolution.runs.opening import task_of
 from pmbgnp.evolution.tasks.base import fresh_seeds
-from pmbgnp.evolution.tasks.walls.task import WallFollowing
+from pmbgnp.evolution.tasks.robots.task import WallFollowing
 from pmbgnp.sim.mazes.maze import THESIS_MAZE, Maze, load_maze
 from pmbgnp.sim.robot.conditions import PRESETS
 from pmbgnp.sim.robot.simulator import Programs, Simulator

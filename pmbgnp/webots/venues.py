@@ -17,8 +17,8 @@ from pmbgnp.controllers.gnp_controller.runtime.robot import Robot
 from pmbgnp.controllers.gnp_controller.runtime.webots_fitting import model_of
 from pmbgnp.evolution.runs.layers import read_layer
 from pmbgnp.evolution.runs.remembering import POLICY, SETTINGS
-from pmbgnp.evolution.tasks.walls.settings import MazeEntry, is_own_maze
-from pmbgnp.evolution.tasks.walls.task import maze_of
+from pmbgnp.evolution.tasks.robots.settings import MazeEntry, is_own_maze
+from pmbgnp.evolution.tasks.robots.task import maze_of
 from pmbgnp.sim.mazes.files import is_world_file
 from pmbgnp.sim.mazes.maze import Maze
 from pmbgnp.sim.mazes.regions import ring_edges

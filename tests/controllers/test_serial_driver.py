@@ -16,7 +16,7 @@ from pmbgnp.controllers.gnp_controller.runtime.robot import load_robot, parse_ro
 from pmbgnp.controllers.khepera_serial.khepera import STILL_MOVING
 from pmbgnp.controllers.khepera_serial.link import RobotError
 from pmbgnp.controllers.khepera_serial.signals import StopRequest
-from pmbgnp.evolution.tasks.walls.trials import WallTrials
+from pmbgnp.evolution.tasks.robots.trials import WallTrials
 from pmbgnp.khepera.calibration import calibrated, survey
 from pmbgnp.sim.mazes.maze import load_maze
 from pmbgnp.sim.robot.conditions import Conditions

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any, NamedTuple, Sequence
 
-from .derived import Derived
+from .derived import GOAL_KINDS, Derived, Offset
+from .errors import InputError
+from .goals import goal_offset, has_arrived
 
 STEP_TIME = 5  # time units that end a step (thesis 2.2.2)
 
@@ -46,23 +49,55 @@ def step(table: GraphTable, at: int, inputs: Any, outputs: Any, passed: list[int
 class Controller:
     """A running graph. Call it with a step's inputs, and it gives the outputs.
 
-    An output keeps the type of its first value, so that a choice is a whole number.
+    An output keeps the type of its first value, so that a choice is a whole number. A graph that
+    seeks a goal needs the pose (x, y, heading) too. With an `arrival` distance, it gives its first
+    outputs for good once it has arrived.
     """
 
     def __init__(
-        self, table: GraphTable, first_outputs: Sequence[float], derived: Sequence[Derived] = ()
+        self,
+        table: GraphTable,
+        first_outputs: Sequence[float],
+        derived: Sequence[Derived] = (),
+        goal: Sequence[float] | None = None,
+        arrival: float = 0.0,
     ) -> None:
         self._table, self._at = table, table.start
-        self._outputs, self._types = list(first_outputs), list(map(type, first_outputs))
-        self._derived, self._derived_values = derived, [0.0] * len(derived)
+        self._first_outputs, self._outputs = tuple(first_outputs), list(first_outputs)
+        self._derived, self._derived_values = derived, [each.first_value for each in derived]
+        self._goal, self._arrival, self._nearest = None, arrival, math.inf
+        if arrival or any(each.kind in GOAL_KINDS for each in derived):
+            self._goal = _finite(goal, 2, "this policy needs a goal, as (x, y)")
         self.passed: list[int] = []  # the branches of the last step
+        self.arrived = False
 
-    def __call__(self, inputs: Sequence[float]) -> tuple[float, ...]:
+    def __call__(
+        self, inputs: Sequence[float], pose: Sequence[float] | None = None
+    ) -> tuple[float, ...]:
         values, self.passed = list(inputs), []
         if len(values) + len(self._derived) != len(self._table.answers):
             raise ValueError("there must be one value for each input")
+        goal = self._locate(self._goal, pose) if self._goal else (0.0, 0.0)
+        if self.arrived:
+            return self._first_outputs
         for derived, before in zip(self._derived, self._derived_values):
-            values.append(derived.value(values, before))
+            values.append(derived.value(values, before, goal))
         self._derived_values = values[len(inputs) :]
         self._at = step(self._table, self._at, values, self._outputs, self.passed)
-        return tuple(kind(value) for kind, value in zip(self._types, self._outputs))
+        return tuple(type(first)(now) for first, now in zip(self._first_outputs, self._outputs))
+
+    def _locate(self, goal: Sequence[float], pose: Sequence[float] | None) -> Offset:
+        """Give the goal's offset, and note whether the robot has arrived."""
+        x, y, heading = _finite(pose, 3, "this policy needs the pose, as (x, y, heading)")
+        offset = goal_offset(goal[0] - x, goal[1] - y, math.cos(heading), math.sin(heading))
+        distance = math.hypot(*offset)
+        if self._arrival and has_arrived(distance, self._nearest, self._arrival):
+            self.arrived = True
+        self._nearest = min(self._nearest, distance)
+        return offset
+
+
+def _finite(values: Sequence[float] | None, count: int, need: str) -> tuple[float, ...]:
+    if values is None or len(values) != count or not all(map(math.isfinite, values)):
+        raise InputError(need if values is None else f"{need}, and not {values}")
+    return tuple(map(float, values))

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import reprlib
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Sequence
 
-from .derived import Derived
+from .derived import GOAL_KINDS, Derived
 from .errors import InputError
 from .graph import Controller, GraphTable
 from .robot import MAX_SPEED, WHEELS, Robot, load_robot
@@ -51,6 +51,7 @@ class StoredPolicy:
     outputs: tuple[Signal, ...] = ()
     nodes: tuple[Node, ...] = ()
     start: int = 0  # a place in `nodes`
+    arrival: float = 0.0  # metres from its goal, within which a robot stops; 0 if it has none
     tree: Any = None  # a symbol, or a list of a function and its arguments
     settings: dict[str, Any] = field(default_factory=dict)  # the task's, with users' own worlds
     made_for: Robot | None = None
@@ -134,13 +135,26 @@ class StoredPolicy:
             self.start,
         )
 
-    def controller(self) -> Controller:
+    @property
+    def needs_goal(self) -> bool:
+        """Whether its controller must be given a goal, and the pose in each step."""
+        return bool(self.arrival) or any(each.kind in GOAL_KINDS for each in self.derived)
+
+    @property
+    def reads_ground(self) -> bool:
+        """Whether its inputs go on, after the robot's range sensors, with its ground sensors."""
+        return len(self.inputs) > len(self.robot.sensors)
+
+    def controller(self, goal: Sequence[float] | None = None) -> Controller:
         """Start a fresh run of the graph."""
-        return Controller(self.table(), [each.first_value for each in self.outputs], self.derived)
+        first_outputs = [each.first_value for each in self.outputs]
+        return Controller(self.table(), first_outputs, self.derived, goal, self.arrival)
 
 
-def sensor_signals(robot: Robot) -> tuple[Signal, ...]:
-    return tuple(Signal(sensor.name, sensor.low, sensor.high) for sensor in robot.sensors)
+def sensor_signals(robot: Robot, ground: bool = False) -> tuple[Signal, ...]:
+    """Give a robot's range sensors as inputs, and after them its ground sensors if asked."""
+    ranges = tuple(Signal(each.name, each.low, each.high) for each in robot.sensors)
+    return ranges + tuple(Signal(each.name, each.low, each.high) for each in robot.ground) * ground
 
 
 WHEEL_SIGNALS = tuple(Signal(f"{wheel} wheel", -MAX_SPEED, MAX_SPEED) for wheel in WHEELS)

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Sequence
 
-from .derived import KINDS, Derived
+from .derived import KINDS, SOURCELESS_KINDS, Derived
 from .documents import check_version, choice, fields, items, number, read_json, text, whole
 from .errors import InputError, errors_from
 from .files import json_text
@@ -38,17 +38,19 @@ def parse_policy(document: Any) -> StoredPolicy:
         choice(table.get("form", TREE_FORM), "form", [TREE_FORM])
         return replace(_bare_policy(table), tree=_tree(table["tree"], MAX_TREE_DEPTH))
     required = ("task", "inputs", "outputs", "start", "nodes")
-    table = fields(document, required, (*_ABOUT, "derived", "robot"))
+    table = fields(document, required, (*_ABOUT, "derived", "robot", "arrival"))
     choice(table.get("form", GRAPH_FORM), "form", [GRAPH_FORM])
     inputs, outputs = (_signals(table[key], key) for key in ("inputs", "outputs"))
-    policy = replace(_bare_policy(table), inputs=inputs, outputs=outputs)
+    arrival = number(table.get("arrival", 0), "arrival (metres)", 0, 1000)
+    policy = replace(_bare_policy(table), inputs=inputs, outputs=outputs, arrival=arrival)
     for entry in items(table.get("derived", []), "derived", 0, MAX_SIGNALS):
         with errors_from(f"entry {len(policy.derived) + 1} of derived"):
             policy = replace(policy, derived=(*policy.derived, _derived(entry, policy.testable)))
     if "robot" in table:
         with errors_from("robot"):
             policy = replace(policy, made_for=parse_robot(table["robot"]))
-        if len(inputs) != len(policy.robot.sensors) or outputs != WHEEL_SIGNALS:
+        ranges, ground = len(policy.robot.sensors), len(policy.robot.ground)
+        if len(inputs) not in (ranges, ranges + ground) or outputs != WHEEL_SIGNALS:
             raise InputError(
                 "a robot's policy has an input for each sensor, in their order, and the outputs "
                 "'left wheel' and 'right wheel', from -10 to 10"
@@ -112,24 +114,28 @@ def place_of(value: Any, what: str, names: Sequence[str]) -> int:
 
 
 def _derived(entry: Any, earlier: Sequence[Signal]) -> Derived:
-    table = fields(entry, ("name",), (*KINDS, *_SIGNS))
+    table = fields(entry, ("name",), (*KINDS, *_SIGNS, "is"))
+    names, name = [each.name for each in earlier], text(table["name"], "name")
+    _places([*names, name])
+    if "is" in table:
+        return Derived(name, choice(fields(table, ("name", "is"))["is"], "is", SOURCELESS_KINDS))
     kind = next((kind for kind in KINDS if kind in table), None)
     if kind is None:
-        raise InputError(f"needs one of {', '.join(KINDS)}")
+        raise InputError(f"needs one of {', '.join(KINDS)}, is")
     bound = "at_most" if "at_most" in table else "at_least"
     fields(table, ("name", kind, *[bound] * (kind == "steps_since")))
     level = _SIGNS[bound] * number(table.get(bound, 0), bound, -_LARGEST, _LARGEST)
     if kind == "steps_since":
         terms = [(table[kind], _SIGNS[bound])]
+    elif kind == "lowest":
+        terms = [(table[kind], 1)]
     elif kind == "sum":
         terms = _pairs(table[kind], kind)
     else:
         terms = [(name, 1) for name in items(table[kind], kind, 1, MAX_SIGNALS)]
-    names = [each.name for each in earlier]
-    sources = tuple(place_of(name, "input", names) for name, _ in terms)
+    sources = tuple(place_of(source, "input", names) for source, _ in terms)
     weights = tuple(number(weight, "a weight", -_LARGEST, _LARGEST) for _, weight in terms)
-    _places([*names, text(table["name"], "name")])
-    return Derived(text(table["name"], "name"), kind, sources, weights, level)
+    return Derived(name, kind, sources, weights, level)
 
 
 def _pairs(value: Any, what: str) -> list[tuple[Any, Any]]:
@@ -215,6 +221,8 @@ def policy_text(policy: StoredPolicy) -> str:
             start=policy.nodes[policy.start].id,
             nodes=[_node_entry(node, policy, policy.testable) for node in policy.nodes],
         )
+        if policy.arrival:
+            document["arrival"] = policy.arrival
     else:
         document.update(form=TREE_FORM, tree=policy.tree)
     document.update(origin=policy.origin, settings=policy.settings)
@@ -231,6 +239,10 @@ def _signal_entry(signal: Signal) -> dict[str, Any]:
 def _derived_entry(derived: Derived, names: Sequence[str]) -> dict[str, Any]:
     name, kind, sources, weights, level = derived
     terms = [names[source] for source in sources]
+    if kind in SOURCELESS_KINDS:
+        return {"name": name, "is": kind}
+    if kind == "lowest":
+        return {"name": name, kind: terms[0]}
     if kind == "steps_since":
         bound = "at_least" if weights[0] > 0 else "at_most"
         return {"name": name, kind: terms[0], bound: weights[0] * level}

@@ -11,6 +11,7 @@ from typing import Any, Sequence
 from .documents import check_version, choice, fields, items, number, read_json, text
 from .errors import InputError, errors_from
 from .files import json_text
+from .ground import MAX_GROUND_SENSORS, GroundSensor, parse_ground_sensor
 from .sensors import INFRA_RED, KHEPERA_RANGE, MAX_SENSORS, SHARED_KEYS, Sensor, parse_sensor
 from .webots_model import WebotsModel, parse_webots_model
 
@@ -49,6 +50,7 @@ class Robot:
     band: tuple[float, float] | None  # the gaps to a wall that pay; None tests the readings
     webots: WebotsModel | None
     sensors: tuple[Sensor, ...]
+    ground: tuple[GroundSensor, ...] = ()  # from left to right
 
     @property
     def sensor_names(self) -> list[str]:
@@ -77,7 +79,7 @@ class Robot:
         return dict(json.loads(json.dumps(document)))  # with lists, which its reader needs
 
     def to_json(self) -> str:
-        return json_text(self.to_document(), rows="sensors")
+        return json_text(self.to_document(), rows="sensors ground")
 
 
 def robot_names() -> list[str]:
@@ -101,7 +103,7 @@ def parse_robot(document: Any) -> Robot:
     if isinstance(document, str):
         return _shipped(document)
     check_version(document, FORMAT_VERSION)
-    optional = (*_OPTIONAL, "noise_scale", "maze_scale", "band", "webots", *SHARED_KEYS)
+    optional = (*_OPTIONAL, "noise_scale", "maze_scale", "band", "webots", "ground", *SHARED_KEYS)
     table = _upgraded(fields(document, _REQUIRED, optional))
     radius = number(table["radius"], "radius (metres)", 0.01, 2)
     step_length = number(table["step_length"], "step_length (seconds)", 0.001, 1)
@@ -129,6 +131,7 @@ def parse_robot(document: Any) -> Robot:
         band=None if band is None else parse_band(band),
         webots=webots,
         sensors=sensors,
+        ground=_parse_ground(table, radius),
     )
     # Short steps are what keep the simulated robot from jumping a wall.
     if MAX_SPEED * robot.speed_unit * step_length > min(radius, robot.track) / 2:
@@ -168,6 +171,12 @@ def _parse_sensors(table: dict[str, Any], radius: float) -> tuple[Sensor, ...]:
             if sensors.setdefault(sensor.name.strip().lower(), sensor) is not sensor:
                 raise InputError(f"the name '{sensor.name}' is used twice")
     return tuple(sensors.values())
+
+
+def _parse_ground(table: dict[str, Any], radius: float) -> tuple[GroundSensor, ...]:
+    entries = items(table.get("ground", []), "ground", 0, MAX_GROUND_SENSORS)
+    with errors_from("a ground sensor"):
+        return tuple(parse_ground_sensor(entry, radius) for entry in entries)
 
 
 def _upgraded(table: dict[str, Any]) -> dict[str, Any]:

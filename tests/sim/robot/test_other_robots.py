@@ -100,7 +100,8 @@ def test_episodes_give_the_derived_inputs():
     for _ in range(40):
         values = episodes.inputs[0].tolist()
         expected = [
-            each.value(values, old) for each, old in zip(policy.derived, before, strict=True)
+            each.value(values, old, (0, 0))
+            for each, old in zip(policy.derived, before, strict=True)
         ]
         assert values[8:] == pytest.approx(expected, abs=1e-3)
         before = expected

@@ -18,7 +18,7 @@ from pmbgnp.controllers.gnp_controller.runtime.policy import (
 from pmbgnp.controllers.gnp_controller.runtime.robot import MAX_SPEED, Robot
 from pmbgnp.evolution.programs import conversion
 from pmbgnp.evolution.programs.graphs import Graphs, Signature, Variable
-from pmbgnp.evolution.tasks.walls import inputs
+from pmbgnp.evolution.tasks.robots import inputs
 from pmbgnp.sim.robot.programs import KEEP, make_judgment, make_move
 from pmbgnp.sim.robot.records import NODE
 from pmbgnp.sim.robot.simulator import Programs

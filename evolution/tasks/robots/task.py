@@ -13,11 +13,11 @@ from pmbgnp.controllers.gnp_controller.runtime.policy import StoredPolicy
 from pmbgnp.controllers.gnp_controller.runtime.robot import Robot
 from pmbgnp.evolution.programs.graphs import Floats, Graphs
 from pmbgnp.evolution.tasks.base import Context, Estimate, GraphTask, Scores, Seeds
-from pmbgnp.evolution.tasks.walls.faults import fitness_under_faults
-from pmbgnp.evolution.tasks.walls.nodes import RobotNodes
-from pmbgnp.evolution.tasks.walls.robots import robot_for, robot_named
-from pmbgnp.evolution.tasks.walls.settings import WALL_PRESETS, MazeEntry, WallSettings
-from pmbgnp.evolution.tasks.walls.trials import WallTrials, combine
+from pmbgnp.evolution.tasks.robots.faults import fitness_under_faults
+from pmbgnp.evolution.tasks.robots.nodes import RobotNodes
+from pmbgnp.evolution.tasks.robots.profiles import robot_for, robot_named
+from pmbgnp.evolution.tasks.robots.settings import WALL_PRESETS, MazeEntry, WallSettings
+from pmbgnp.evolution.tasks.robots.trials import WallTrials, combine
 from pmbgnp.sim.mazes.maze import (
     HELD_OUT_MAZES,
     Maze,

@@ -9,7 +9,7 @@ from msgspec import structs
 
 from pmbgnp.controllers.gnp_controller.runtime.robot import Robot
 from pmbgnp.controllers.gnp_controller.runtime.sensors import INFRA_RED
-from pmbgnp.evolution.tasks.walls.trials import WallTrials
+from pmbgnp.evolution.tasks.robots.trials import WallTrials
 from pmbgnp.sim.robot.simulator import Programs
 
 

@@ -9,8 +9,8 @@ from msgspec import Meta, structs
 from pmbgnp.common.documents import choice
 from pmbgnp.controllers.gnp_controller.runtime.policy_file import load_policy
 from pmbgnp.controllers.gnp_controller.runtime.robot import is_robot_file
+from pmbgnp.evolution.tasks.robots import profiles
 from pmbgnp.evolution.tasks.settings import TaskSettings
-from pmbgnp.evolution.tasks.walls import robots
 from pmbgnp.sim.mazes.maze import HELD_OUT_MAZES, THESIS_MAZE, TRAINING_MAZES, is_maze_file
 from pmbgnp.sim.robot.conditions import PRESETS, REWARD_KEYS, Conditions
 
@@ -98,7 +98,7 @@ class WallSettings(Conditions, TaskSettings, frozen=True, kw_only=True):
     def for_training(self) -> Self:
         if self.robot or self.from_policy:
             return self
-        return structs.replace(self, robot=robots.reference_in_worlds(self.mazes))
+        return structs.replace(self, robot=profiles.reference_in_worlds(self.mazes))
 
     def budget(self, usual: int) -> int:
         return 5 * usual if self.device == "cuda" else usual  # where each graph gets more trials
@@ -107,7 +107,7 @@ class WallSettings(Conditions, TaskSettings, frozen=True, kw_only=True):
         """Give its traits. Noise is the preset's, so that a sweep over it changes nothing else."""
         noise = "noisy" if PRESETS[self.preset].noisy else "noiseless"
         given = load_policy(Path(self.from_policy)) if self.from_policy else None
-        robot = robots.robot_for(given, self.robot) if given else robots.robot_named(self.robot)
+        robot = profiles.robot_for(given, self.robot) if given else profiles.robot_named(self.robot)
         scale = ["khepera-scale"] * (robot.band is None)
         return [noise, f"{self.steps}-steps", self.device, *scale]
 
@@ -117,7 +117,7 @@ class WallSettings(Conditions, TaskSettings, frozen=True, kw_only=True):
         )
         robot = (
             change(self.robot)
-            if is_robot_file(self.robot) or robots.is_world(self.robot)
+            if is_robot_file(self.robot) or profiles.is_world(self.robot)
             else self.robot
         )
         return TaskSettings.map_files(structs.replace(self, mazes=mazes, robot=robot), change)

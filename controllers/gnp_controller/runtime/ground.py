@@ -1,0 +1,49 @@
+"""A sensor that looks down at the floor, and its entry in a profile."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+from .curves import Curve
+from .documents import fields, items, number, text
+from .errors import InputError
+
+MAX_GROUND_SENSORS = 8
+_MAX_POINTS, _LARGEST = 64, 10**9
+
+
+@dataclass(frozen=True)
+class GroundSensor:
+    """Reads the floor's brightness at one point of the robot's frame: x forward, y to the left."""
+
+    name: str
+    x: float
+    y: float
+    curve: Curve  # the reading by brightness, from 0 for black to 1 for white
+    noise: float  # a reading's deviation
+
+    @property
+    def low(self) -> float:
+        return min(0.0, *(reading for _, reading in self.curve))
+
+    @property
+    def high(self) -> float:
+        return max(reading for _, reading in self.curve)
+
+
+def parse_ground_sensor(entry: Any, radius: float) -> GroundSensor:
+    table = fields(entry, ("name", "x", "y", "curve"), ("noise",))
+    x, y = (number(table[axis], f"{axis} (metres)", -radius, radius) for axis in "xy")
+    if math.hypot(x, y) > radius * 1.000001:
+        raise InputError("lies outside the body")
+    rows = items(table["curve"], "curve", 2, _MAX_POINTS)
+    curve = tuple(
+        (number(brightness, "brightness", 0, 1), number(reading, "reading", -_LARGEST, _LARGEST))
+        for brightness, reading in (items(row, "a point of curve", 2, 2) for row in rows)
+    )
+    if any(later[0] <= earlier[0] for earlier, later in zip(curve, curve[1:])):
+        raise InputError("along curve the brightness must rise")
+    noise = number(table.get("noise", 0), "noise", 0, _LARGEST)
+    return GroundSensor(text(table["name"], "name"), x, y, curve, noise)

@@ -9,10 +9,10 @@ from typing import Literal
 
 import numpy as np
 
-from pmbgnp.evolution.algorithms.base import Share
 from pmbgnp.evolution.algorithms.continuous import ContinuousSettings, Gaussians
 from pmbgnp.evolution.algorithms.model_based import Evidence, ModelBased
 from pmbgnp.evolution.algorithms.rpmbgnp import ReinforcedLinks
+from pmbgnp.evolution.algorithms.settings import Share
 from pmbgnp.evolution.models import temporal
 from pmbgnp.evolution.programs.graphs import Floats, Ints
 from pmbgnp.sim.paths import Paths

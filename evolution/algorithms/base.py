@@ -3,10 +3,9 @@
 import json
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from typing import Annotated, Any, Generic, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
-from msgspec import Meta
 from numpy.typing import NDArray
 
 from pmbgnp.evolution.algorithms.problems import Problem
@@ -16,9 +15,6 @@ from pmbgnp.evolution.tasks.base import Scores, Seeds, fresh_seeds
 
 CANDIDATES = 16  # the leading programs, kept for choosing the export
 
-Share = Annotated[float, Meta(ge=0, le=1)]
-Count = Annotated[int, Meta(ge=1, le=10_000)]
-Trials = Annotated[int, Meta(ge=1, le=10_000)]
 Settings = TypeVar("Settings")
 State = TypeVar("State")
 
@@ -41,7 +37,7 @@ class Generation(NamedTuple):
 
     best: float
     mean: float
-    measures: tuple[float, ...] = ()  # those that the algorithm names
+    measures: tuple[float, ...] = ()  # one for each of the algorithm's `columns`
 
 
 class Part(Generic[Settings]):
@@ -75,6 +71,11 @@ class Algorithm(ABC, Generic[Settings, State]):
         self.state = self._start()
         self._first_seed = int(fresh_seeds(1, rng)[0])
 
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """The names of all that it logs for a generation, beside the scores."""
+        return self.measures
+
     def ask(self) -> Request:
         graphs, trials = self._ask()
         seeds = self.seeds(self.task.distinct_trials or trials)
@@ -92,20 +93,34 @@ class Algorithm(ABC, Generic[Settings, State]):
         return np.arange(self._first_seed, self._first_seed + count, dtype=np.uint64)
 
     def save(self) -> dict[str, NDArray[Any]]:
-        state = {f"state.{name}": np.asarray(getattr(owner, name)) for owner, name in self._saved()}
+        state = {key: np.asarray(getattr(*place)) for key, place in self._saved().items()}
         generator = np.array(json.dumps(self.rng.bit_generator.state))
         return {**state, "generator": generator, "first_seed": np.array(self._first_seed)}
 
     def restore(self, saved: Mapping[str, NDArray[Any]]) -> None:
-        for owner, name in self._saved():
-            value = saved[f"state.{name}"]
+        for key, (owner, name) in self._saved().items():
+            value = saved[key]
             setattr(owner, name, value if value.ndim else value.item())
         self.rng.bit_generator.state = json.loads(saved["generator"].item())
         self._first_seed = int(saved["first_seed"])
 
-    def _saved(self) -> list[tuple[object, str]]:
-        of_parts = [(part, name) for part in self.parts for name in part.saved]
-        return [*((self.state, name) for name in vars(self.state)), *of_parts]
+    def _saved(self) -> dict[str, tuple[object, str]]:
+        """Give each key of a checkpoint with the object and the attribute that it holds."""
+        of_state = {f"state.{name}": (self.state, name) for name in vars(self.state)}
+        of_parts = {
+            f"part{number}.{name}": (part, name)
+            for number, part in enumerate(self.parts)
+            for name in part.saved
+        }
+        return {**of_state, **of_parts}
+
+    def _logged(self) -> tuple[float, ...]:
+        """Give the values of `columns`."""
+        return self._measure()
+
+    def _measure(self) -> tuple[float, ...]:
+        """Give the values of `measures`."""
+        return ()
 
     @abstractmethod
     def candidates(self) -> Graphs:

@@ -8,9 +8,9 @@ from typing import Annotated, Any
 import numpy as np
 from msgspec import Meta
 
-from pmbgnp.evolution.algorithms.base import Share
 from pmbgnp.evolution.algorithms.model_based import Evidence, ModelBased, ModelSettings
 from pmbgnp.evolution.algorithms.pmbgnp import CountedLinks, TransitionWeight
+from pmbgnp.evolution.algorithms.settings import Share
 from pmbgnp.evolution.models import links
 from pmbgnp.evolution.programs.graphs import Floats
 

@@ -5,11 +5,11 @@ from typing import TypeVar
 
 import numpy as np
 
-from pmbgnp.evolution.algorithms.base import Share
 from pmbgnp.evolution.algorithms.model_based import Evidence, ValueModel
 from pmbgnp.evolution.algorithms.rpmbgnp import ReinforcedSettings
+from pmbgnp.evolution.algorithms.settings import Share
 from pmbgnp.evolution.models.draws import draw_positions
-from pmbgnp.evolution.programs.graphs import Floats, Ints
+from pmbgnp.evolution.programs.graphs import Floats
 
 
 class ContinuousSettings(ReinforcedSettings, frozen=True, kw_only=True):
@@ -41,10 +41,10 @@ class Gaussians(ValueModel[Settings], ABC):
         self.positions = draw_positions(self.means, self.deviations, count, self.rng)
         self.positions[0] = self.means  # as in a given graph
 
-    def values(self, which: Ints | slice) -> Floats:
+    def values(self, positions: Floats) -> Floats:
         if self.settings.value_grid:
-            return self.layout.grid_values(self.positions[which])
-        return np.asarray(self.low + self.span * self.positions[which])
+            return self.layout.grid_values(positions)
+        return np.asarray(self.low + self.span * positions)
 
     def renew(self, evidence: Evidence, count: int) -> None:
         means, deviations = self.updated(evidence)

@@ -5,9 +5,9 @@ from typing import Any, TypeVar
 import numpy as np
 
 from pmbgnp.common.errors import InputError
-from pmbgnp.evolution.algorithms.base import Share
 from pmbgnp.evolution.algorithms.generational import Modelled, TreeGenerational, TreeSettings
 from pmbgnp.evolution.algorithms.selection import Ranking
+from pmbgnp.evolution.algorithms.settings import Share
 from pmbgnp.evolution.models import trees
 from pmbgnp.evolution.models.links import smooth
 from pmbgnp.evolution.programs.graphs import Ints

@@ -5,9 +5,10 @@ With `used_only`, the "simplified operators" of Li et al. (IEEE Access, 2018).
 
 import numpy as np
 
-from pmbgnp.evolution.algorithms.base import Count, Share
-from pmbgnp.evolution.algorithms.generational import GraphGenerational, GraphSettings, Population
+from pmbgnp.evolution.algorithms.generational import GraphGenerational, GraphSettings
+from pmbgnp.evolution.algorithms.raced import Population
 from pmbgnp.evolution.algorithms.selection import Ranking, tournaments
+from pmbgnp.evolution.algorithms.settings import Count, Share
 from pmbgnp.evolution.programs.graphs import Ints
 
 

@@ -4,10 +4,10 @@ from typing import Literal
 
 import numpy as np
 
-from pmbgnp.evolution.algorithms.base import Count, Share
 from pmbgnp.evolution.algorithms.model_based import Evidence, ModelBased
 from pmbgnp.evolution.algorithms.pmbgnp import CountedLinks, PmbgnpSettings
 from pmbgnp.evolution.algorithms.rpmbgnp import learn_q
+from pmbgnp.evolution.algorithms.settings import Count, Share
 from pmbgnp.evolution.models import links
 from pmbgnp.evolution.programs.graphs import Floats, Ints
 

@@ -4,9 +4,10 @@ from typing import Any, Literal
 
 import numpy as np
 
-from pmbgnp.evolution.algorithms.base import Count, Share
-from pmbgnp.evolution.algorithms.generational import Population, TreeGenerational, TreeSettings
+from pmbgnp.evolution.algorithms.generational import TreeGenerational, TreeSettings
+from pmbgnp.evolution.algorithms.raced import Population
 from pmbgnp.evolution.algorithms.selection import Ranking, tournaments
+from pmbgnp.evolution.algorithms.settings import Count, Share
 from pmbgnp.evolution.models import trees
 from pmbgnp.evolution.programs.graphs import Ints
 

@@ -6,11 +6,12 @@ import numpy as np
 from msgspec import Meta
 
 from pmbgnp.common.errors import InputError
-from pmbgnp.evolution.algorithms.base import Count, Share, best_first
+from pmbgnp.evolution.algorithms.base import best_first
 from pmbgnp.evolution.algorithms.generational import Elites, Modelled
 from pmbgnp.evolution.algorithms.model_based import ModelBased
 from pmbgnp.evolution.algorithms.pmbgnp import CountedLinks, PmbgnpSettings
 from pmbgnp.evolution.algorithms.selection import Ranking, tournaments
+from pmbgnp.evolution.algorithms.settings import Count, Share
 from pmbgnp.evolution.models import links
 from pmbgnp.evolution.programs.graphs import Floats, Ints
 
@@ -31,6 +32,7 @@ class HybridSettings(PmbgnpSettings, frozen=True, kw_only=True):
             raise InputError(f"population_size must be at least elites + populations, {least}")
         if 2 * self.crossover_pairs > self.populations:
             raise InputError(f"crossover_pairs may be at most {self.populations // 2}")
+        super().__post_init__()
 
 
 class HybridPmbgnp(ModelBased[HybridSettings]):
@@ -59,7 +61,8 @@ class HybridPmbgnp(ModelBased[HybridSettings]):
         members = np.empty_like(state.members)
         for group, each in enumerate(groups):
             elites = state.members[each.order[: len(range(group, self.settings.elites, count))]]
-            offspring = self.links.sample(state.model[group], len(each.order) - len(elites))
+            lacking = len(members[group::count]) - len(elites)
+            offspring = self.links.sample(state.model[group], lacking)
             members[group::count] = np.concatenate([elites, self._legal(offspring)])
         return members
 

@@ -4,10 +4,13 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple, TypeVar, cast
 
-from pmbgnp.evolution.algorithms.base import Part, Share
+import numpy as np
+
+from pmbgnp.evolution.algorithms.base import Part
 from pmbgnp.evolution.algorithms.generational import GraphGenerational, GraphSettings, Modelled
 from pmbgnp.evolution.algorithms.problems import PathProblem
 from pmbgnp.evolution.algorithms.selection import Ranking, truncation
+from pmbgnp.evolution.algorithms.settings import Share
 from pmbgnp.evolution.models import links
 from pmbgnp.evolution.programs.graphs import Floats, Graphs, Ints
 from pmbgnp.sim.paths import Paths
@@ -50,7 +53,10 @@ class LinkModel(Part[Settings], ABC):
 class ValueModel(Part[Settings]):
     """The members' thresholds and speeds. This base keeps those of the layout."""
 
-    def values(self, which: Ints | slice) -> Floats | None:
+    def start(self) -> None:
+        self.positions: Floats = np.zeros((self.settings.population_size, 0))
+
+    def values(self, positions: Floats) -> Floats | None:
         return None
 
     def watch(self, batch: Ints, links: Ints, paths: Paths) -> None:
@@ -72,10 +78,14 @@ class ModelBased(GraphGenerational[Settings, Modelled]):
         self.values = self.value_model(self.settings, self.layout, self.rng)
         self.parts = self.links, self.values
         self.counting, self.measures = self.links.needs_visits, ("sum_o", *self.links.measures)
-        return Modelled(self._first_members(), model=self.layout.uniform_model)
+        return Modelled(self._first_members(), model=self.layout.prior(self.settings.given_share))
 
-    def programs(self, which: Ints | slice) -> Graphs:
-        return self.layout.graphs(self.state.members[which], self.values.values(which))
+    @property
+    def positions(self) -> Floats:
+        return self.values.positions
+
+    def _decoded(self, members: Ints, positions: Floats) -> Graphs:
+        return self.layout.graphs(members, self.values.values(positions))
 
     def _offspring(self, ranking: Ranking, count: int) -> Ints:
         evidence = self._evidence(ranking)

@@ -7,9 +7,9 @@ from typing import Annotated
 import numpy as np
 from msgspec import Meta
 
-from pmbgnp.evolution.algorithms.base import Share
 from pmbgnp.evolution.algorithms.generational import Modelled, TreeGenerational, TreeSettings
 from pmbgnp.evolution.algorithms.selection import Ranking
+from pmbgnp.evolution.algorithms.settings import Share
 from pmbgnp.evolution.models.links import smooth
 from pmbgnp.evolution.programs.graphs import Floats, Ints
 

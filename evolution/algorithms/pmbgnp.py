@@ -5,8 +5,8 @@ from typing import Annotated, TypeVar
 import numpy as np
 from msgspec import Meta
 
-from pmbgnp.evolution.algorithms.base import Share
 from pmbgnp.evolution.algorithms.model_based import Evidence, LinkModel, ModelBased, ModelSettings
+from pmbgnp.evolution.algorithms.settings import Share
 from pmbgnp.evolution.models import links
 from pmbgnp.evolution.programs.graphs import Floats, Ints
 
@@ -34,7 +34,7 @@ class CountedLinks(LinkModel[Settings]):
     def counts(self, evidence: Evidence, which: Ints, weights: Floats | None = None) -> Floats:
         """Give the sums of Eq. 2.5 over these members, with visits per trial."""
         weights = np.ones(len(which)) if weights is None else weights
-        per_visit = self.settings.transition_weight / evidence.ranking.trials
+        per_visit = self.settings.transition_weight / evidence.ranking.trials[which]
         visits, used_only = evidence.ranking.visits, self.settings.used_only
         return links.tally(evidence.links, visits, which, weights, per_visit, used_only)
 

@@ -10,6 +10,7 @@ from pmbgnp.sim.paths import Episodes, Paths
 class Problem(Protocol):
     distinct_trials: int | None  # that many consecutive seeds cover all trials; None if endless
     ceiling: float | None  # no score is higher
+    score_unit: float | None  # what a cost of 1 takes from a score; None if it is not known
 
 
 class ExpressionProblem(Problem, Protocol):
@@ -20,7 +21,6 @@ class ExpressionProblem(Problem, Protocol):
 class GraphProblem(Problem, Protocol):
     signature: Signature
     given_graph: Graphs | None  # one to improve on, which starts at node 0
-    score_unit: float | None  # what a cost of 1 takes from a score; None if it is not known
 
 
 class PathProblem(GraphProblem, Protocol):

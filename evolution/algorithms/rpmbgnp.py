@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from pmbgnp.evolution.algorithms.base import Share
 from pmbgnp.evolution.algorithms.boltzmann import CoolingSettings
 from pmbgnp.evolution.algorithms.model_based import Evidence, LinkModel, ModelBased
+from pmbgnp.evolution.algorithms.settings import Share
 from pmbgnp.evolution.models import temporal
 from pmbgnp.evolution.programs.graphs import Floats, Ints
 from pmbgnp.evolution.programs.layout import Layout

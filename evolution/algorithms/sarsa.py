@@ -13,12 +13,13 @@ from msgspec import Meta
 
 from pmbgnp.common.errors import InputError
 from pmbgnp.evolution.algorithms import base
-from pmbgnp.evolution.algorithms.base import Algorithm, Count, Generation, Share, Trials
+from pmbgnp.evolution.algorithms.base import Algorithm, Generation
 from pmbgnp.evolution.algorithms.problems import EpisodeProblem
+from pmbgnp.evolution.algorithms.settings import ActionSettings, Count, Share, Trials
 from pmbgnp.evolution.models.q_table import NO_STATE, QTable, learn_and_choose
 from pmbgnp.evolution.programs.graphs import Floats, Graphs, Ints
 from pmbgnp.evolution.programs.layout import levels_of
-from pmbgnp.evolution.programs.trees import ActionSettings, action_graph, actions_of
+from pmbgnp.evolution.programs.trees import action_graph, actions_of
 from pmbgnp.evolution.tasks.base import Scores, fresh_seeds
 
 MAX_JUDGMENTS = 8_000  # in the tree of all states, so that any policy fits a policy file

@@ -8,10 +8,10 @@ from pmbgnp.evolution.programs.graphs import Floats, Ints
 
 
 class Ranking(NamedTuple):
-    order: Ints  # of the members, best first
+    order: Ints  # of the members, best first; a specialist may come several times
     fitness: Floats  # by member
     visits: Ints
-    trials: int
+    trials: Ints  # that each member played
 
     def count_of(self, share: float) -> int:
         return max(1, round(share * len(self.order)))

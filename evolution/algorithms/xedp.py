@@ -6,9 +6,9 @@ it replaces, and that node's real parent is its context.
 
 from typing import Literal
 
-from pmbgnp.evolution.algorithms.base import Share
 from pmbgnp.evolution.algorithms.edp import Edp, EdpSettings
 from pmbgnp.evolution.algorithms.selection import Ranking
+from pmbgnp.evolution.algorithms.settings import Share
 from pmbgnp.evolution.models import trees
 from pmbgnp.evolution.programs.graphs import Ints
 

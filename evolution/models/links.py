@@ -14,12 +14,12 @@ def uniform_model(nodes: int, width: int = 2) -> Floats:
 
 @kernel
 def tally(
-    links: Ints, visits: Ints, which: Ints, weights: Floats, per_visit: float, used_only: bool
+    links: Ints, visits: Ints, which: Ints, weights: Floats, per_visit: Floats, used_only: bool
 ) -> Floats:
     """Give the sums of δ + ησ in Eq. 2.5, over the graphs `which`, each with its weight.
 
-    `per_visit` is η, and at 0 these are the counts of Eq. 2.4. `visits` may then be empty, unless
-    `used_only` leaves out the branches that a graph never took.
+    `per_visit` is each one's η, and at 0 these are the counts of Eq. 2.4. `visits` may then be
+    empty, unless `used_only` leaves out the branches that a graph never took.
     """
     _, nodes, width = links.shape
     counts = np.zeros((nodes, width, nodes))
@@ -27,7 +27,7 @@ def tally(
         for node in range(nodes):
             for branch in range(width):
                 taken = visits[graph, node, branch] if len(visits) else 0
-                weight = weights[index] * ((taken > 0 or not used_only) + per_visit * taken)
+                weight = weights[index] * ((taken > 0 or not used_only) + per_visit[index] * taken)
                 counts[node, branch, links[graph, node, branch]] += weight
     return counts
 

@@ -3,6 +3,7 @@
 The settings classes hold each algorithm as printed, with every departure switched off. A file here
 has tables of changes, each headed by the algorithms that it is for. A table inside one, named after
 a task or one of its traits, applies only to such tasks. Later values override earlier ones.
+A setting that the user gives is a trait too, so a default can give way to it.
 """
 
 import tomllib
@@ -33,6 +34,11 @@ def values(name: str, algorithm: str, traits: list[str]) -> dict[str, Any]:
         others = ", ".join(names_for(algorithm)) or "none"
         raise InputError(f"{name} has no constants for {algorithm}, whose presets are: {others}")
     return _applicable(_read(name or "default"), {algorithm, *traits})
+
+
+def traits_of(given: dict[str, Any]) -> list[str]:
+    """Give the trait with-KEY for each setting given, or without-KEY if it is off or empty."""
+    return [f"{'with' if value else 'without'}-{key}" for key, value in given.items()]
 
 
 def _applicable(table: dict[str, Any], traits: set[str]) -> dict[str, Any]:

@@ -2,33 +2,17 @@
 
 from functools import cached_property
 from itertools import product
-from typing import Annotated, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from msgspec import Meta, Struct
 
 from pmbgnp.common.documents import number
 from pmbgnp.common.errors import InputError
-from pmbgnp.evolution.models.links import uniform_model
+from pmbgnp.evolution.algorithms.settings import LayoutSettings
+from pmbgnp.evolution.models.links import normalised, smooth, uniform_model
 from pmbgnp.evolution.programs import graphs
 from pmbgnp.evolution.programs.graphs import Floats, Graphs, Ints, Mask, Signature, Variable
 from pmbgnp.evolution.programs.walks import cut_timeless_cycles, skip_last_node
-
-MAX_NODES = 250  # of each kind, and of a given graph
-NodeCount = Annotated[int, Meta(ge=1, le=MAX_NODES)]
-Delay = Annotated[int, Meta(ge=1, le=100)]
-
-
-class LayoutSettings(Struct, frozen=True, kw_only=True):
-    judgment_nodes: NodeCount = 40
-    processing_nodes: NodeCount = 20
-    node_for_each: bool = False  # more of them, if need be, so that no input or output lacks one
-    judgment_time: Delay = 1
-    processing_time: Delay = 5
-    instant_nodes: bool = False  # judgments and half the actions take no time, if the task allows
-    rich_nodes: bool = False  # a robot's also test derived inputs, and set both wheels at once
-    thresholds: tuple[float, ...] = ()  # empty: the task's own
-    action_levels: tuple[float, ...] = ()
 
 
 class Nodes(NamedTuple):
@@ -63,6 +47,7 @@ class Layout:
         times, branches = np.append(self._given["time"], times), signature.branches(functions)
         self.nodes = Nodes(functions, np.array(list(map(kinds.index, kinds))), times, branches)
         self.is_action = ~branches[:, 1]
+        self.is_given = np.arange(self.size) < self._given["function"].size
         self.uniform_model = uniform_model(*branches.shape)
         blank = self._blank = np.zeros(1, graphs.graph_type(self.size, width))
         blank["function"], blank["time"], blank["value"] = functions, times, self.values
@@ -91,6 +76,15 @@ class Layout:
     def positions(self) -> Floats:
         """The position of each node's first value on its grid, from 0 to 1."""
         return np.array(list(map(_position, map(np.array, self._grids), self.values)))
+
+    def prior(self, given_share: float) -> Floats:
+        """Give the model that is uniform, but for a share that it gives the given graph's links."""
+        model, given = self.uniform_model.copy(), self.is_given
+        if given.any() and given_share:
+            theirs = np.eye(self.size)[self._given["links"][0]] * (model[given] > 0)
+            blend = smooth(theirs, model[given], 1 - given_share)
+            model[given] = normalised(blend, model[given])
+        return model
 
     def graphs(self, links: Ints, values: Floats | None = None) -> Graphs:
         made = graphs.repeated(self._blank, len(links))

@@ -5,34 +5,23 @@ are judgments that take no time, and its terminals are actions that lead back to
 """
 
 from itertools import product
-from typing import Annotated
 
 import numpy as np
-from msgspec import Meta, Struct
 
 from pmbgnp.common.errors import InputError
 from pmbgnp.common.jit import kernel
 from pmbgnp.controllers.gnp_controller.runtime.graph import STEP_TIME
+from pmbgnp.evolution.algorithms.settings import TreeShapeSettings
 from pmbgnp.evolution.models.trees import Shape
 from pmbgnp.evolution.programs.conversion import MAX_TREE_PLACES
 from pmbgnp.evolution.programs.graphs import Floats, Graphs, Ints, Signature, graph_type, repeated
 from pmbgnp.evolution.programs.layout import levels_of
+from pmbgnp.evolution.programs.walks import reachable
 from pmbgnp.sim.expressions import Trees
 
 MAX_ACTIONS = 1_000
 
 Action = tuple[tuple[int, float], ...]  # outputs, each by its number and with its value
-
-
-class ActionSettings(Struct, frozen=True, kw_only=True):
-    thresholds: tuple[float, ...] = ()  # empty: the task's own
-    action_levels: tuple[float, ...] = ()
-
-
-class TreeShapeSettings(ActionSettings, frozen=True, kw_only=True):
-    tree_depth: Annotated[int, Meta(ge=1, le=13)] = 6  # D_M, in edges, if the task allows it
-    terminal_share: Annotated[float, Meta(ge=0, le=0.9)] = 0.0  # above the last level; 0 is FULL
-    whole_actions: bool = False  # a terminal sets every output, and not just one
 
 
 def actions_of(signature: Signature, levels: tuple[float, ...], whole: bool) -> list[Action]:
@@ -76,9 +65,14 @@ class TreeSpace:
 
 
 class DecisionTrees(TreeSpace):
-    """The trees that test a signature's inputs and set its outputs. Their programs are graphs."""
+    """The trees that test a signature's inputs and set its outputs. Their programs are graphs.
 
-    def __init__(self, signature: Signature, settings: TreeShapeSettings) -> None:
+    A tree has no memory, so it cannot grow from a `first` graph. It runs after that one's opening.
+    """
+
+    def __init__(
+        self, signature: Signature, settings: TreeShapeSettings, first: Graphs | None
+    ) -> None:
         levels = levels_of(signature.inputs, settings.thresholds, "thresholds")
         tests = [
             (index, level)
@@ -89,6 +83,8 @@ class DecisionTrees(TreeSpace):
         arities = [signature.branch_counts[index] for index, _ in tests] + [0] * len(actions)
         super().__init__(arities, settings, settings.tree_depth)
         self._template, self._entries = action_graph(signature, actions, self.inner_places)
+        if first is not None:
+            self._template = _after_opening(self._template, first, signature)
         self._tests = np.array(tests)
 
     def programs(self, trees: Trees) -> Graphs:
@@ -96,6 +92,25 @@ class DecisionTrees(TreeSpace):
         fields = graphs["function"], graphs["value"], graphs["links"]
         _decode(trees, self._tests, self._entries, self.shape.width, *fields)
         return graphs
+
+
+def _after_opening(graph: Graphs, first: Graphs, signature: Signature) -> Graphs:
+    """Put before node 0 of a graph those nodes of `first` that it may leave for good.
+
+    They are the ones from which its start can be reached. Where that is all, it has no opening.
+    """
+    size, count = graph["time"].size, first["time"].size
+    from_each = repeated(first, count)
+    from_each["start"] = np.arange(count)
+    opening = reachable(from_each, signature)[:, 0]
+    if opening.all():
+        return graph
+    joined = np.zeros(1, graph_type(size + count, signature.width))
+    for name in "function", "value", "time":
+        joined[name] = np.hstack([graph[name], first[name]])
+    onward = np.where(opening[first["links"]], first["links"] + size, 0)
+    joined["links"], joined["start"] = np.hstack([graph["links"], onward]), size
+    return joined
 
 
 def _prior(inner: int, width: int, functions: int, symbols: int, terminal_share: float) -> Floats:

@@ -14,6 +14,11 @@ def reachable(graphs: Graphs, signature: Signature) -> Mask:
     return _reachable(*fields, signature.branch_counts)
 
 
+def sizes(programs: Graphs, signature: Signature | None) -> Ints:
+    """Count the nodes that each graph can reach; or, without a signature, those of each tree."""
+    return np.asarray((reachable(programs, signature) if signature else programs >= 0).sum(axis=1))
+
+
 @kernel
 def _reachable(links: Ints, functions: Ints, starts: Ints, branch_counts: Ints) -> Mask:
     seen, pending = np.zeros(links.shape[:2], np.bool_), np.empty(links.shape[1] + 1, np.int64)

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from msgspec import Meta, Struct
 
-from pmbgnp.evolution.algorithms.base import Count, Share
+from pmbgnp.evolution.algorithms.settings import Count, Share
 from pmbgnp.evolution.runs.layers import Layer, changed, normal_keys
 
 Amount = Annotated[float, Meta(ge=0, le=1e9)]

@@ -19,6 +19,7 @@ from pmbgnp.common.errors import InputError, errors_from
 from pmbgnp.common.files import write_atomically
 from pmbgnp.common.fingerprints import fingerprint
 from pmbgnp.controllers.gnp_controller.runtime.policy_file import load_policy, policy_text
+from pmbgnp.evolution.runs import checkpoints
 from pmbgnp.evolution.runs.conclusion import conclude, reported_fitness
 from pmbgnp.evolution.runs.layers import Layer, read_layer, read_table
 from pmbgnp.evolution.runs.remembering import POLICY, SETTINGS
@@ -28,7 +29,7 @@ from pmbgnp.evolution.tasks import gym, user_code
 from pmbgnp.evolution.tasks.user_code import Consent
 from pmbgnp.sim.mazes.files import files_to_keep
 
-FORMAT_VERSION = 1  # of the checkpoint and the summary
+FORMAT_VERSION = 1  # of the summary
 CHECKPOINT_SECONDS = 1.0
 CHECKPOINT, HISTORY, SUMMARY = "checkpoint.npz", "history.csv", "summary.json"
 REPORT, PLOTS = "report.html", "plots"
@@ -102,7 +103,7 @@ class Run:
 
     def _save(self, seconds: float) -> None:
         header: dict[str, Any] = {
-            "version": FORMAT_VERSION,
+            "version": checkpoints.FORMAT_VERSION,
             "fingerprint": self._fingerprint,
             "seconds": seconds,
             "code_samples": np.array(self.search.task.code_samples),
@@ -116,7 +117,7 @@ class Run:
             samples, stored = self.search.task.code_samples, saved.get("code_samples", ())
             if len(samples) == len(stored) and not np.allclose(samples, stored, 1e-6, 0, True):
                 raise InputError("the run was evolved with another reward than this one")
-            self.search.restore(saved)
+            self.search.restore(checkpoints.upgraded(saved, self.search.save()))
             self._seconds = float(saved["seconds"])
 
 
@@ -125,7 +126,8 @@ def _checkpoint(folder: Path) -> Iterator[Mapping[str, Any]]:
     with errors_from(folder / CHECKPOINT):
         try:
             with (folder / CHECKPOINT).open("rb") as file, np.lib.npyio.NpzFile(file) as saved:
-                documents.check_version({"version": int(saved["version"])}, FORMAT_VERSION)
+                version = {"version": int(saved["version"])}
+                documents.check_version(version, checkpoints.FORMAT_VERSION)
                 yield saved
         except InputError:
             raise

@@ -16,6 +16,7 @@ from pmbgnp.common.errors import InputError, errors_from
 
 FORMAT_VERSION = 2
 _RENAMED = {"touch_cost": "contact_forfeit"}  # as stored runs and users' own files spell them
+_UNRACED = {"round_trials": [], "heats": 1, "specialist_share": 0, "node_cost": 0}
 Group = TypeVar("Group", bound=Struct)
 
 
@@ -56,8 +57,10 @@ def read_layer(path: Path) -> Layer:
 
 def _upgraded(values: dict[str, Any]) -> dict[str, Any]:
     """Spell out what a run's settings of version 1 meant by leaving it unsaid."""
-    if "judgment_nodes" in values:
+    if "judgment_nodes" in values or "tree_depth" in values:
         values = {"rich_nodes": False} | values
+    if "elites" in values and "trials" in values:  # an algorithm of the papers, which never raced
+        values = _UNRACED | values
     if "patience" in values:  # a robot's run
         values = {"headway": 0.0} | values
     if ".wbt" in str(values.get("mazes")).lower():  # whose unread objects drew only a warning

@@ -37,10 +37,10 @@ class Search:
         self.settings = settings
         self.task = task or settings.build_task(threads)
         entry = ALGORITHMS[settings.run.algorithm]
-        if self.task.given_graph is not None and "graphs" not in entry.needs:
+        if self.task.users_graph is not None and "graphs" not in entry.needs:
             raise InputError(f"{settings.run.algorithm} cannot start from a policy; gnp can")
         self.algorithm = entry.build(settings.algorithm, self.task, self.generator(0))
-        self.columns = HISTORY_COLUMNS + self.algorithm.measures
+        self.columns = HISTORY_COLUMNS + self.algorithm.columns
         self.evaluations = self.steps = self.generations = 0
         self.history_stride = 1
         self.latest: Generation | None = None  # if the last round ended one
@@ -72,7 +72,8 @@ class Search:
             measures = generation.measures
             self.latest = Generation(best, mean, measures)
             if self.generations % self.history_stride == 0:
-                self.history.append((self.generations, self.evaluations, best, mean, *measures))
+                row = self.generations, self.evaluations, best, mean, *measures
+                self.history.append(row[: len(self.columns)])
             if len(self.history) == MAX_HISTORY_ROWS:
                 self.history, self.history_stride = self.history[1::2], 2 * self.history_stride
         return True
@@ -118,6 +119,8 @@ class Search:
         for name in _COUNTERS:
             setattr(self, name, int(saved[name]))
         self.history = list(map(tuple, saved["history"].tolist()))
+        if self.history:  # it keeps the columns that it began with, since new ones come last
+            self.columns = self.columns[: len(self.history[0])]
         self.champion, self._record = saved["champion"], float(saved["record"])
         self.algorithm.restore(saved)
 

@@ -116,31 +116,21 @@ def resolve(
         with errors_from(layer.source):
             for key in layer.values:
                 _check_key(key, known, run)
-            chosen |= _with_kind_of_node(converted_values(algorithm, layer), known)
+            chosen |= converted_values(algorithm, layer)
     task = task.for_training() if training else task
     if not _sources(layers, ["evaluations"]):
         usual = presets.PRINTED_BUDGET if run.constants else task.budget(run.evaluations)
         run = structs.replace(run, evaluations=usual)
     with errors_from(_sources(layers, task.__struct_fields__) or run.task):
         traits = task.traits() if training else []
-    values = presets.values(run.constants, run.algorithm, [run.task, *traits])
+    values = presets.values(
+        run.constants, run.algorithm, [run.task, *traits, *presets.traits_of(chosen)]
+    )
     preset = converted_values(algorithm, Layer("preset", values))
-    if chosen.get("rich_nodes"):
-        preset.pop("thresholds", None)  # they are readings, and would not suit a count of steps
     objects = {key: value for layer in layers for key, value in layer.objects.items()}
     with errors_from(_sources(layers, chosen)):
         settings = Settings(run, task, type(algorithm)(**preset | chosen), objects)
     return _with_source(settings, layers, consent or Consent()) if task.CODE_KEYS else settings
-
-
-def _with_kind_of_node(values: dict[str, Any], known: list[str]) -> dict[str, Any]:
-    """Let `rich_nodes` or `action_levels`, whichever a layer sets, switch the other off."""
-    rich, levels = values.get("rich_nodes"), values.get("action_levels")
-    if rich and levels:
-        raise InputError("action_levels are for single wheels, so give them or rich_nodes")
-    if rich:
-        return values | {"action_levels": ()}
-    return values | {"rich_nodes": False} if levels and "rich_nodes" in known else values
 
 
 def _with_source(settings: Settings, layers: Sequence[Layer], consent: Consent) -> Settings:

@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 
 from pmbgnp.common.errors import InputError
 from pmbgnp.controllers.gnp_controller.runtime.policy import StoredPolicy
+from pmbgnp.evolution.algorithms.settings import MAX_NODES
 from pmbgnp.evolution.programs import conversion
 from pmbgnp.evolution.programs.graphs import Floats, Graphs, Ints, Mask, Signature, constant_graphs
-from pmbgnp.evolution.programs.layout import MAX_NODES
 from pmbgnp.evolution.tasks.settings import TaskSettings
 from pmbgnp.sim.paths import Episodes, Paths
 

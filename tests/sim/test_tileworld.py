@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from pmbgnp.controllers.gnp_controller.runtime.policy_file import parse_policy, policy_text
-from pmbgnp.evolution.programs.layout import Layout, LayoutSettings
+from pmbgnp.evolution.algorithms.settings import LayoutSettings
+from pmbgnp.evolution.programs.layout import Layout
 from pmbgnp.evolution.tasks.tileworld import SIGNATURE
 from pmbgnp.sim.tileworld import board
 from pmbgnp.sim.tileworld.rules import ACTIONS

@@ -21,7 +21,7 @@ class RacingModel(Part[RacingSettings]):
         """Apply Eq. 2.4 and 2.7, weighted by log rank, to the branches taken. Others drift back."""
         rate, uniform = self.settings.learning_rate, self.layout.uniform_model
         weights = np.log((len(winners) + 0.5) / np.arange(1, len(winners) + 1))
-        counts = links.tally(members, visits, winners, weights, 0.0, True)
+        counts = links.tally(members, visits, winners, weights, np.zeros(len(winners)), True)
         self.model = links.smooth(links.normalised(counts, uniform), self.model, 1 - rate)
         # Values follow at half the rate, since their mean is what averages the noise away.
         positions = positions[winners]

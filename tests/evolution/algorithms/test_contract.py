@@ -18,10 +18,18 @@ from pmbgnp.sim.robot.simulator import Programs
 from tests.helpers import finish, new_search, seeds, through_a_file
 
 each_algorithm = pytest.mark.parametrize("algorithm", ALGORITHMS)
+RACED = {
+    "round_trials": "1,2",
+    "heats": 2,
+    "heat_generations": 1,
+    "node_cost": 0.01,
+    "rich_nodes": True,
+}
 VARIANTS = [
     *({"algorithm": name} for name in ALGORITHMS),
     *({"algorithm": a, "constants": c} for a in ALGORITHMS for c in presets.names_for(a)[-1:]),
     {"algorithm": "racing-pmbgnp", "heat_generations": 1, "round_trials": 1},
+    *({"algorithm": name, **RACED} for name in ALGORITHMS if name != "sarsa"),
     *({"algorithm": "good-bad-pmbgnp", "method": method} for method in (1, 2, 3)),
     *({"algorithm": "xedp", "type": kind} for kind in "ABCD"),
 ]
@@ -89,7 +97,7 @@ def test_programs_stay_legal_and_states_finite_whatever_the_scores(variant, seed
         fitness = level * rng.integers(2, size=(len(graphs), len(trial_seeds))).astype(float)
         search.algorithm.tell(Scores(fitness, rng.integers(3, size=graphs["links"].shape)))
         saved = search.algorithm.save()
-        state = {key.removeprefix("state."): saved[key] for key in saved if key != "generator"}
+        state = {key.partition(".")[2]: saved[key] for key in saved if key != "generator"}
         assert all(np.isfinite(value).all() for name, value in state.items() if name != "leaders")
         if "model" in state:
             assert state["model"].min() >= 0 and np.allclose(state["model"].sum(axis=-1), 1)

@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 from pmbgnp.api.optimizer import _CountingController
 from pmbgnp.evolution.algorithms.racing import motifs, mutations
 from pmbgnp.evolution.algorithms.racing.edits import Child
-from pmbgnp.evolution.programs.layout import LayoutSettings, LayoutWithStartNode
+from pmbgnp.evolution.algorithms.settings import LayoutSettings
+from pmbgnp.evolution.programs.layout import LayoutWithStartNode
 from pmbgnp.evolution.programs.walks import reachable
 from pmbgnp.evolution.tasks.definitions import Choice, Number, signature_of
 

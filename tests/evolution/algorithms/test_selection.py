@@ -2,8 +2,8 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
+from pmbgnp.evolution.algorithms.lexicase import specialists
 from pmbgnp.evolution.algorithms.model_based import LinkModel, ModelBased, ModelSettings
-from pmbgnp.evolution.algorithms.racing.lexicase import specialists
 from pmbgnp.evolution.algorithms.selection import tournaments
 from pmbgnp.evolution.tasks.base import Scores
 from tests.helpers import new_search

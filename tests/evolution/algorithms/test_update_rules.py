@@ -25,7 +25,10 @@ REWARDED = ~BRANCHES[:, 1]
 
 def ranking(fitness, visits=VISITS):
     return Ranking(
-        np.argsort(-np.array(fitness), kind="stable"), np.array(fitness, float), visits, 1
+        np.argsort(-np.array(fitness), kind="stable"),
+        np.array(fitness, float),
+        visits,
+        np.ones(4, int),
     )
 
 

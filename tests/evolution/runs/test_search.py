@@ -9,6 +9,7 @@ from pmbgnp.evolution.runs.conclusion import reported_fitness
 from pmbgnp.evolution.runs.layers import Layer
 from pmbgnp.evolution.runs.registry import ALGORITHMS
 from pmbgnp.evolution.runs.settings import resolve
+from pmbgnp.evolution.tasks.base import Scores
 from tests.helpers import finish, follower, judgment, new_search, processing, save, seeds, steady
 
 
@@ -65,6 +66,42 @@ def test_the_best_of_each_heat_meet_in_the_last():
     assert (state.generation, state.elites) == (2, 16)
     assert len(racing) == 16 and list(racing[[10, 13]]) == winners
     assert search.advance() and search.latest and len(search.algorithm.ask().graphs) == 50
+
+
+@pytest.mark.parametrize("algorithm", ["gnp", "pbilc", "gp"])
+def test_any_algorithm_races_and_the_best_of_an_earlier_heat_can_win_the_final(algorithm):
+    raced = {"round_trials": [1, 4], "heats": 2, "heat_generations": 1, "elites": 2, "node_cost": 0}
+    raced |= {"newer_wins_ties": False}
+    search = new_search(algorithm=algorithm, population_size=30, mazes="room", **raced).algorithm
+
+    def play(winner):
+        graphs, trial_seeds, *_ = search.ask()
+        fitness = np.outer(np.arange(len(graphs)) == winner, np.ones(len(trial_seeds)))
+        ended = search.tell(Scores(fitness, np.ones(graphs["links"].shape, int)))
+        return graphs[winner], fitness.shape, ended and ended.measures[-1]
+
+    (first, *_), (again, *last_round) = play(20), play(9)
+    assert first == again and last_round == [(10, 4), 1]
+    assert [play(0)[1:] for _ in range(2)] == [((30, 1), None), ((10, 4), 2)]
+    assert play(2) == (first, (3, 30), 3) and search.candidates()[0] == first
+
+
+def test_a_node_cost_makes_trees_smaller():
+    free, paying = (
+        finish(new_search(task="multiplexer", algorithm="gp", evaluations=4000, node_cost=cost))
+        for cost in (0, 2)
+    )
+    assert (paying.program >= 0).sum() < (free.program >= 0).sum()
+
+
+def test_with_rich_nodes_trees_and_graphs_open_as_the_first_graph_does():
+    def first_moves(**values):
+        search = new_search(rich_nodes=True, mazes="room", **values)
+        control = search.task.policy_of(search.algorithm.ask().graphs[-1:]).controller()
+        return [control([0] * 8) for _ in range(20)]
+
+    for values in {"algorithm": "gp"}, {"algorithm": "pmbgnp", "given_share": 1}:
+        assert first_moves(**values) == [(10, -10)] * 15 + [(10, 10)] * 5
 
 
 def test_the_first_offspring_of_a_given_policy_are_mostly_small_changes_to_it(tmp_path):

@@ -13,9 +13,11 @@ from numpy.typing import NDArray
 from pmbgnp.common import documents
 from pmbgnp.common.documents import items, number
 from pmbgnp.common.errors import InputError, errors_from, one_line
+from pmbgnp.sim.mazes.drawn_floors import parse_drawn_floor
 from pmbgnp.sim.mazes.files import read_maze_file
+from pmbgnp.sim.mazes.floors import FloorPicture
 from pmbgnp.sim.mazes.reflectivity import FULL, TEXTURED, parse_reflectivity, written_reflectivity
-from pmbgnp.sim.mazes.regions import Surfaces, free_region, ring_edges
+from pmbgnp.sim.mazes.regions import Surfaces, free_region, parse_coordinates, ring_edges
 from pmbgnp.sim.mazes.unread import (
     EVERY_KIND,
     UnreadKind,
@@ -31,10 +33,10 @@ HELD_OUT_MAZES = ("office", "spiral", "courtyard", "harbour")
 SHIPPED_MAZES = TRAINING_MAZES + HELD_OUT_MAZES
 THESIS_MAZE = "room"
 
-_MAX_COORDINATE = 10**7
+_FLOOR_MARGIN = 0.25  # between a floor picture and the walls that it gets if it has none
 _KEYS = (
     *("version", "name", "description", "arena", "obstacles", "start", "goal", "scale"),
-    *("arena_reflectivity", "obstacle_reflectivity", "unread"),
+    *("arena_reflectivity", "obstacle_reflectivity", "floor", "unread"),
 )
 
 
@@ -44,7 +46,9 @@ class Maze:
     source: str  # what the user called it, for messages
     description: str
     start: tuple[float, float, float] | None
-    goal: tuple[float, float] | None
+    goal: tuple[float, float] | None  # None too if the named goal is not on the robot's floor
+    named_goal: tuple[float, float] | None  # the file's, wherever it lies
+    floor: FloorPicture | None
     space: shapely.Polygon  # the connected free region in which the robot lives
     enclosed: bool  # if not, the outside of `space` is more floor and not a wall
     unread: tuple[UnreadKind, ...]
@@ -140,12 +144,14 @@ def read_document(path: Path, objects: Sequence[str] = ()) -> dict[str, Any]:
 
 def parse_maze(document: Any, name: str = "maze", source: str = "maze") -> Maze:
     table = {"version": FORMAT_VERSION, "name": one_line(name), **_table(document)}
-    arena, obstacles = _parse_outlines(table.get("arena"), _obstacles(table))
+    scale = number(table.get("scale", 1), "scale", 0.1, 100)
+    floor = _parse_floor(table["floor"], scale) if "floor" in table else None
+    frame = _arena_round(floor, scale) if floor and not _obstacles(table) else None
+    arena, obstacles = _parse_outlines(table.get("arena", frame), _obstacles(table))
     outlines = obstacles if arena is None else [arena, *obstacles]
     finishes = _parse_finishes(table)[-len(outlines) :]
-    scale = number(table.get("scale", 1), "scale", 1, 100)
     points = {
-        key: _coordinates(table[key], f"{key} ({what})", what.count(",") + 1)
+        key: parse_coordinates(table[key], f"{key} ({what})", what.count(",") + 1)
         for key, what in (("start", "x, y, heading"), ("goal", "x, y"))
         if key in table
     }
@@ -156,9 +162,9 @@ def parse_maze(document: Any, name: str = "maze", source: str = "maze") -> Maze:
         warnings.warn(f"{source}: {strays.sum()} obstacle(s) lie outside the arena", stacklevel=2)
         for key in {"obstacles", "obstacle_reflectivity"} & table.keys():
             table[key] = [each for each, stray in zip(table[key], strays, strict=True) if not stray]
-    for key in [key for key, point in points.items() if not region.holds(*point[:2])]:
-        warnings.warn(f"{source}: {key} is not on free floor, so it is ignored", stacklevel=2)
-        del points[key], table[key]
+    if "start" in points and not region.holds(*points["start"][:2]):
+        warnings.warn(f"{source}: start is not on free floor, so it is ignored", stacklevel=2)
+        del points["start"], table["start"]
     space, enclosed = region
     if (finishes == finishes[0]).all():
         reflectivity = np.tile(finishes[0], (len(_walls(space, enclosed)), 1))
@@ -167,12 +173,15 @@ def parse_maze(document: Any, name: str = "maze", source: str = "maze") -> Maze:
         space = surfaces.divide(space)
         reflectivity = surfaces.along(_walls(space, enclosed))
     start, goal = points.get("start"), points.get("goal")
+    named_goal = (scale * goal[0], scale * goal[1]) if goal else None
     return Maze(
         name=documents.text(table["name"], "name"),
         source=source,
         description=documents.text(table.get("description", ""), "description"),
         start=(scale * start[0], scale * start[1], start[2]) if start else None,
-        goal=(scale * goal[0], scale * goal[1]) if goal else None,
+        goal=named_goal if goal and region.holds(*goal) else None,
+        named_goal=named_goal,
+        floor=floor,
         space=shapely.transform(space, lambda xy: scale * xy),
         enclosed=enclosed,
         unread=parse_unread(table.get("unread", [])),
@@ -208,9 +217,14 @@ def _parse_finishes(table: dict[str, Any]) -> NDArray[np.float64]:
     return np.array([arena, *(parse_reflectivity(each, "a reflectivity") for each in values)])
 
 
-def _coordinates(value: Any, what: str, count: int) -> list[float]:
-    values = items(value, what, count, count)
-    return [number(value, "a coordinate", -_MAX_COORDINATE, _MAX_COORDINATE) for value in values]
+def _parse_floor(entry: Any, scale: float) -> FloorPicture:
+    with errors_from("floor"):
+        return parse_drawn_floor(entry, scale)
+
+
+def _arena_round(floor: FloorPicture, scale: float) -> list[list[float]]:
+    frame = shapely.box(*np.divide(floor.bounds, scale)).buffer(_FLOOR_MARGIN).envelope
+    return list(shapely.get_coordinates(frame).tolist())
 
 
 def _parse_outlines(
@@ -227,7 +241,7 @@ def _parse_outlines(
     polygons = {}
     for what, entry in outlines.items():
         with errors_from(what):
-            polygon = shapely.polygons([_coordinates(point, "a corner", 2) for point in entry])
+            polygon = shapely.polygons([parse_coordinates(point, "a corner", 2) for point in entry])
             if not polygon.is_valid:
                 reason = shapely.is_valid_reason(polygon)
                 raise InputError(f"the outline crosses itself or has no area: {reason}")

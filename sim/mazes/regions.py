@@ -1,17 +1,19 @@
 """The free region that a maze's outlines leave to the robot, and the walls round it."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import shapely
 from numpy.typing import NDArray
 
+from pmbgnp.common.documents import items, number
 from pmbgnp.common.errors import InputError
 
 MAX_SPAN = 50  # metres
 MAX_OVERLAPS = 100_000  # pairs of obstacles that touch or cross
 
+_MAX_COORDINATE = 10**7
 _CRACK = 0.0005  # a narrower gap is shut: it is the rounding error of two walls meant to touch
 _OPEN_MARGIN = 0.5  # floor kept around the obstacles of an open world
 _ON_WALL = 1e-5  # a point this near a wall lies on it
@@ -27,6 +29,11 @@ class FreeRegion(NamedTuple):
         """Whether the point is on this floor, its rim included."""
         beyond = not self.enclosed and not shapely.contains_xy(self.space.envelope, x, y)
         return beyond or bool(self.space.distance(shapely.points(x, y)) < _ON_WALL)
+
+
+def parse_coordinates(value: Any, what: str, count: int) -> list[float]:
+    values = items(value, what, count, count)
+    return [number(value, "a coordinate", -_MAX_COORDINATE, _MAX_COORDINATE) for value in values]
 
 
 def free_region(

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from .curves import Curve
-from .documents import fields, items, number, text
+from .documents import fields, items, number, text, whole
 from .errors import InputError
+from .sensors import MAX_SENSORS
 
 MAX_GROUND_SENSORS = 8
 _MAX_POINTS, _LARGEST = 64, 10**9
@@ -18,11 +19,12 @@ _MAX_POINTS, _LARGEST = 64, 10**9
 class GroundSensor:
     """Reads the floor's brightness at one point of the robot's frame: x forward, y to the left."""
 
-    name: str
+    name: str  # of the policy's input, and of its device in Webots
     x: float
     y: float
     curve: Curve  # the reading by brightness, from 0 for black to 1 for white
     noise: float  # a reading's deviation
+    channel: int | None = None  # its place in a physical robot's readings
 
     @property
     def low(self) -> float:
@@ -33,17 +35,22 @@ class GroundSensor:
         return max(reading for _, reading in self.curve)
 
 
-def parse_ground_sensor(entry: Any, radius: float) -> GroundSensor:
-    table = fields(entry, ("name", "x", "y", "curve"), ("noise",))
+def parse_ground_sensor(entry: Any, radius: float, usual_curve: Any = None) -> GroundSensor:
+    table = fields(entry, ("name", "x", "y"), ("curve", "noise", "channel"))
     x, y = (number(table[axis], f"{axis} (metres)", -radius, radius) for axis in "xy")
     if math.hypot(x, y) > radius * 1.000001:
         raise InputError("lies outside the body")
-    rows = items(table["curve"], "curve", 2, _MAX_POINTS)
+    rows = items(table.get("curve", usual_curve), "curve", 2, _MAX_POINTS)
     curve = tuple(
         (number(brightness, "brightness", 0, 1), number(reading, "reading", -_LARGEST, _LARGEST))
         for brightness, reading in (items(row, "a point of curve", 2, 2) for row in rows)
     )
     if any(later[0] <= earlier[0] for earlier, later in zip(curve, curve[1:])):
         raise InputError("along curve the brightness must rise")
+    if len({reading for _, reading in curve}) == 1:
+        raise InputError("its readings have no range")
     noise = number(table.get("noise", 0), "noise", 0, _LARGEST)
-    return GroundSensor(text(table["name"], "name"), x, y, curve, noise)
+    channel = table.get("channel")
+    if channel is not None:
+        channel = whole(channel, "channel", 0, MAX_SENSORS - 1)
+    return GroundSensor(text(table["name"], "name"), x, y, curve, noise, channel)

@@ -24,6 +24,7 @@ MAX_BAND = 10  # metres
 _PROFILES = Path(__file__).with_name("robots")
 _REQUIRED = ("name", "radius", "track", "speed_unit", "step_length", "sensors")
 _OPTIONAL = ("version", "description", "acceleration", "command_delay", "model", "calibrated")
+_GROUND = ("ground", "ground_curve")
 _USUAL_BAND = (0.135, 1.75)  # in radii, as on the e-puck
 _VERSION_1_SENSORS = (
     *("left", "left diagonal", "front left", "front right"),
@@ -103,7 +104,7 @@ def parse_robot(document: Any) -> Robot:
     if isinstance(document, str):
         return _shipped(document)
     check_version(document, FORMAT_VERSION)
-    optional = (*_OPTIONAL, "noise_scale", "maze_scale", "band", "webots", "ground", *SHARED_KEYS)
+    optional = (*_OPTIONAL, "noise_scale", "maze_scale", "band", "webots", *_GROUND, *SHARED_KEYS)
     table = _upgraded(fields(document, _REQUIRED, optional))
     radius = number(table["radius"], "radius (metres)", 0.01, 2)
     step_length = number(table["step_length"], "step_length (seconds)", 0.001, 1)
@@ -131,7 +132,7 @@ def parse_robot(document: Any) -> Robot:
         band=None if band is None else parse_band(band),
         webots=webots,
         sensors=sensors,
-        ground=_parse_ground(table, radius),
+        ground=_parse_ground(table, radius, sensors),
     )
     # Short steps are what keep the simulated robot from jumping a wall.
     if MAX_SPEED * robot.speed_unit * step_length > min(radius, robot.track) / 2:
@@ -173,10 +174,18 @@ def _parse_sensors(table: dict[str, Any], radius: float) -> tuple[Sensor, ...]:
     return tuple(sensors.values())
 
 
-def _parse_ground(table: dict[str, Any], radius: float) -> tuple[GroundSensor, ...]:
+def _parse_ground(
+    table: dict[str, Any], radius: float, others: Sequence[Sensor]
+) -> tuple[GroundSensor, ...]:
     entries = items(table.get("ground", []), "ground", 0, MAX_GROUND_SENSORS)
     with errors_from("a ground sensor"):
-        return tuple(parse_ground_sensor(entry, radius) for entry in entries)
+        ground = [parse_ground_sensor(each, radius, table.get("ground_curve")) for each in entries]
+        names = [each.name.strip().lower() for each in others]
+        for sensor in ground:
+            if sensor.name.strip().lower() in names:
+                raise InputError(f"the name '{sensor.name}' is used twice")
+            names.append(sensor.name.strip().lower())
+    return tuple(sorted(ground, key=lambda sensor: -sensor.y))
 
 
 def _upgraded(table: dict[str, Any]) -> dict[str, Any]:

@@ -13,6 +13,7 @@ from .errors import InputError
 _OPTIONAL = ("proto", "path", "models", "fields", "frictions", "basic_step", "origin_height")
 # These go into a world as they stand, so each must be no more than it seems.
 _NAME, _PATH = r"([A-Za-z_][\w-]*)?", r"(([\w-]+/)*[\w-]+\.proto)?"
+_SLOT = r"([A-Za-z]\w*Slot)?"
 _FIELD = r'(?!controller|supervisor)[A-Za-z_]\w* (TRUE|FALSE|-?\d+(\.\d+)?|"[\w .-]*")'
 
 
@@ -32,11 +33,17 @@ class WebotsModel:
     directions: tuple[int, ...]  # 1 where a motor's positive speed drives forward, or else -1
     wheel_radius: float
     devices: tuple[str, ...]  # one for each sensor
+    ground_slot: str = ""  # the robot's field that takes its ground sensors, if they are an extra
+    ground_path: str = ""  # of the file of the PROTO that goes there
+
+    @property
+    def ground_proto(self) -> str:
+        return self.ground_path.rpartition("/")[2][: -len(".proto")]
 
 
 def parse_webots_model(entry: Any, sensor_names: list[str]) -> WebotsModel:
     """Read a profile's `webots` part. Devices have their sensors' names unless it gives others."""
-    optional = (*_OPTIONAL, "stands_for", "directions", "devices")
+    optional = (*_OPTIONAL, "stands_for", "directions", "devices", "ground_slot", "ground_path")
     table = {"devices": sensor_names, **fields(entry, ("motors", "wheel_radius"), optional)}
 
     def texts(key: str, fewest: int, most: int) -> tuple[str, ...]:
@@ -46,6 +53,9 @@ def parse_webots_model(entry: Any, sensor_names: list[str]) -> WebotsModel:
     if any(each not in (1, -1) for each in directions):
         raise InputError("each of directions must be 1 or -1")
     frictions = items(table.get("frictions", []), "frictions", 0, 20)
+    slot, slot_path = (text(table.get(key, ""), key) for key in ("ground_slot", "ground_path"))
+    if bool(slot) != bool(slot_path):
+        raise InputError("give both ground_slot and ground_path, or neither")
     return WebotsModel(
         proto=_matching(_NAME, text(table.get("proto", ""), "proto"), "the name of a PROTO"),
         path=_matching(_PATH, text(table.get("path", ""), "path"), "the path of a .proto file"),
@@ -64,6 +74,8 @@ def parse_webots_model(entry: Any, sensor_names: list[str]) -> WebotsModel:
         directions=tuple(map(int, directions)),
         wheel_radius=number(table["wheel_radius"], "wheel_radius (metres)", 0.001, 1),
         devices=texts("devices", len(sensor_names), len(sensor_names)),
+        ground_slot=_matching(_SLOT, slot, "the name of a slot"),
+        ground_path=_matching(_PATH, slot_path, "the path of a .proto file"),
     )
 
 

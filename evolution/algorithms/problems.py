@@ -31,3 +31,10 @@ class PathProblem(GraphProblem, Protocol):
 
 class EpisodeProblem(GraphProblem, Protocol):
     def episodes(self, seeds: Seeds) -> Episodes: ...
+
+
+class SumProblem(EpisodeProblem, Protocol):
+    """One whose graphs may have weighted sums."""
+
+    most_steps: int  # of a trial
+    pass_mark: float | None  # a mean score that is good enough, if one is known

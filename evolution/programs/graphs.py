@@ -3,6 +3,9 @@
 A graph has a `start` node and, per node, a `function`, a `value` (threshold or action level), a
 `time` and `links`. Functions number a task's inputs first, then its actions. Every node has room
 for as many links as the widest judgment, and only those of its own branches count.
+
+Some graphs also have `weights`. A node with any that is not 0 has a weighted sum of the inputs: a
+judgment tests that in place of its function's input, and an action adds it to its value.
 """
 
 from collections.abc import Sequence
@@ -35,6 +38,7 @@ class Variable:
     levels: tuple[float, ...]  # the values of nodes; or, where values evolve, their first values
     grid: tuple[float, ...]  # rising values to evolve over, so spaced that each gap matters alike
     choices: tuple[str, ...] = ()  # if it is one of these by number, and not a quantity
+    is_whole: bool = False  # whether it is a quantity that takes only whole values
 
     @classmethod
     def one_of(cls, name: str, choices: Sequence[str]) -> "Variable":
@@ -58,6 +62,7 @@ class Signature:
     actions: tuple[Variable, ...]
     allows_instant_nodes: bool  # or is it a rule of the task that every node takes time?
     has_instant_actions: bool = True  # which are of no use where each action sets every output
+    allows_sums: bool = False  # whether its graphs may have weights
 
     @cached_property
     def branch_counts(self) -> Ints:
@@ -73,10 +78,12 @@ class Signature:
         return np.arange(self.width) < self.branch_counts[functions][..., None]
 
 
-def graph_type(nodes: int, width: int = 2) -> np.dtype[np.void]:
+def graph_type(nodes: int, width: int = 2, weighed: int = 0) -> np.dtype[np.void]:
+    """Give the type of a graph. With `weighed` inputs, each node has a weight for each."""
     return np.dtype(
         [
             ("value", "f8", (nodes,)),
+            *[("weights", "f8", (nodes, weighed))] * bool(weighed),
             ("function", "i2", (nodes,)),
             ("time", "i2", (nodes,)),
             ("links", "i2", (nodes, width)),
@@ -84,6 +91,12 @@ def graph_type(nodes: int, width: int = 2) -> np.dtype[np.void]:
         ],
         align=True,
     )
+
+
+def weights_of(graph: Any) -> Floats:
+    """Give the weights of one record, (nodes, inputs); with no columns if it has none."""
+    weighted = "weights" in graph.dtype.names
+    return np.asarray(graph["weights"]) if weighted else np.zeros((len(graph["time"]), 0))
 
 
 def repeated(graph: Graphs, count: int) -> Graphs:

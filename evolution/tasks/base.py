@@ -92,6 +92,10 @@ class BaseTask(ABC):
         """Do what training needs done first, so that bad input is refused before a run begins."""
         return
 
+    def close(self) -> None:
+        """End any processes that it has started. It can still be used afterwards."""
+        return
+
     @abstractmethod
     def constant_programs(self) -> Graphs:
         """Give programs that always do the same, which a run must beat to have learned anything."""

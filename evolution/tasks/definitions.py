@@ -70,7 +70,7 @@ def signature_of(
         groups.append(
             tuple(v if isinstance(v, Variable) else v.variable(what == "input") for v in group)
         )
-    return Signature(groups[0], groups[1], allows_instant_nodes=True)
+    return Signature(groups[0], groups[1], allows_instant_nodes=True, allows_sums=True)
 
 
 @dataclass(frozen=True)
@@ -85,6 +85,7 @@ class Task:
         sense: `sense(state)` gives the inputs' values, in order.
         act: `act(state, outputs, rng)` changes the state, and gives `(reward, done)`.
         steps: After this many, a trial ends even if it is not done.
+        pass_mark: A mean score that is good enough. A search tries harder until it has that.
     """
 
     name: str
@@ -95,7 +96,10 @@ class Task:
     sense: Callable[[Any], Any]
     act: Callable[[Any, Any, np.random.Generator], tuple[float, bool]]
     steps: int
+    pass_mark: float | None = None
 
     def __post_init__(self) -> None:
         signature_of(self.inputs, self.outputs)
         whole(self.steps, "steps", 1, 1_000_000)
+        if self.pass_mark is not None:
+            number(float(self.pass_mark), "pass_mark", -1e300, 1e300)

@@ -1,71 +1,26 @@
 """A task that is given as three functions: a user's own, or a Gymnasium environment."""
 
-from collections import deque
-from collections.abc import Callable, Iterator
-from copy import deepcopy
-from functools import cache
-from typing import Any
+from collections.abc import Iterator
+from itertools import islice, product
 
-import numba
 import numpy as np
 from numba.extending import is_jitted
 from numpy.typing import NDArray
 
-from pmbgnp.common.errors import InputError
-from pmbgnp.controllers.gnp_controller.runtime.graph import GraphTable, step
+from pmbgnp.common.cores import available_cores
+from pmbgnp.common.workers import Crew
+from pmbgnp.controllers.gnp_controller.runtime.policy import StoredPolicy
 from pmbgnp.evolution.programs.conversion import table_of
-from pmbgnp.evolution.programs.graphs import Graphs, Ints
+from pmbgnp.evolution.programs.graphs import Floats, Graphs
 from pmbgnp.evolution.tasks import definitions
 from pmbgnp.evolution.tasks.base import Context, Estimate, GraphTask, Scores, Seeds, fresh_seeds
+from pmbgnp.evolution.tasks.playing import Played, Player, new_state
 from pmbgnp.evolution.tasks.settings import TaskSettings
 from pmbgnp.sim.paths import PASSAGES_A_STEP, Episodes, Paths
 
 # An assessment plays batches until its error is this share of its mean, or it has cost too much.
 _BATCH, _PRECISION, _MOST_TRIALS, _MOST_STEPS = 200, 0.01, 20_000, 300_000
-
-
-def _play(
-    sense: Callable[..., Any],
-    act: Callable[..., Any],
-    state: Any,
-    rng: np.random.Generator,
-    table: GraphTable,
-    outputs: Any,
-    steps: int,
-) -> tuple[Ints, Ints, Any]:
-    """Give one trial's branches, how many of them by the end of each step, and its rewards."""
-    passed, ends, rewards = [0][:0], [0][:0], [0.0][:0]  # empty, of a type that Numba can see
-    at = table.start
-    for _ in range(steps):
-        at = step(table, at, sense(state), outputs, passed)
-        reward, done = act(state, outputs, rng)
-        ends.append(len(passed))
-        rewards.append(float(reward))
-        if done:
-            break
-    return np.array(passed), np.array(ends), np.array(rewards)
-
-
-@cache
-def _compiled_play() -> Any:
-    """Compile the loop. It is not cached on disk, since it holds the user's functions."""
-    return numba.njit(_play)
-
-
-def _new_state(task: definitions.Task, rng: np.random.Generator) -> Any:
-    """Start a trial, in a state that shares nothing with that of any other trial.
-
-    `start` may give the same object each time, and a list's or a dict's own copy is shallow.
-    """
-    state = task.start(rng)
-    if hasattr(state, "copy") and not isinstance(state, list | dict | set | deque | np.ndarray):
-        return state.copy()
-    try:
-        return deepcopy(state, {id(rng): rng})
-    except TypeError as error:
-        raise InputError(
-            f"the state of {task.name} cannot be copied ({error}); make it a class with a copy()"
-        ) from None
+_STEPS_HELD = 1_000_000  # at most, of trials that are played before they are summed up
 
 
 class SteppedTask(GraphTask):
@@ -78,31 +33,46 @@ class SteppedTask(GraphTask):
         self._definition = definition
         self.signature = definitions.signature_of(definition.inputs, definition.outputs)
         self.path_capacity = definition.steps * PASSAGES_A_STEP
+        self.most_steps, self.pass_mark = definition.steps, definition.pass_mark
         self._compiled = is_jitted(definition.sense) and is_jitted(definition.act)
-
-    def _trials(self, graphs: Graphs, seeds: Seeds) -> Iterator[tuple[int, int, Any]]:
-        """Yield each graph's number, each seed's, and what `_play` gives for them."""
-        task, lists = self._definition, not self._compiled
-        play = _play if lists else _compiled_play()
-        tables = [table_of(graph, self.signature, lists) for graph in graphs]
         first = [float(each.signal.first_value) for each in self.signature.actions]
-        outputs = first if lists else np.array(first)
-        for trial, rng in enumerate(map(np.random.default_rng, seeds)):
-            unused_stream = rng.bit_generator.state
-            for index, table in enumerate(tables):
-                rng.bit_generator.state = unused_stream
-                state = _new_state(task, rng)
-                played = play(task.sense, task.act, state, rng, table, outputs.copy(), task.steps)
-                if not np.isfinite(played[2].sum()):
-                    raise InputError(f"{self.name} gave a reward that is not a finite number")
-                yield index, trial, played
+        cores = 1 if self._compiled else context.threads or available_cores()
+        self._crew = Crew(Player(definition, first, self._compiled), cores)
+
+    def close(self) -> None:
+        self._crew.close()
+
+    def _trials(self, graphs: Graphs, seeds: Seeds) -> Iterator[tuple[int, int, Played]]:
+        """Yield each graph's number, each seed's, and what happens in their trial."""
+        tables = [table_of(graph, self.signature, not self._compiled) for graph in graphs]
+        # Each seed's trials begin at another graph, so that no process gets all of one graph's.
+        turns = product(range(len(seeds)), range(len(graphs)))
+        pairs = ((trial, (trial + turn) % len(graphs)) for trial, turn in turns)
+        while batch := list(islice(pairs, min(5_000, max(64, _STEPS_HELD // self.most_steps)))):
+            played = self._crew.map([(tables[index], int(seeds[trial])) for trial, index in batch])
+            for (trial, index), each in zip(batch, played, strict=True):
+                yield index, trial, each
+
+    def trace(self, policy: StoredPolicy, seed: int) -> tuple[Floats, Floats, Floats]:
+        """Play one trial, and give its inputs, outputs and rewards, with a row for each step."""
+        task, rng, control = self._definition, np.random.default_rng(seed), policy.controller()
+        state, rows = new_state(task, rng), []
+        for _ in range(task.steps):
+            outputs = list(map(float, control(inputs := list(task.sense(state)))))
+            reward, done = task.act(state, np.array(outputs) if self._compiled else outputs, rng)
+            rows.append((inputs, outputs, reward))
+            if done:
+                break
+        seen, chosen, rewards = (np.array(column, float) for column in zip(*rows, strict=True))
+        return seen, chosen, rewards
 
     def score(self, graphs: Graphs, seeds: Seeds, counting: bool = True) -> Scores:
         fitness, steps = np.empty((len(graphs), len(seeds))), 0
         visits = np.zeros(graphs["links"].shape, np.int64)
         for index, trial, (passed, _, rewards) in self._trials(graphs, seeds):
             fitness[index, trial] = rewards.sum()
-            visits[index].flat += np.bincount(passed, minlength=visits[index].size)
+            if counting:
+                np.add.at(visits[index].reshape(-1), passed, 1)
             steps += len(rewards)
         return Scores(fitness, visits, steps)
 
@@ -122,7 +92,7 @@ class SteppedTask(GraphTask):
     def estimate_fitness(self, graph: Graphs, rng: np.random.Generator) -> Estimate:
         returns, steps = np.zeros(0), 0
         while True:
-            scores = self.score(graph, fresh_seeds(_BATCH, rng))
+            scores = self.score(graph, fresh_seeds(_BATCH, rng), counting=False)
             returns, steps = np.append(returns, scores.fitness), steps + scores.steps
             estimate = Estimate.of(returns)
             precise = estimate.standard_error <= _PRECISION * abs(estimate.fitness)
@@ -136,7 +106,7 @@ class _Episodes:
     def __init__(self, task: definitions.Task, seeds: Seeds, compiled: bool) -> None:
         self._task, self._compiled = task, compiled
         self._rngs = list(map(np.random.default_rng, seeds))
-        self._states = [_new_state(task, rng) for rng in self._rngs]
+        self._states = [new_state(task, rng) for rng in self._rngs]
         self.inputs = np.array(list(map(task.sense, self._states)), np.float32)
         self.rewards = np.zeros(len(seeds), np.float32)
         self.running = np.ones(len(seeds), np.bool_)

@@ -13,6 +13,8 @@ from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import cloudpickle
+
 from pmbgnp.common.errors import InputError
 from pmbgnp.common.fingerprints import fingerprint
 
@@ -102,6 +104,12 @@ def with_imports(source: str) -> list[str]:
     return found
 
 
+def make_importable(source: str) -> None:
+    """Let modules be imported from the current folder, if this file lies in it."""
+    if lies_in(source, Path.cwd()) and str(Path.cwd()) not in sys.path:
+        sys.path.append(str(Path.cwd()))  # last, so that it hides no library
+
+
 def load(reference: str, source: str, objects: Mapping[str, Any]) -> Any:
     """Give what `reference` names, from among `objects` or by running the file `source`."""
     if reference in objects:
@@ -113,8 +121,7 @@ def load(reference: str, source: str, objects: Mapping[str, Any]) -> Any:
         raise InputError(f"expected module:name, not {reprlib.repr(reference)}")
     if not Path(source).is_file():
         raise InputError(f"there is no module {reprlib.repr(module)} here or among those installed")
-    if lies_in(source, Path.cwd()) and str(Path.cwd()) not in sys.path:
-        sys.path.append(str(Path.cwd()))  # last, so that it hides no library
+    make_importable(source)
     code = Path(source).read_bytes()
     alias = f"{_stem(module)}_{fingerprint(code)[:12]}"  # in the same package, if any
     if alias not in sys.modules:
@@ -125,6 +132,7 @@ def load(reference: str, source: str, objects: Mapping[str, Any]) -> Any:
         except BaseException:
             del sys.modules[alias]
             raise
+        cloudpickle.register_pickle_by_value(loaded)  # no other process can import that name
     if not hasattr(sys.modules[alias], name):
         raise InputError(f"{module} has nothing named {reprlib.repr(name)}")
     return getattr(sys.modules[alias], name)

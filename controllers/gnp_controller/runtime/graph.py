@@ -22,17 +22,31 @@ class GraphTable(NamedTuple):
     answers: Any  # by input: its number of choices, or 0 for a quantity
     width: int
     start: int
+    # A row may have a weighted sum of inputs, which it tests, or adds to the value that it sets.
+    spans: Any  # a row's terms are from spans[row] up to spans[row + 1]
+    sources: Any  # by term: its input
+    weights: Any
+    ranges: Any  # by output: its lowest and highest value
 
 
 def step(table: GraphTable, at: int, inputs: Any, outputs: Any, passed: list[int]) -> int:
     """Run one step from row `at`, adding the branches taken to `passed`, and give the next row."""
-    functions, values, times, links, answers, width, _ = table
+    functions, values, times, links, answers, width, _, spans, sources, weights, ranges = table
     if len(inputs) != len(answers):
         raise ValueError("there must be one value for each input")
     elapsed = 0
     while elapsed < STEP_TIME:
         function, branch = functions[at], 0
-        if function >= len(answers):
+        if spans[at] < spans[at + 1]:
+            total = 0.0
+            for term in range(spans[at], spans[at + 1]):
+                total += weights[term] * inputs[sources[term]]
+            if function >= len(answers):
+                low, high = ranges[function - len(answers)]
+                outputs[function - len(answers)] = min(high, max(low, values[at] + total))
+            elif total >= values[at]:
+                branch = 1
+        elif function >= len(answers):
             outputs[function - len(answers)] = values[at]
         elif answers[function]:
             branch = int(inputs[function])
@@ -74,7 +88,7 @@ class Controller:
     def __call__(
         self, inputs: Sequence[float], pose: Sequence[float] | None = None
     ) -> tuple[float, ...]:
-        values, self.passed = list(inputs), []
+        values, self.passed = list(map(float, inputs)), []
         if len(values) + len(self._derived) != len(self._table.answers):
             raise ValueError("there must be one value for each input")
         goal = self._locate(self._goal, pose) if self._goal else (0.0, 0.0)

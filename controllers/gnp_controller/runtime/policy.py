@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import reprlib
 from dataclasses import dataclass, field, replace
+from itertools import accumulate
 from typing import Any, NamedTuple, Sequence
 
 from .derived import GOAL_KINDS, Derived
@@ -26,6 +27,14 @@ class Signal(NamedTuple):
         return 0 if self.choices else float(min(max(0, self.low), self.high))
 
 
+class Gain(NamedTuple):
+    """Adds an input, times `factor`, to the value that a node gives an output, within its range."""
+
+    output: int
+    input: int  # as a judgment's
+    factor: float
+
+
 class Node(NamedTuple):
     """A judgment, which tests an input, or a processing node, which sets outputs."""
 
@@ -35,6 +44,7 @@ class Node(NamedTuple):
     input: int = 0  # its place among the given inputs, followed by the derived ones
     threshold: float = 0.0
     sets: tuple[tuple[int, float], ...] = ()  # each output's place, and its value
+    gains: tuple[Gain, ...] = ()  # at most one for each of those outputs
 
     @property
     def is_judgment(self) -> bool:
@@ -96,9 +106,10 @@ class StoredPolicy:
         return replace(self, nodes=nodes, start=0)
 
     def without_unused_derived(self) -> StoredPolicy:
-        """Keep only the derived inputs that a judgment tests, or that such a one is made from."""
+        """Keep only the derived inputs that a node reads, or that such a one is made from."""
         given = len(self.inputs)
         used = {*range(given), *(node.input for node in self.nodes if node.is_judgment)}
+        used.update(gain.input for node in self.nodes for gain in node.gains)
         for place, each in reversed(list(enumerate(self.derived, given))):
             used.update(each.sources if place in used else ())
         places = {old: new for new, old in enumerate(sorted(used))}
@@ -107,7 +118,13 @@ class StoredPolicy:
             for place, each in enumerate(self.derived, given)
             if place in used
         )
-        nodes = tuple(node._replace(input=places[node.input]) for node in self.nodes)
+        nodes = tuple(
+            node._replace(
+                input=places[node.input],
+                gains=tuple(gain._replace(input=places[gain.input]) for gain in node.gains),
+            )
+            for node in self.nodes
+        )
         return replace(self, derived=derived, nodes=nodes)
 
     def with_single_outputs(self) -> StoredPolicy:
@@ -115,8 +132,10 @@ class StoredPolicy:
         nodes = list(self.nodes)
         for at, node in enumerate(nodes):  # grows with the rest of each chain
             if len(node.sets) > 1:
-                nodes[at] = node._replace(sets=node.sets[:1], time=0, next=(len(nodes),))
-                nodes.append(node._replace(sets=node.sets[1:]))
+                own = tuple(gain for gain in node.gains if gain.output == node.sets[0][0])
+                later = tuple(gain for gain in node.gains if gain not in own)
+                nodes[at] = node._replace(sets=node.sets[:1], gains=own, time=0, next=(len(nodes),))
+                nodes.append(node._replace(sets=node.sets[1:], gains=later))
         return replace(self, nodes=tuple(nodes))
 
     def table(self) -> GraphTable:
@@ -133,6 +152,10 @@ class StoredPolicy:
             answers,
             width,
             self.start,
+            [0, *accumulate(len(node.gains) for node in nodes)],
+            [gain.input for node in nodes for gain in node.gains],
+            [gain.factor for node in nodes for gain in node.gains],
+            [(each.low, each.high) for each in self.outputs],
         )
 
     @property

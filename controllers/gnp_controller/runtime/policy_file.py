@@ -11,13 +11,13 @@ from .derived import KINDS, SOURCELESS_KINDS, Derived
 from .documents import check_version, choice, fields, items, number, read_json, text, whole
 from .errors import InputError, errors_from
 from .files import json_text
-from .policy import WHEEL_SIGNALS, Node, Signal, StoredPolicy
+from .policy import WHEEL_SIGNALS, Gain, Node, Signal, StoredPolicy
 from .robot import parse_robot
 from .upgrades import upgraded_policy
 
 FORMAT_VERSION = 2
 MAX_BYTES = 64_000_000  # it holds the user's own worlds
-MAX_NODES, MAX_TIME, MAX_SIGNALS, MAX_CHOICES, MAX_TREE_DEPTH = 10_000, 1_000, 250, 32, 20
+MAX_NODES, MAX_TIME, MAX_SIGNALS, MAX_CHOICES, MAX_TREE_DEPTH = 10_000, 1_000, 250, 1_024, 20
 GRAPH_FORM, TREE_FORM = "decision-graph", "expression-tree"
 _MAX_ID, _LARGEST = 2**31, 1e300
 _ABOUT = ("version", "form", "settings", "origin")
@@ -55,7 +55,10 @@ def parse_policy(document: Any) -> StoredPolicy:
                 "a robot's policy has an input for each sensor, in their order, and the outputs "
                 "'left wheel' and 'right wheel', from -10 to 10"
             )
-    return _with_graph(policy, table)
+    policy = _with_graph(policy, table)
+    if policy.made_for and any(node.gains for node in policy.nodes):
+        raise InputError("a robot's policy sets its wheels to fixed speeds, and has no gains")
+    return policy
 
 
 def _bare_policy(table: dict[str, Any]) -> StoredPolicy:
@@ -170,13 +173,18 @@ def _function(
 ) -> tuple[dict[str, Any], int]:
     """Give the fields that say what a node does, and its number of branches."""
     if choice(entry.get("type"), "type", ("judgment", "processing")) == "processing":
-        sets = []
+        sets, gains = [], []
         for name, value in _pairs(fields(entry, (*_NODE_KEYS, "set"))["set"], "set"):
             place = place_of(name, "output", [each.name for each in outputs])
             name, low, high, choices = outputs[place]
+            if isinstance(value, dict) and not choices:
+                table = fields(value, ("input", "gain"), ("offset",))
+                source = place_of(table["input"], "input", [each.name for each in testable])
+                gains.append(Gain(place, source, number(table["gain"], "gain", -_LARGEST, _LARGEST)))
+                value, low, high = table.get("offset", 0), -_LARGEST, _LARGEST
             level = place_of(value, "value", choices) if choices else number(value, name, low, high)
             sets.append((place, level))
-        return {"sets": tuple(sets)}, 1
+        return {"sets": tuple(sets), "gains": tuple(gains)}, 1
     fields(entry, (*_NODE_KEYS, "input"), ("threshold",))
     place = place_of(entry["input"], "input", [each.name for each in testable])
     choices = testable[place].choices
@@ -257,7 +265,12 @@ def _node_entry(node: Node, policy: StoredPolicy, testable: Sequence[Signal]) ->
             function["threshold"] = node.threshold
     else:
         sets = ((policy.outputs[place], value) for place, value in node.sets)
-        values = {each.name: each.choices[int(v)] if each.choices else v for each, v in sets}
+        values: dict[str, Any] = {
+            each.name: each.choices[int(v)] if each.choices else v for each, v in sets
+        }
+        for output, source, factor in node.gains:
+            name = policy.outputs[output].name
+            values[name] = {"input": testable[source].name, "gain": factor, "offset": values[name]}
         function = {"type": "processing", "set": values}
     links = [policy.nodes[link].id for link in node.next]
     return {"id": node.id, **function, "time": node.time, "next": links}

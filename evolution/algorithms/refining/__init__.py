@@ -1,0 +1,1 @@
+"""Refining PMBGNP, the default for Gymnasium and for users' own tasks."""

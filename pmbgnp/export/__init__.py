@@ -1,1 +1,1 @@
-"""Decision graphs as state machines, and those as Python and C."""
+"""State machines as Python and C."""

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from pmbgnp.common.errors import one_line
-from pmbgnp.export.rule_lists import RuleList
+from pmbgnp.machines.rule_lists import RuleList
 from pmbgnp.export.wiring import LONGEST
 from pmbgnp.export.wording import Wording, number
 

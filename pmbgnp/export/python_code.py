@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from pmbgnp.common.errors import one_line
-from pmbgnp.export.rule_lists import RuleList
+from pmbgnp.machines.rule_lists import RuleList
 from pmbgnp.export.wording import Wording, number, wrapped
 
 _LONGEST_CHAIN = 100  # Python nests each elif, and cannot compile thousands of them

@@ -12,10 +12,10 @@ from pmbgnp.common.errors import one_line
 from pmbgnp.controllers.gnp_controller.runtime.curves import Curve, distance_at, strongest_point
 from pmbgnp.controllers.gnp_controller.runtime.derived import Derived
 from pmbgnp.controllers.gnp_controller.runtime.policy import Signal
-from pmbgnp.export.logic import Clause
-from pmbgnp.export.rule_lists import RuleList
+from pmbgnp.machines.logic import Clause
+from pmbgnp.machines.rule_lists import RuleList
 from pmbgnp.export.states import state_form
-from pmbgnp.export.unfolding import Effect
+from pmbgnp.machines.unfolding import Effect
 from pmbgnp.export.wiring import Wiring
 
 Cases = list[tuple[Clause, ...]]  # any one of them will do

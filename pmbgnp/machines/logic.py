@@ -7,6 +7,7 @@ from typing import NamedTuple
 from pmbgnp.controllers.gnp_controller.runtime.policy import StoredPolicy
 
 _MOST_SOURCES = 200  # past this, derived inputs are taken to be free of their sources
+_BOUNDED = ("max", "min", "lowest", "steps_since")  # the kinds that tell of each source
 
 
 class Clause(NamedTuple):
@@ -20,6 +21,11 @@ class Clause(NamedTuple):
     @property
     def is_possible(self) -> bool:
         return self.low < self.high and self.choices != 0
+
+    def holds(self, value: float) -> bool:
+        if self.choices >= 0:
+            return bool(self.choices >> int(value) & 1)
+        return self.low <= value and (value < self.high or self.high == math.inf)
 
     def and_also(self, other: "Clause") -> "Clause":
         low, high = max(self.low, other.low), min(self.high, other.high)
@@ -51,9 +57,10 @@ class Logic:
         self._effort = effort
         derived = list(enumerate(policy.derived, len(policy.inputs)))
         self._counts = {at for at, each in derived if each.kind == "steps_since"}
-        self._linked = [(at, each) for at, each in derived if each.kind != "sum"]
+        self._linked = [(at, each) for at, each in derived if each.kind in _BOUNDED]
         if sum(len(each.sources) for _, each in self._linked) > _MOST_SOURCES:
             self._linked = []
+        self.related = {each for at, derived in self._linked for each in (at, *derived.sources)}
         self.given: Facts = {at: Clause(at, low=0) for at in self._counts}
         for at, signal in enumerate(policy.inputs):
             if signal.choices:
@@ -94,10 +101,10 @@ class Logic:
             for source in sources:
                 if kind != "max":
                     lows[source] = max(low, lows.get(source, low))
-                if kind != "min":
+                if kind not in ("min", "lowest"):
                     highs[source] = min(high, highs.get(source, high))
         for at, (_, kind, sources, _, _) in self._linked:
-            if kind != "steps_since":
+            if kind in ("max", "min"):
                 pick = max if kind == "max" else min
                 low = pick([lows.get(source, -math.inf) for source in sources])
                 high = pick([highs.get(source, math.inf) for source in sources])

@@ -9,15 +9,27 @@ from typing import NamedTuple
 
 from pmbgnp.controllers.gnp_controller.runtime.graph import STEP_TIME
 from pmbgnp.controllers.gnp_controller.runtime.policy import Node, StoredPolicy
-from pmbgnp.export.logic import Clause, Facts, Logic
+from pmbgnp.machines.logic import Clause, Facts, Logic
+
+Outputs = tuple[tuple[int, float], ...]  # each output's place, and its value
 
 
 class Effect(NamedTuple):
     """Sets some outputs, leaves the others as they are, and goes to a state."""
 
-    sets: tuple[tuple[int, float], ...]  # each output's place, and its value
+    sets: Outputs
     state: int
     at_once: bool = False  # that state's rules apply in this step, and not in the next
+
+    @property
+    def only_hands_over(self) -> bool:
+        return self.at_once and not self.sets
+
+    def followed_by(self, other: "Effect") -> "Effect":
+        """Give what a hand-over comes to, where the next state's rule has the other effect."""
+        if not self.sets:
+            return other
+        return other._replace(sets=tuple(sorted(dict(self.sets + other.sets).items())))
 
 
 class Fork(NamedTuple):
@@ -27,14 +39,20 @@ class Fork(NamedTuple):
 Unfolded = list[Effect | Fork]  # a tree: its root comes first, and branches lead onwards
 
 
-def unfold(policy: StoredPolicy, logic: Logic, cuts: Container[int] = ()) -> dict[int, Unfolded]:
-    """Give the trees by place, the start's first. Each of `cuts` gets a tree of its own."""
+def unfold(
+    policy: StoredPolicy, logic: Logic, cuts: Container[int] = (), whole_moves: bool = False
+) -> list[Unfolded]:
+    """Give the trees, the start's first. Effects name trees, and each of `cuts` gets its own.
+
+    With `whole_moves`, a place has a tree for each set of outputs that it can be reached with.
+    Then an effect that ends a step sets every output, and no other effect sets any.
+    """
     answers = [len(each.choices) for each in policy.testable]
     exits = [_exits(node, answers[node.input], logic) for node in policy.nodes]
 
     def follow(root: int, node: int, time: int, facts: Facts, sets: dict[int, float]) -> None:
-        """Add the next fork or effect on this path to the root's tree."""
-        tree = trees[root]
+        """Add the next fork or effect on this path to the last tree."""
+        tree = trees[-1]
         while time < STEP_TIME and (
             (place := node * STEP_TIME + time) == root or place not in cuts
         ):
@@ -52,19 +70,22 @@ def unfold(policy: StoredPolicy, logic: Logic, cuts: Container[int] = ()) -> dic
                 paths.extend((link, time, known, sets) for _, link, known in ways)
                 return
             node = ways[0][1] if ways else policy.nodes[node].next[0]
-        place = node * STEP_TIME + (time if time < STEP_TIME else 0)
-        tree.append(Effect(tuple(sorted(sets.items())), place, time < STEP_TIME))
-        roots.append(place)
+        at_once, outputs = time < STEP_TIME, tuple(sorted(sets.items()))
+        onward = node * STEP_TIME + time * at_once, outputs if whole_moves else ()
+        if numbers.setdefault(onward, len(roots)) == len(roots):
+            roots.append(onward)
+        tree.append(Effect(() if whole_moves and at_once else outputs, numbers[onward], at_once))
 
-    trees: dict[int, Unfolded] = {}
+    first: Outputs = tuple(enumerate(each.first_value for each in policy.outputs))
+    roots = [(policy.start * STEP_TIME, first if whole_moves else ())]
+    numbers = {roots[0]: 0}
+    trees: list[Unfolded] = []
     paths: deque[tuple[int, int, Facts, dict[int, float]]] = deque()
-    roots = [policy.start * STEP_TIME]
-    for root in roots:  # grows as effects are found
-        if root not in trees:
-            trees[root] = []
-            paths.append((*divmod(root, STEP_TIME), logic.given, {}))
-            while paths:
-                follow(root, *paths.popleft())
+    for root, held in roots:  # grows as effects are found
+        trees.append([])
+        paths.append((*divmod(root, STEP_TIME), logic.given, dict(held)))
+        while paths:
+            follow(root, *paths.popleft())
     return trees
 
 

@@ -1,0 +1,1 @@
+"""Decision graphs as state machines: the one form that is printed, drawn and exported."""

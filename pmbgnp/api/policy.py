@@ -15,8 +15,9 @@ from pmbgnp.evolution.runs.layers import Layer, normal_keys
 from pmbgnp.evolution.runs.opening import evaluate
 from pmbgnp.evolution.runs.remembering import read_policy
 from pmbgnp.evolution.tasks import definitions, user_code
+from pmbgnp.machines.machine import machine_of
+from pmbgnp.machines.words import MachineWords
 from pmbgnp.reports.listing import as_text
-from pmbgnp.reports.outline import policy_outline
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -52,11 +53,15 @@ class Policy:
         layer = arguments(settings | {"task": task})
         return evaluate(self._stored, self._source, [layer], trials, seed, threads, faults)
 
-    def draw(self) -> "Figure":
-        """Draw the graph as a flow chart."""
-        from pmbgnp.figures.graph import FlowChart
+    def text(self, raw: bool = False) -> str:
+        """Give what printing shows. With `raw`, thresholds and speeds have their figures too."""
+        return as_text(self._stored, raw)
 
-        return FlowChart(policy_outline(self._stored)).figure()
+    def draw(self) -> "Figure":
+        """Draw its states and rules."""
+        from pmbgnp.figures.graph import StateChart
+
+        return StateChart(MachineWords(machine_of(self._stored)).rules()).figure()
 
     def save(self, path: File) -> None:
         write_atomically(Path(path), policy_text(self._stored))
@@ -68,15 +73,15 @@ class Policy:
         webots: bool = False,
         integer: bool = False,
         robot: File | None = None,
+        goal: Sequence[float] | None = None,
         force: bool = False,
     ) -> None:
         """Write the policy as a .py or .c file, as `pmbgnp export` does."""
         from pmbgnp.export.files import export_code
 
         name = None if robot is None else str(robot)
-        export_code(
-            self._stored, Path(path), webots=webots, integer=integer, robot=name, force=force
-        )
+        options: dict[str, Any] = {"webots": webots, "integer": integer, "force": force}
+        export_code(self._stored, Path(path), robot=name, goal=goal, **options)
 
     def __str__(self) -> str:
         return as_text(self._stored)

@@ -7,6 +7,7 @@ from typer import Option
 
 from pmbgnp.bundle import policy_path
 from pmbgnp.cli import options
+from pmbgnp.common.errors import InputError
 from pmbgnp.controllers.gnp_controller.runtime.policy_file import load_policy
 
 
@@ -20,16 +21,32 @@ def export(
     robot: Annotated[
         str | None, Option(metavar="R", help="With --integer, the robot's calibration file.")
     ] = None,
+    goal: Annotated[
+        str | None, Option(metavar="X,Y", help="For a policy that seeks a goal, in metres.")
+    ] = None,
     force: Annotated[bool, Option("--force", help="Replace a file that differs.")] = False,
 ) -> None:
     """Write a policy as one file of Python or C that you can read and edit."""
     from pmbgnp.export.files import export_code
 
     policy = load_policy(policy_path(path))
-    written = export_code(policy, out, webots=webots, integer=integer, robot=robot, force=force)
+    point = None if goal is None else _point(goal)
+    written = export_code(
+        policy, out, webots=webots, integer=integer, robot=robot, goal=point, force=force
+    )
     print(f"Wrote {' and '.join(map(str, written))}")
     if webots:
         print(
             f"Webots looks for it in your project's controllers/{out.stem}/. "
             f"Set the robot's controller field to {out.stem}."
         )
+    if webots and policy.needs_goal:
+        print("If the robot has no GPS and compass, set START in the file to where it starts.")
+
+
+def _point(text: str) -> tuple[float, float]:
+    try:
+        x, y = map(float, text.strip("()[] ").split(","))
+    except ValueError:
+        raise InputError(f"--goal must be X,Y in metres, such as 0.5,-0.2, not {text!r}") from None
+    return x, y

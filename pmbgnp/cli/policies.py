@@ -91,12 +91,14 @@ def show(
             "Default: a new page in this folder.",
         ),
     ] = None,
+    raw: Annotated[
+        bool, Option("--raw", help="Give thresholds and speeds in the policy's own figures too.")
+    ] = False,
 ) -> None:
-    """Print a policy as if/then text, and draw its graph, paths and an animation."""
+    """Print a policy's states and rules, and draw them, its paths and an animation."""
     policy, source = _read(path)
     from pmbgnp.evolution.runs.layers import flag_layers
     from pmbgnp.evolution.runs.opening import task_of
-    from pmbgnp.reports.listing import as_text
     from pmbgnp.reports.views import view_for
 
     out = out or unused_path(Path("policy.html"))
@@ -104,9 +106,10 @@ def show(
     flags = {"mazes": mazes, "worlds": worlds, "task": task, "robot": robot, "preset": preset}
     opened = task_of(policy, source, flag_layers(flags | {"objects": objects}, assignments))
     with errors_from(source):
-        content = view_for(opened)(opened, policy, seed).file(path.name, suffix)
+        view = view_for(opened)(opened, policy, seed)
+        content = view.file(path.name, suffix)
     write_atomically(out, content)
-    print(f"{as_text(policy)}\n\nShown: {one_line(opened.description())}.\nWrote {out}")
+    print(f"{view.text(raw)}\n\nShown: {one_line(opened.description())}.\nWrote {out}")
 
 
 def _read(path: Path) -> tuple[StoredPolicy, str]:

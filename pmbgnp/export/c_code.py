@@ -1,12 +1,20 @@
 """Writing a policy as C99."""
 
+import math
 import re
 from collections.abc import Iterator
 
 from pmbgnp.common.errors import one_line
-from pmbgnp.machines.rule_lists import RuleList
+from pmbgnp.controllers.gnp_controller.runtime.derived import (
+    GOAL_KINDS,
+    RANDOM_FACTOR,
+    RANDOM_MODULUS,
+    RANDOM_SCALE,
+    Derived,
+)
 from pmbgnp.export.wiring import LONGEST
-from pmbgnp.export.wording import Wording, number
+from pmbgnp.export.wording import GOAL_NOTE, Wording, number
+from pmbgnp.machines.rule_lists import Rule
 
 _PICKERS = {"max": ("largest", ">"), "min": ("smallest", "<")}
 _PICKER = """static {type} {name}(int count, const {type} values[]) {{
@@ -15,6 +23,18 @@ _PICKER = """static {type} {name}(int count, const {type} values[]) {{
     return best;
 }}
 """
+_LOCATE = """\
+    const double dx = self->goal[0] - pose[0], dy = self->goal[1] - pose[1], heading = pose[2];
+    const double to_front = dx * cos(heading) + dy * sin(heading);  // of the goal, in metres
+    const double to_left = dy * cos(heading) - dx * sin(heading);"""
+_ARRIVE = """\
+    const double distance = hypot(to_front, to_left);
+    if (self->arrived || (self->nearest <= {arrival} && distance >= self->nearest)) {{
+        self->arrived = 1;  // it was near enough, and is getting no nearer
+        {sets}
+        return;
+    }}
+    if (distance < self->nearest) self->nearest = distance;"""
 
 
 def _line(depth: int, code: str, comment: str = "") -> str:
@@ -36,29 +56,60 @@ class CWriter(Wording):
         return number(round(scaled) if self.wiring.whole else value)
 
     def lines(self) -> Iterator[str]:
-        kind, parts, count = self._type, self.wiring.output_parts, len(self.outputs)
         yield from (_line(0, "", line) or "//" for line in self.about())
+        if self.policy.needs_goal or (math.inf in self.memories.values() and not self.wiring.whole):
+            yield from ("", "#include <math.h>")
+        if goal := self.wiring.goal:
+            yield from ("", _line(0, f"#define GOAL {goal[0]!r}, {goal[1]!r}", GOAL_NOTE))
+        yield from self._memory()
+        for picker in sorted({each.kind for _, each in self.derived} & _PICKERS.keys()):
+            name, sign = _PICKERS[picker]
+            yield _PICKER.format(type=self._type, name=name, sign=sign)
+        yield from self._start()
+        yield from self._step()
+
+    def _memory(self) -> Iterator[str]:
+        kind, parts = self._type, self.wiring.output_parts
         yield from ("", "typedef struct {", "    long state;")
         unit = f"in 1/{parts} of a speed unit" if parts > 1 else ""
         yield _line(1, f"{kind} {', '.join(self.outputs)};", unit)
-        yield from (_line(1, f"{kind} {name};") for name in self.counts)
+        yield from (_line(1, f"{kind} {name};") for name in self.memories)
         if parts > 1:
-            yield _line(1, f"long owed[{count}];", "carried on, so that the mean speeds are right")
+            owed = f"long owed[{len(self.outputs)}];"
+            yield _line(1, owed, "carried on, so that the mean speeds are right")
+        if self.policy.needs_goal:
+            yield "    double goal[2];"
+        if self.policy.arrival:
+            yield from ("    double nearest;", "    int arrived;")
         yield from ("} Controller;", "")
-        for picker in sorted({each.kind for _, each in self.derived} & _PICKERS.keys()):
-            yield _PICKER.format(type=kind, name=_PICKERS[picker][0], sign=_PICKERS[picker][1])
-        firsts = zip(self.outputs, self.policy.outputs, strict=True)
-        sets = "".join(f", .{name} = {self._value(each.first_value)}" for name, each in firsts)
-        yield "void controller_start(Controller *self) {"
-        yield from (f"    *self = (Controller){{.state = {self.form.start + 1}{sets}}};", "}", "")
-        readings = f"const {kind} readings[{self.wiring.readings}]"
-        yield f"void controller_step(Controller *self, {readings}, {kind} outputs[{count}]) {{"
+
+    def _start(self) -> Iterator[str]:
+        outputs = zip(self.outputs, self.policy.outputs, strict=True)
+        firsts = {"state": "1"} | {name: self._value(each.first_value) for name, each in outputs}
+        endless = str(LONGEST) if self.wiring.whole else "INFINITY"
+        for name, first in self.memories.items():
+            firsts[name] = endless if first == math.inf else number(first)
+        firsts |= {"goal": "{x, y}"} if self.policy.needs_goal else {}
+        firsts |= {"nearest": endless} if self.policy.arrival else {}
+        goal = ", double x, double y" * self.policy.needs_goal
+        yield _line(0, f"void controller_start(Controller *self{goal}) {{", goal and "the goal")
+        fields = ", ".join(f".{name} = {value}" for name, value in firsts.items())
+        yield from (f"    *self = (Controller){{{fields}}};", "}", "")
+
+    def _step(self) -> Iterator[str]:
+        kind, parts = self._type, self.wiring.output_parts
+        given = f"const {kind} readings[{self.wiring.readings}]"
+        given += ", const double pose[3]" * self.policy.needs_goal
+        outputs = f"{kind} outputs[{len(self.outputs)}]"
+        yield f"void controller_step(Controller *self, {given}, {outputs}) {{"
+        yield from self._goal()
         yield from self._inputs()
         yield "    switch (self->state) {"
-        labelled = {rule.effect.state + 1 for rule in self.form.rules if rule.effect.at_once}
-        for state, rules in enumerate(self.form.states, 1):
+        labelled = {rule.effect.state + 1 for rule in self.machine.rules if rule.effect.at_once}
+        for state, rules in enumerate(self.machine.states, 1):
             yield f"    case {state}:" + f" state_{state}:" * (state in labelled)
-            yield from self._state(rules)
+            for rule in rules:
+                yield from self._rule(rule)
         yield "    }"
         for at, name in enumerate(self.outputs):
             owed = f"self->owed[{at}]"
@@ -69,8 +120,19 @@ class CWriter(Wording):
                 yield f"    outputs[{at}] = self->{name};"
         yield "}"
 
+    def _goal(self) -> Iterator[str]:
+        arrival = self.policy.arrival
+        if arrival or any(each.kind in GOAL_KINDS for _, each in self.derived):
+            yield _LOCATE
+        elif self.policy.needs_goal:
+            yield "    (void)pose;"
+        if arrival:
+            firsts = enumerate(each.first_value for each in self.policy.outputs)
+            sets = " ".join(f"outputs[{at}] = {number(first)};" for at, first in firsts)
+            yield _ARRIVE.format(arrival=number(arrival), sets=sets)
+
     def _inputs(self) -> Iterator[str]:
-        if not self.used:
+        if self.used.isdisjoint(range(len(self.policy.inputs))):
             yield "    (void)readings;"
         for at, channel in enumerate(self.wiring.channels):
             if at in self.used:
@@ -80,28 +142,40 @@ class CWriter(Wording):
                     value, comment = f"{''.join(steps)}0", "on the policy's scale"
                 yield _line(1, f"const {self._type} {self.names[at]} = {value};", comment)
         for at, each in self.derived:
-            name, terms = self.names[at], [self.names[source] for source in each.sources]
-            if each.kind == "steps_since":
-                test, comment = self.restart(each)
-                one = f"(self->{name} < {LONGEST})" if self.wiring.whole else "1"
-                yield _line(1, f"self->{name} = {test} ? 0 : self->{name} + {one};", comment)
-                value = f"self->{name}"
-            elif each.kind == "sum":
-                weighted = zip(each.weights, terms, strict=True)
-                value = " + ".join(f"{number(weight)} * {term}" for weight, term in weighted)
-            else:
-                array = f"(const {self._type}[]){{{', '.join(terms)}}}"
-                value = f"{_PICKERS[each.kind][0]}({len(terms)}, {array})"
-            yield f"    const {self._type} {name} = {value};"
+            yield from self._derived(self.names[at], each)
 
-    def _state(self, rules: RuleList) -> Iterator[str]:
-        for test, comment, effect in self.branches(rules):
-            sets = [f"self->{self.outputs[at]} = {self._value(v)};" for at, v in effect.sets]
-            state = effect.state + 1
-            onward = f"goto state_{state};" if effect.at_once else f"self->state = {state}; break;"
-            action = " ".join([*sets, onward])
-            if test:
-                yield _line(2, f"if ({test})", comment)
-            yield _line(
-                3 if test else 2, f"{{ {action} }}" if test else action, self.action(effect)
-            )
+    def _derived(self, name: str, derived: Derived) -> Iterator[str]:
+        terms, whole = [self.names[source] for source in derived.sources], self.wiring.whole
+        value = kept = f"self->{name}"
+        match derived.kind:
+            case "steps_since":
+                test, comment = self.restart(derived)
+                one = f"({kept} < {LONGEST})" if whole else "1"
+                yield _line(1, f"{kept} = {test} ? 0 : {kept} + {one};", comment)
+            case "lowest":
+                yield f"    if ({terms[0]} < {kept}) {kept} = {terms[0]};"
+            case "random":
+                yield f"    {kept} = (long){kept} * {RANDOM_FACTOR} % {RANDOM_MODULUS};"
+                value = kept if whole else f"{kept} / {RANDOM_SCALE}"
+            case "goal_bearing":
+                value = f"atan2(to_left, to_front) * (180 / {math.pi!r})"
+            case "goal_distance":
+                value = "hypot(to_front, to_left)"
+            case "sum":
+                weighted = zip(derived.weights, terms, strict=True)
+                value = " + ".join(f"{number(weight)} * {term}" for weight, term in weighted)
+            case _:
+                array = f"(const {self._type}[]){{{', '.join(terms)}}}"
+                value = f"{_PICKERS[derived.kind][0]}({len(terms)}, {array})"
+        yield f"    const {self._type} {name} = {value};"
+
+    def _rule(self, rule: Rule) -> Iterator[str]:
+        cases, effect = rule
+        sets = [f"self->{self.outputs[at]} = {self._value(value)};" for at, value in effect.sets]
+        state = effect.state + 1
+        onward = f"goto state_{state};" if effect.at_once else f"self->state = {state}; break;"
+        action, move = " ".join([*sets, onward]), self.words.move(effect, figures=False)
+        if cases:
+            test, comment = self.test(rule)
+            yield _line(2, f"if ({test})", comment)
+        yield _line(3, f"{{ {action} }}", move) if cases else _line(2, action, move)

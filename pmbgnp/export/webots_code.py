@@ -5,7 +5,8 @@ from dataclasses import replace
 from pmbgnp.controllers.gnp_controller.runtime.policy import StoredPolicy
 from pmbgnp.controllers.gnp_controller.runtime.robot import MAX_SPEED
 from pmbgnp.controllers.gnp_controller.runtime.webots_fitting import fitted
-from pmbgnp.export.wiring import Wiring, carried_over
+from pmbgnp.export.webots_pose import pose_code
+from pmbgnp.export.wiring import Wiring, carried_over, ground_sensors
 from pmbgnp.export.wording import number
 from pmbgnp.webots.bodies import body_for
 
@@ -15,7 +16,7 @@ blank := $(empty) $(empty)
 WEBOTS_HOME_PATH ?= $(subst $(blank),\ ,$(strip $(subst \,/,$(WEBOTS_HOME))))
 include $(WEBOTS_HOME_PATH)/resources/Makefile.include
 """
-_PYTHON = """
+_PYTHON = """{pose.definitions}
 
 if __name__ == "__main__":
     from controller import Robot
@@ -30,7 +31,7 @@ if __name__ == "__main__":
         sensor.enable(max(1, int(basic_step)))
     for motor in motors:
         motor.setPosition(float("inf"))  # speed control
-        motor.setVelocity(0.0)
+        motor.setVelocity(0.0){pose.start}
     while True:
         owed += {step}  # ms; Webots runs whole basic steps, so steps are right on average
         duration = max(1, round(owed / basic_step)) * basic_step
@@ -38,7 +39,7 @@ if __name__ == "__main__":
         if robot.step(max(1, int(duration))) == -1:
             break
         try:
-            speeds = controller.step([sensor.getValue() for sensor in sensors])
+            speeds = controller.step([sensor.getValue() for sensor in sensors]{pose.argument})
         except Exception:  # after a faulty edit, the wheels would keep turning
             for motor in motors:
                 motor.setVelocity(0.0)
@@ -52,7 +53,7 @@ _C = """
 #include <webots/distance_sensor.h>
 #include <webots/motor.h>
 #include <webots/robot.h>
-
+{pose.definitions}
 int main(void) {{
     enum {{ MOTORS = 2, SENSORS = {count} }};
     const char *names[] = {{{motors}, {sensors}}};
@@ -60,7 +61,7 @@ int main(void) {{
     WbDeviceTag devices[MOTORS + SENSORS], *sensors = devices + MOTORS;
     double readings[SENSORS], speeds[MOTORS], owed = 0;
     Controller controller;
-    controller_start(&controller);
+    controller_start(&controller{goal});
     wb_robot_init();
     const double basic_step = wb_robot_get_basic_time_step();
     for (int i = 0; i < MOTORS + SENSORS; i++) {{
@@ -76,7 +77,7 @@ int main(void) {{
     for (int i = 0; i < MOTORS; i++) {{
         wb_motor_set_position(devices[i], INFINITY);  // speed control
         wb_motor_set_velocity(devices[i], 0);
-    }}
+    }}{pose.start}
     for (;;) {{
         owed += {step};  // ms; Webots runs whole basic steps, so steps are right on average
         const int count = owed < basic_step ? 1 : (int)(owed / basic_step + 0.5);
@@ -84,7 +85,7 @@ int main(void) {{
         owed -= duration;
         if (wb_robot_step(duration < 1 ? 1 : (int)duration) == -1) break;
         for (int i = 0; i < SENSORS; i++) readings[i] = wb_distance_sensor_get_value(sensors[i]);
-        controller_step(&controller, readings, speeds);
+        controller_step(&controller, readings{pose.argument}, speeds);
         for (int i = 0; i < MOTORS; i++)
             wb_motor_set_velocity(devices[i], speeds[i] / 10 * tops[i]);
     }}
@@ -98,13 +99,17 @@ def for_webots(policy: StoredPolicy, suffix: str) -> tuple[Wiring, str]:
     """Fit a policy to Webots' model of its robot, and give the main program that drives that."""
     own, body = policy.robot, fitted(policy.robot, body_for(policy.robot))
     assert body.webots
+    ground = ground_sensors(policy, body)
     sources = [(sensor.curve, sensor.nothing_margin) for sensor in body.sensors]
+    sources += [(sensor.curve, 0.0) for sensor in ground]
     top = MAX_SPEED * body.speed_unit / body.webots.wheel_radius
     template, quoted = (_PYTHON, ascii) if suffix == ".py" else (_C, _c_string)
     main = template.format(
+        pose=pose_code(policy, body, suffix),
+        goal=", GOAL" * policy.needs_goal,
         count=len(sources),
         motors=", ".join(map(quoted, body.webots.motors)),
-        sensors=", ".join(map(quoted, body.webots.devices)),
+        sensors=", ".join(map(quoted, [*body.webots.devices, *(each.name for each in ground)])),
         tops=", ".join(f"{direction * top:.12g}" for direction in body.webots.directions),
         step=number(round(1000 * own.step_length, 6)),
     )

@@ -10,10 +10,13 @@ from functools import cache, partial
 
 from pmbgnp.common.errors import InputError
 from pmbgnp.controllers.gnp_controller.runtime.curves import Curve, convert
+from pmbgnp.controllers.gnp_controller.runtime.derived import RANDOM_SCALE
+from pmbgnp.controllers.gnp_controller.runtime.ground import GroundSensor
 from pmbgnp.controllers.gnp_controller.runtime.policy import StoredPolicy
 from pmbgnp.controllers.gnp_controller.runtime.robot import MAX_SPEED, Robot
 from pmbgnp.controllers.khepera_serial import fitting
 from pmbgnp.controllers.khepera_serial.dialects import DIALECTS
+from pmbgnp.machines.units import input_curves
 
 LONGEST = 2**31 - 1  # C promises no more of a long
 SPEED_PARTS = 100  # whole-number code keeps speeds in hundredths, unless they are all whole
@@ -31,6 +34,7 @@ class Wiring:
     whole: bool = False
     output_scale: float = 1
     output_parts: int = 1
+    goal: tuple[float, float] | None = None  # to write into the code
 
 
 def as_evolved(policy: StoredPolicy) -> Wiring:
@@ -42,7 +46,7 @@ def as_evolved(policy: StoredPolicy) -> Wiring:
     notes = [f"Readings are {source}.", _top_speed(MAX_SPEED, robot)]
     if robot.model:
         notes.append("For the robot's own counts and speed units, export C with --integer.")
-    return replace(wiring, curves=[each.curve for each in robot.sensors], notes=tuple(notes))
+    return replace(wiring, curves=input_curves(policy), notes=tuple(notes))
 
 
 def _top_speed(speed: float, robot: Robot) -> str:
@@ -51,6 +55,8 @@ def _top_speed(speed: float, robot: Robot) -> str:
 
 def in_whole_numbers(policy: StoredPolicy, profile: Robot | None = None) -> Wiring:
     """Take and give whole numbers: for a physical robot, its own counts and speed units."""
+    if policy.needs_goal:
+        raise InputError("--integer cannot work out where a goal lies; export plain C instead")
     wiring = as_evolved(policy)
     if profile or (policy.made_for and policy.robot.model):
         wiring = _on_the_robot(policy, profile or policy.robot)
@@ -61,12 +67,17 @@ def in_whole_numbers(policy: StoredPolicy, profile: Robot | None = None) -> Wiri
             raise InputError("--integer needs outputs that are whole numbers of 32 bits")
         wiring = replace(wiring, output_parts=SPEED_PARTS)
     sizes = [max(abs(each.low), abs(each.high)) for each in policy.inputs]
+    scales = [1] * len(sizes)  # by which each input is multiplied to make it whole
     for name, kind, sources, weights, _ in wiring.policy.derived:
         terms = [abs(weight) * sizes[at] for at, weight in zip(sources, weights, strict=True)]
-        sizes.append(LONGEST if kind == "steps_since" else (sum if kind == "sum" else max)(terms))
-        if kind == "sum" and (sizes[-1] > LONGEST or any(weight % 1 for weight in weights)):
-            raise InputError(f"--integer needs the sum '{name}' to be a whole number of 32 bits")
-    rounded = _with_thresholds(wiring.policy, lambda _, least: _whole(least))
+        most = sum(terms) if kind == "sum" else max(terms, default=RANDOM_SCALE)
+        sizes.append(LONGEST if kind == "steps_since" else most)
+        own = {scales[at] for at in sources} or {RANDOM_SCALE}
+        scales.append(1 if kind == "steps_since" else max(own))
+        uneven = len(own) > 1 or any(weight % 1 for weight in weights)
+        if uneven or (kind == "sum" and most > LONGEST):
+            raise InputError(f"--integer needs '{name}' to be a whole number of 32 bits")
+    rounded = _with_thresholds(wiring.policy, lambda at, least: _whole(least * scales[at]))
     return replace(wiring, policy=rounded, whole=True)
 
 
@@ -80,6 +91,12 @@ def _on_the_robot(policy: StoredPolicy, profile: Robot) -> Wiring:
     fitting.check_model(profile, dialect)
     unit = policy.robot.speed_unit / dialect.speed_unit
     curves = [sensor.raw_curve or sensor.curve for sensor in profile.sensors]
+    channels = [sensor.channel for sensor in profile.sensors]
+    for sensor in ground_sensors(policy, profile):
+        if sensor.channel is None or sensor.channel >= dialect.readings:
+            raise InputError(f"{profile.name} gives '{sensor.name}' no channel in the reply to N")
+        curves.append(sensor.curve)
+        channels.append(sensor.channel)
     notes = (
         f"Readings are the {dialect.readings} raw counts of a {dialect.name}, in the order of its "
         f"reply to N, by the {'measured' if profile.calibrated else 'nominal'} curves of "
@@ -88,17 +105,26 @@ def _on_the_robot(policy: StoredPolicy, profile: Robot) -> Wiring:
     )
     return replace(
         carried_over(policy, [(curve, 0.0) for curve in curves], whole=True),
-        channels=[sensor.channel for sensor in profile.sensors],
+        channels=channels,
         readings=dialect.readings,
         notes=notes,
         output_scale=unit,
     )
 
 
+def ground_sensors(policy: StoredPolicy, body: Robot) -> Sequence[GroundSensor]:
+    """Give the ground sensors of `body` that feed a policy's inputs."""
+    if policy.reads_ground and len(body.ground) != len(policy.robot.ground):
+        raise InputError(
+            f"{body.name} lacks the policy's {len(policy.robot.ground)} ground sensors"
+        )
+    return body.ground if policy.reads_ground else ()
+
+
 def carried_over(
     policy: StoredPolicy, sources: Sequence[tuple[Curve, float]], whole: bool = False
 ) -> Wiring:
-    """Take readings on other falling curves, each given with its margin for seeing nothing."""
+    """Take readings on other curves, each given with its margin for seeing nothing."""
     wiring = as_evolved(policy)
     pairs = [(*source, own) for source, own in zip(sources, wiring.curves, strict=True)]
     if all(curve == own for curve, _, own in pairs):
@@ -115,8 +141,10 @@ def carried_over(
     @cache
     def least(sensor: int, threshold: float) -> float:
         curve, margin, own = pairs[sensor]
+        if curve == own:
+            return _whole(threshold) if whole else threshold
         carry = partial(convert, source=curve, target=own, margin=margin)
-        reading = _least_passing(carry, threshold, 2 * curve[0][1] + 1)
+        reading = _least_passing(carry, threshold, 2 * max(each for _, each in curve) + 1)
         return _whole(reading) if whole else reading
 
     def moved(at: int, threshold: float) -> float:

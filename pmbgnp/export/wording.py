@@ -5,43 +5,35 @@ import math
 import re
 import textwrap
 import unicodedata
-from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from collections.abc import Sequence
 
 from pmbgnp.common.errors import one_line
-from pmbgnp.controllers.gnp_controller.runtime.curves import Curve, distance_at, strongest_point
 from pmbgnp.controllers.gnp_controller.runtime.derived import Derived
 from pmbgnp.controllers.gnp_controller.runtime.policy import Signal
-from pmbgnp.machines.logic import Clause
-from pmbgnp.machines.rule_lists import RuleList
-from pmbgnp.export.states import state_form
-from pmbgnp.machines.unfolding import Effect
 from pmbgnp.export.wiring import Wiring
+from pmbgnp.machines.logic import Clause
+from pmbgnp.machines.machine import machine_of
+from pmbgnp.machines.rule_lists import Rule
+from pmbgnp.machines.words import MachineWords, restart_of
 
-Cases = list[tuple[Clause, ...]]  # any one of them will do
-_CLAUSES_A_LINE, _LONGEST_NAME, _WIDTH = 3, 40, 96
+GOAL_NOTE = "x and y in metres, in the frame of the pose"
+_LONGEST_NAME, _WIDTH = 40, 96
+_FIRST_MEMORIES = {"steps_since": 0, "lowest": math.inf, "random": 1}
 _C_WORDS = """auto case char const default do double enum extern float goto inline int long register
     restrict short signed sizeof static struct switch typedef union unsigned void volatile asm
     typeof alignas alignof bool constexpr false nullptr static_assert thread_local true
     typeof_unqual linux unix i386 errno stdin stdout stderr math_errhandling"""
-_OUR_WORDS = "self state go step goal pose readings outputs owed max min sum largest smallest"
+_OUR_WORDS = "self state go step goal pose readings outputs owed max min sum range largest smallest"
+_GOAL_WORDS = (
+    *("math", "x", "y", "heading", "dx", "dy", "to_front", "to_left", "distance", "nearest"),
+    *("arrived", "sin", "cos", "atan2", "hypot"),
+)
 _RESERVED = frozenset([*keyword.kwlist, *_C_WORDS.split(), *_OUR_WORDS.split()])
 
 
 def number(value: float) -> str:
     """Write a number that Python and C both read back exactly."""
     return str(int(value)) if abs(value) < 2**31 and value == int(value) else repr(float(value))
-
-
-def move_in_words(left: float, right: float) -> str:
-    side = "left" if right > left else "right"
-    if left == right:
-        return "stop" if not left else "forward" if left > 0 else "backward"
-    if left == -right:
-        return f"spin {side}"
-    if left + right < 0:
-        return f"back, turning {side}"
-    return f"{'arc' if min(left, right) > 0 else 'pivot'} {side}"
 
 
 def wrapped(text: str, indent: str = "") -> list[str]:
@@ -65,27 +57,25 @@ def _identifiers(names: Sequence[str], fallback: str, taken: set[str]) -> list[s
 
 
 class Wording:
-    """A policy's state form, with words for its parts. A language's writer extends it."""
+    """A policy's state machine, with words for its parts. A language's writer extends it."""
 
     AND, OR = "and", "or"
 
     def __init__(self, wiring: Wiring) -> None:
         self.wiring, self.policy = wiring, wiring.policy
-        self.form, self.signals = state_form(self.policy), self.policy.testable
-        taken = set(_RESERVED)
+        self.machine, self.signals = machine_of(self.policy), self.policy.testable
+        self.words = MachineWords(self.machine, curves=wiring.curves)
+        self.used = self.machine.used_inputs
+        derived = enumerate(self.policy.derived, len(self.policy.inputs))
+        self.derived = [(at, each) for at, each in derived if at in self.used]
+        taken = {*_RESERVED, *_GOAL_WORDS * self.policy.needs_goal}
         self.names = _identifiers([each.name for each in self.signals], "input", taken)
         self.outputs = _identifiers([each.name for each in self.policy.outputs], "output", taken)
-        derived = list(enumerate(self.policy.derived, len(self.policy.inputs)))
-        self.used = {clause.input for rule in self.form.rules for clause in rule.clauses}
-        for at, each in reversed(derived):
-            self.used.update(each.sources if at in self.used else ())
-        self.derived = [(at, each) for at, each in derived if at in self.used]
-        self.counts = [self.names[at] for at, each in self.derived if each.kind == "steps_since"]
-        self._curves: dict[int, Curve] = dict(enumerate(wiring.curves))
-        for at, each in derived:
-            curves = {self._curves.get(source, ()) for source in each.sources}
-            if each.kind in ("max", "min") and len(curves) == 1:
-                self._curves[at] = curves.pop()
+        self.memories = {  # what is kept from step to step, with its first value
+            self.names[at]: _FIRST_MEMORIES[each.kind]
+            for at, each in self.derived
+            if each.kind in _FIRST_MEMORIES
+        }
 
     def about(self) -> list[str]:
         """Say what the policy was made for. The first two lines hold nothing of a user's."""
@@ -94,13 +84,15 @@ class Wording:
         if robot:
             text += f" and the robot {robot.name}, with steps of {1000 * robot.step_length:g} ms"
         rules = "In each step the first rule that applies sets outputs, and chooses the next state."
+        if policy.needs_goal:
+            rules += " The pose is x and y in metres, and the heading in radians left of x."
         lines = ["A controller exported by pmbgnp. It is yours to edit.", ""]
         lines += wrapped(" ".join([f"{text}.", *self.wiring.notes, rules]))
         if robot:
-            places = zip(self.wiring.channels, self.names, robot.sensors, strict=False)
-            sensors = (
-                f"[{at}]\xa0{name}\xa0{math.degrees(s.heading):.0f}" for at, name, s in places
-            )
+            ways = [f"{math.degrees(each.heading):.0f}" for each in robot.sensors]
+            ways += ["down"] * len(robot.ground)
+            places = zip(self.wiring.channels, self.names, ways, strict=False)
+            sensors = (f"[{at}]\xa0{name}\xa0{way}" for at, name, way in places)
             return lines + wrapped(f"Readings, with degrees left of ahead: {', '.join(sensors)}.")
         for title, names, signals in (
             ("Readings", self.names, policy.inputs),
@@ -111,74 +103,32 @@ class Wording:
                 lines += wrapped(f"{name}: {_described(name, signal)}", "  ")
         return lines
 
-    def branches(self, rules: RuleList) -> Iterator[tuple[str, str, Effect]]:
-        """Give each test, its comment and its effect. Neighbours with one effect share a test."""
-        cases: Cases = []
-        for rule, following in pairwise(rules):
-            cases.append(rule.clauses)
-            fits = 0 < len(following.clauses) <= _CLAUSES_A_LINE - sum(map(len, cases))
-            if following.effect != rule.effect or not fits:
-                words = [self._meaning(clause) for case in cases for clause in case]
-                comment = "; ".join(word or "-" for word in words) if any(words) else ""
-                yield self._test(cases), comment, rule.effect
-                cases = []
-        yield "", "", rules[-1].effect
-
-    def _test(self, cases: Cases) -> str:
+    def test(self, rule: Rule) -> tuple[str, str]:
+        """Give a rule's test, and its comment."""
         tests = []
-        for case in cases:
+        for case in rule.cases:
             parts = [part for clause in case for part in self._comparisons(clause)]
             test = f" {self.AND} ".join(parts)
-            tests.append(f"({test})" if parts[1:] and cases[1:] else test)
-        return f" {self.OR} ".join(tests)
+            tests.append(f"({test})" if parts[1:] and rule.cases[1:] else test)
+        words = [self.words.meaning(clause) for case in rule.cases for clause in case]
+        comment = "; ".join(word or "-" for word in words) if any(words) else ""
+        return f" {self.OR} ".join(tests), comment
 
     def _comparisons(self, clause: Clause) -> list[str]:
-        name = self.names[clause.input]
-        if chosen := self._chosen(clause):
+        name, choices = self.names[clause.input], self.signals[clause.input].choices
+        if chosen := [at for at in range(len(choices)) if clause.holds(at)]:
             test = f" {self.OR} ".join(f"{name} == {choice}" for choice in chosen)
             return [f"({test})" if chosen[1:] else test]
         bounds = ((">=", clause.low), ("<", clause.high))
         return [f"{name} {sign} {number(at)}" for sign, at in bounds if math.isfinite(at)]
 
-    def _chosen(self, clause: Clause) -> list[int]:
-        count = len(self.signals[clause.input].choices)
-        return [choice for choice in range(count) if clause.choices >> choice & 1]
-
-    def _meaning(self, clause: Clause) -> str:
-        if choices := self.signals[clause.input].choices:
-            return " or ".join(choices[at] for at in self._chosen(clause))
-        if not (curve := self._curves.get(clause.input)):
-            return ""
-        falls = curve[strongest_point(curve)][1] >= curve[-1][1]
-        words = []
-        for bound, near in (clause.low, falls), (clause.high, not falls):
-            if math.isfinite(bound):
-                distance = min(distance_at(curve, bound), curve[-1][0])
-                words.append(f"{'within' if near else 'beyond'} {1000 * distance:.0f} mm")
-        return ", ".join(words)
-
     def restart(self, count: Derived) -> tuple[str, str]:
         """Give the test that sets a count of steps to 0, and its comment."""
         source, level = count.sources[0], count.level
-        if count.weights[0] > 0:
-            clause = Clause(source, low=level)
-        else:
-            clause = Clause(source, high=math.nextafter(-level, math.inf))
         sign, bound = (">=", level) if count.weights[0] > 0 else ("<=", -level)
         bound = math.floor(bound) if self.wiring.whole else bound
-        comment = "" if self.signals[source].choices else self._meaning(clause)
+        comment = "" if self.signals[source].choices else self.words.meaning(restart_of(count))
         return f"{self.names[source]} {sign} {number(bound)}", comment
-
-    def action(self, effect: Effect) -> str:
-        """Say in words what an effect does, where its numbers do not."""
-        outputs = self.policy.outputs
-        if self.policy.made_for and len(effect.sets) == len(outputs):
-            words = [move_in_words(*(speed for _, speed in effect.sets))]
-        elif self.policy.made_for:
-            words = [f"{outputs[at].name} {move_in_words(v, v)}" for at, v in effect.sets]
-        else:
-            words = [outputs[at].choices[int(v)] for at, v in effect.sets if outputs[at].choices]
-        return ", ".join(words + ["on in the same step"] * effect.at_once)
 
 
 def _described(identifier: str, signal: Signal) -> str:

@@ -8,6 +8,7 @@ from pmbgnp.controllers.gnp_controller.runtime.policy import StoredPolicy
 
 _MOST_SOURCES = 200  # past this, derived inputs are taken to be free of their sources
 _BOUNDED = ("max", "min", "lowest", "steps_since")  # the kinds that tell of each source
+_NEVER_NEGATIVE = ("steps_since", "goal_distance", "random")
 
 
 class Clause(NamedTuple):
@@ -23,7 +24,7 @@ class Clause(NamedTuple):
         return self.low < self.high and self.choices != 0
 
     def holds(self, value: float) -> bool:
-        if self.choices >= 0:
+        if self.choices != -1:
             return bool(self.choices >> int(value) & 1)
         return self.low <= value and (value < self.high or self.high == math.inf)
 
@@ -61,7 +62,8 @@ class Logic:
         if sum(len(each.sources) for _, each in self._linked) > _MOST_SOURCES:
             self._linked = []
         self.related = {each for at, derived in self._linked for each in (at, *derived.sources)}
-        self.given: Facts = {at: Clause(at, low=0) for at in self._counts}
+        never_negative = (at for at, each in derived if each.kind in _NEVER_NEGATIVE)
+        self.given: Facts = {at: Clause(at, low=0) for at in never_negative}
         for at, signal in enumerate(policy.inputs):
             if signal.choices:
                 self.given[at] = Clause(at, choices=2 ** len(signal.choices) - 1)

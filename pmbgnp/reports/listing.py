@@ -1,88 +1,66 @@
-"""A policy in words."""
+"""A policy as text."""
 
-from collections import Counter
+from collections.abc import Sequence
+from itertools import groupby
 from typing import Any
 
-from pmbgnp.controllers.gnp_controller.runtime.derived import Derived
-from pmbgnp.controllers.gnp_controller.runtime.graph import STEP_TIME
 from pmbgnp.controllers.gnp_controller.runtime.policy import StoredPolicy
-from pmbgnp.reports.outline import Outline, policy_outline
+from pmbgnp.evolution.tasks.robots.inputs import usual_derived
+from pmbgnp.machines.machine import Machine, machine_of
+from pmbgnp.machines.words import MachineWords, WordedRule, percentage
 
-_MOST_ACTIONS_A_LINE = 3
 _LINE = 80
+_LONG = 60  # rules; past this, the states that were never used are left out
 
 
-def as_text(policy: StoredPolicy) -> str:
-    """Write out a tree, or a graph after the inputs that it derives."""
-    if not policy.nodes:
-        return _tree_as_text(policy.tree)
-    names = [each.name for each in policy.testable]
-    derived = (f"{each.name} = {_formula(each, names)}" for each in policy.derived)
-    return "\n".join([*derived, _graph_as_text(policy_outline(policy))])
+def as_text(policy: StoredPolicy, raw: bool = False) -> str:
+    """Write out a tree, or a graph as its state machine."""
+    return machine_as_text(machine_of(policy), raw=raw) if policy.nodes else _tree(policy.tree)
 
 
-def _formula(derived: Derived, names: list[str]) -> str:
-    _, kind, sources, weights, level = derived
-    if kind == "steps_since":
-        test = f"{'>=' if weights[0] > 0 else '<='} {weights[0] * level:g}"
-        return f"steps since {names[sources[0]]} {test}"
-    if kind == "sum":
-        return " + ".join(f"{w:g} * {names[at]}" for at, w in zip(sources, weights, strict=True))
-    return f"{kind}({', '.join(names[at] for at in sources)})"
+def machine_as_text(machine: Machine, shares: Sequence[float] = (), raw: bool = False) -> str:
+    """Write the derived inputs, and then a line for each rule, with its share if that is known.
 
-
-def _graph_as_text(outline: Outline) -> str:
-    """Write blocks of if/then lines. Each is named after its first node; the start is first."""
-    boxes = outline.boxes
-    parents = Counter(link for at in outline.reading_order for _, link in boxes[at].exits())
-    parents[outline.start] += 1
-    blocks = [outline.start]
-    named = {outline.start}
-
-    def carries_on(at: int) -> bool:
-        return boxes[at].is_judgment and parents[at] == 1
-
-    def route(at: int) -> str:
-        """Give the actions from `at` on, and the block to which they lead."""
-        words: list[str] = []
-        jump = "go to"
-        while not boxes[at].is_judgment and jump == "go to" and len(words) < _MOST_ACTIONS_A_LINE:
-            words.append(boxes[at].subject)
-            jump = "next step at" if boxes[at].time >= STEP_TIME else jump
-            at = boxes[at].links[0]
-        if at not in named:
-            named.add(at)
-            blocks.append(at)
-        return ", ".join([*words, f"{jump} {boxes[at].id}"])
-
-    lines = []
-    width = len(str(max(box.id for box in boxes))) + 3
-    for at in blocks:  # grows as routes name new blocks
-        label = f"{boxes[at].id}:"
-        block = []
-        going = boxes[at].is_judgment
-        while going:
-            box = boxes[at]
-            if box.answers:
-                *tests, (_, at) = box.exits()
-                block += [f"if {box.subject} is {answer}: {route(link)}" for answer, link in tests]
-            else:
-                no, yes = box.links
-                flip = carries_on(yes) and not carries_on(no)
-                test = box.describe("<" if flip else ">=")
-                block.append(f"if {test}: {route(no if flip else yes)}")
-                at = yes if flip else no
-            going = carries_on(at)
-        block.append(f"else: {route(at)}" if block else route(at))
-        lines += [f"{'' if row else label:<{width}}{line}" for row, line in enumerate(block)]
+    The inputs that every robot has are explained only with `raw`, which also leaves nothing out.
+    """
+    policy, words, used = machine.policy, MachineWords(machine, raw), machine.used_inputs
+    usual = usual_derived(policy.robot) if policy.made_for and not raw else ()
+    explained = {each.name for each in usual}
+    derived = enumerate(policy.derived, len(policy.inputs))
+    lines = [words.definition(it) for at, it in derived if at in used and it.name not in explained]
+    states = [list(rules) for _, rules in groupby(words.rules(shares), lambda rule: rule.state)]
+    if len(shares) > _LONG and not raw:
+        states = [rules for rules in states if any(rule.share for rule in rules)]
+    width = len(str(len(machine.states))) + 2
+    for rules in states:
+        for row, line in enumerate(_state_lines(rules)):
+            lines.append(f"{'' if row else f'{rules[0].state}:':<{width}}{line}")
+    if unused := len(machine.states) - len(states):
+        lines.append(f"The trials never reached the other {unused} states.")
+    if policy.arrival:
+        lines.append(f"Within {1000 * policy.arrival:g} mm of the goal, it stops when no nearer.")
     return "\n".join(lines)
 
 
-def _tree_as_text(tree: Any, indent: int = 0) -> str:
+def _state_lines(rules: list[WordedRule]) -> list[str]:
+    """Write a state's rules. A last one that only hands over ends the line before it."""
+    lines: list[str] = []
+    for rule in rules:
+        if not rule.test and lines and rule.hands_over and not rule.move:
+            lines[-1] += f"; else {rule.action}"
+            continue
+        opening = f"if {rule.test}: " if rule.test else "else: " if lines else ""
+        share = "" if rule.share is None else percentage(rule.share)
+        share = share and (f"({share})" if rule.hands_over else f"{share} ").rjust(6) + " "
+        lines.append(f"{share}{opening}{rule.action}")
+    return lines
+
+
+def _tree(tree: Any, indent: int = 0) -> str:
     """Write a nested expression, as in Lisp."""
     if isinstance(tree, str):
         return tree
-    parts = [_tree_as_text(part, indent + 2) for part in tree]
+    parts = [_tree(part, indent + 2) for part in tree]
     line = f"({' '.join(parts)})"
     fits = "\n" not in line and indent + len(line) <= _LINE
     return line if fits else "(" + f"\n{' ' * (indent + 2)}".join(parts) + ")"

@@ -1,23 +1,30 @@
 """How a policy is shown: its measures in text, its pictures, and its page."""
 
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
 from pmbgnp.common.errors import InputError
 from pmbgnp.controllers.gnp_controller.runtime.policy import StoredPolicy
-from pmbgnp.evolution.tasks.base import BaseTask
+from pmbgnp.evolution.tasks.base import BaseTask, GraphTask, fresh_seeds
 from pmbgnp.figures.canvas import render
-from pmbgnp.figures.graph import FlowChart
-from pmbgnp.reports.listing import as_text
-from pmbgnp.reports.outline import policy_outline
+from pmbgnp.figures.graph import StateChart
+from pmbgnp.machines.machine import Machine, machine_of
+from pmbgnp.machines.running import shares_of
+from pmbgnp.machines.watching import firings_in
+from pmbgnp.machines.words import MachineWords
+from pmbgnp.reports.listing import as_text, machine_as_text
 from pmbgnp.reports.pages import page
+
+_WATCHED_TRIALS = 24  # in which the rules' shares are counted
 
 
 class View:
     """Shows any task's policy as pages and pictures. A subclass adds that task's own pictures."""
 
     template = "task_report.html"
+    idle: tuple[float, ...] | None = None  # the outputs of a step that sets none, if not the last
 
     def __init__(self, task: BaseTask, policy: StoredPolicy, seed: int = 0) -> None:
         self.task, self.policy, self.seed = task, policy, seed
@@ -27,11 +34,32 @@ class View:
         """Show a run's result, where `task` is the one that it trained on."""
         return cls(task, policy)
 
+    @cached_property
+    def machine(self) -> Machine:
+        return machine_of(self.policy)
+
+    @cached_property
+    def shares(self) -> list[float]:
+        """The share of the steps in which each rule fires, in trials of the task."""
+        assert isinstance(self.task, GraphTask)
+        count, rng = self.task.distinct_trials or _WATCHED_TRIALS, np.random.default_rng(self.seed)
+        episodes = self.task.episodes(fresh_seeds(count, rng))
+        return shares_of(self.machine, firings_in(self.machine, episodes, self.idle))
+
+    def text(self, raw: bool = False) -> str:
+        """Give the policy's rules, with their shares."""
+        if not self.policy.nodes:
+            return as_text(self.policy)
+        return machine_as_text(self.machine, self.shares, raw)
+
+    def chart(self) -> StateChart:
+        return StateChart(MachineWords(self.machine).rules(self.shares))
+
     def pictures(self) -> dict[str, bytes]:
         return {"graph.png": self._chart(".png")} if self.policy.nodes else {}
 
     def _chart(self, suffix: str) -> bytes:
-        return render(FlowChart(policy_outline(self.policy)).figure(), suffix)
+        return render(self.chart().figure(), suffix)
 
     def file(self, title: str, suffix: str) -> bytes | str:
         """Give the content of a page, an animation or a picture."""
@@ -47,7 +75,8 @@ class View:
     def page(self, images: dict[str, bytes], **facts: Any) -> str:
         policy = self.policy
         size = len(policy.reading_order()) if policy.nodes else _tree_size(policy.tree)
-        values = {"nodes": size, "rules": as_text(policy), "measured": self.task.description()}
+        values = {"nodes": size, "rules": self.text(), "measured": self.task.description()}
+        values["raw_rules"] = self.text(raw=True)
         return page(self.template, images, **values | self._figures(facts.get("summary")), **facts)
 
     def _figures(self, summary: dict[str, Any] | None) -> dict[str, Any]:

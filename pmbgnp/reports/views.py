@@ -11,10 +11,12 @@ from pmbgnp.figures.canvas import render
 from pmbgnp.reports.view import View
 from pmbgnp.reports.wall_view import WallView
 from pmbgnp.sim.expressions import koza_wall
+from pmbgnp.sim.tileworld.rules import ACTIONS
 
 
 class TileworldView(View):
     task: Tileworld
+    idle = (ACTIONS.index("stay"),)
 
     def pictures(self) -> dict[str, bytes]:
         task, programs = self.task, programs_of(self.task.program_of(self.policy))

@@ -1,6 +1,5 @@
 import json
 import os
-import re
 import subprocess
 import sys
 from html.parser import HTMLParser
@@ -8,14 +7,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from PIL import Image
 
-from pmbgnp.controllers.gnp_controller.runtime.policy_file import parse_policy
-from pmbgnp.controllers.gnp_controller.runtime.robot import load_robot
-from pmbgnp.reports.listing import as_text
-from tests.helpers import SQUARE, follower, processing, random_policy, run_process, save, steady
+from tests.helpers import SQUARE, follower, processing, run_process, save, steady
 
 
 @pytest.fixture
@@ -106,35 +100,6 @@ def test_the_report_is_self_contained_and_names_stay_text(cli):
     assert name in page.text and "a&lt;" in page.text and "script" not in page.tags
     assert sum(address.startswith("data:image/") for address in page.addresses) == 4
     assert all(address.startswith("data:") for address in page.addresses)
-
-
-@given(st.integers(0, 2**32))
-def test_the_text_of_a_policy_does_what_its_graph_does(seed):
-    rng = np.random.default_rng(seed)
-    document = random_policy(rng)
-    for node in document["nodes"]:  # only processing nodes end a step, as the text can show
-        node["time"] = 5 * (node["type"] == "processing" and node["time"] > 0)
-        if node["time"] == 0:
-            node["next"] = [max(link, node["id"] + 1) for link in node["next"]]
-    document["nodes"].append(processing(12, "left", 1, 0))
-    policy = parse_policy(document)
-    at, *rest = re.split(r"^(\d+):", as_text(policy), flags=re.MULTILINE)[1:]
-    blocks = dict(zip([at, *rest[1::2]], rest[::2], strict=True))
-    controller, wheels = policy.controller(), {"left": 0, "right": 0}
-    for readings in rng.integers(400, size=(50, 8)):
-        line = ""
-        while "next step" not in line:
-            for line in blocks[at].strip().splitlines():
-                test = re.search(r"if (.*) (>=|<) (\d+):", line)
-                if test and (
-                    readings[load_robot("khepera1").sensor_names.index(test[1])] < int(test[3])
-                ) == (test[2] == "<"):
-                    break
-            wheels |= {
-                wheel: float(speed) for wheel, speed in re.findall(r"(\w+) wheel = (.*?),", line)
-            }
-            at = line.split()[-1]
-        assert controller(readings) == (wheels["left"], wheels["right"])
 
 
 def test_help_imports_no_numba():

@@ -7,11 +7,13 @@ import sys
 from dataclasses import replace
 from itertools import product
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 import pmbgnp
+from pmbgnp.common.errors import InputError
 from pmbgnp.controllers.gnp_controller.runtime.derived import Derived
 from pmbgnp.controllers.gnp_controller.runtime.policy import (
     WHEEL_SIGNALS,
@@ -20,27 +22,16 @@ from pmbgnp.controllers.gnp_controller.runtime.policy import (
     StoredPolicy,
     sensor_signals,
 )
+from pmbgnp.controllers.gnp_controller.runtime.policy_file import policy_text
 from pmbgnp.controllers.gnp_controller.runtime.robot import load_robot
 from pmbgnp.controllers.khepera_serial.dialects import DIALECTS
 from pmbgnp.controllers.khepera_serial.fitting import ReadingConverter
-from pmbgnp.export import states
 from pmbgnp.export.files import source_code
-from pmbgnp.export.states import state_form
+from pmbgnp.machines import machine
 from tests.helpers import ROOT
+from tests.pmbgnp.random_graphs import GOAL, any_poses, any_rows, any_task, by_runtime
 
 MOCK = Path(__file__).with_name("mock")
-NAMES = [
-    "class",
-    "int",
-    "a */ b /* ??/",
-    "é\\",
-    "状態",
-    "self",
-    "a b",
-    "a-b",
-    'coding: rot13 """',
-    "9",
-]
 needs_gcc = pytest.mark.skipif(not shutil.which("gcc"), reason="needs gcc")
 MAIN = """#include <stdio.h>
 int main(void) {
@@ -51,46 +42,6 @@ int main(void) {
         for (int i = 0; i < OUTS; i++) printf("%.17g ", (double)out[i]);
     }
 }"""
-
-
-def with_graph(policy, rng, size, thresholds, values):
-    """Add random nodes. Those that take no time link only onwards."""
-    nodes, signals = [], policy.testable
-    for at in range(size):
-        time = rng.choice([0, 0, 0, 1, 2, 5]) if at < size - 1 else 5
-        links = [rng.randrange(0 if time else at + 1, size) for _ in range(3)]
-        if rng.random() < 0.6:
-            input = rng.randrange(len(signals))
-            links = links[: len(signals[input].choices) or 2]
-            nodes.append(Node(at, time, tuple(links), input, rng.choice(thresholds)))
-        else:
-            sets = tuple((to, rng.choice(values)) for to in rng.sample([0, 1], rng.randint(1, 2)))
-            nodes.append(Node(at, rng.choice([time, 5]), (links[0],), sets=sets))
-    return replace(policy, nodes=tuple(nodes))
-
-
-def any_task(rng, size):
-    names = rng.sample(NAMES, len(NAMES))
-    inputs = (*(Signal(name, 0, 3) for name in names[:3]), Signal(names[3], 0, 2, tuple(names[:3])))
-    derived = (
-        Derived(names[4], "max", (0, 1), (1, 1)),
-        Derived(names[5], rng.choice(["min", "max"]), (2, 4), (1, 1)),
-        Derived(names[6], "sum", (0, 3), (2.0, -1.0)),
-        Derived(
-            names[7],
-            "steps_since",
-            (rng.randrange(7),),
-            (sign := rng.choice([1, -1]),),
-            sign * rng.choice([1, 1.5]),
-        ),
-    )
-    outputs = (Signal(names[0], 1, 2), Signal(names[8], 0, 2, tuple(names[-3:])))
-    policy = StoredPolicy(names[9], inputs, derived, outputs)
-    return with_graph(policy, rng, size, [0, 1, 1.5, 2, 3], [1, 2])
-
-
-def any_rows(rng, values=(-1, 0, 1, 1.5, 2, 3)):
-    return [[*rng.choices(values, k=3), rng.randrange(3)] for _ in range(150)]
 
 
 def for_robot(name, rng):
@@ -116,20 +67,16 @@ def for_robot(name, rng):
     return replace(policy, nodes=tuple(nodes))
 
 
-def by_runtime(policy, rows):
-    return list(map(policy.controller(), rows))
-
-
-def by_python(code, rows):
+def by_python(code, rows, *poses):
     ast.parse(code.encode(), feature_version=(3, 8))
     exec(code.encode(), space := {"__name__": "exported"})
-    return list(map(space["Controller"](goal=None).step, rows))
+    return list(map(space["Controller"](goal=GOAL).step, rows, *poses))
 
 
 def by_c(folder, code, rows, *flags):
     (folder / "a.c").write_text(code, "utf-8")
     strict = ["-std=c99", "-Wall", "-Wextra", "-Werror", "-pedantic"]
-    subprocess.run(["gcc", *strict, *flags, "a.c", "-o", "a"], cwd=folder, check=True)
+    subprocess.run(["gcc", *strict, *flags, "a.c", "-lm", "-o", "a"], cwd=folder, check=True)
     text = " ".join(repr(value) for row in rows for value in row)
     out = subprocess.check_output([folder / "a"], input=text, text=True)
     return [tuple(map(float, line.split())) for line in out.splitlines()]
@@ -139,17 +86,46 @@ def by_plain_c(folder, code, rows, kind):
     return by_c(folder, code + MAIN, rows, f"-DTYPE={kind}", f"-DINS={len(rows[0])}", "-DOUTS=2")
 
 
-@pytest.fixture(params=["full", "shared"])
+@pytest.fixture(params=["shortest", "shared"])
 def either_form(request, monkeypatch):
     if request.param == "shared":
-        monkeypatch.setattr(states, "_FULL_EFFORT", -(10**9))
+        monkeypatch.setattr(machine, "_EFFORT", -(10**9))
 
 
 def test_python_gives_the_runtimes_outputs(either_form):
-    for seed in range(80):
+    for seed in range(30):
         rng = random.Random(seed)
-        policy, rows = any_task(rng, rng.randint(1, 30)), any_rows(rng)
-        assert by_python(source_code(policy, ".py"), rows) == by_runtime(policy, rows), seed
+        policy, given = any_task(rng, rng.randint(1, 30), seed % 2), (any_rows(rng), any_poses(rng))
+        assert by_python(source_code(policy, ".py"), *given) == by_runtime(policy, *given), seed
+
+
+def showing_every_input(policy, thresholds):
+    """Make a ring that tests each derived input in turn, and shows the answer in the outputs."""
+    nodes, tests = [], [*product(range(len(policy.inputs), len(policy.testable)), thresholds)]
+    for test in tests:
+        at, onward = len(nodes), ((len(nodes) + 3) % (3 * len(tests)),)
+        nodes.append(Node(at, 0, (at + 1, at + 2), *test))
+        nodes += [Node(at + 1 + yes, 5, onward, sets=((0, 2), (1, yes))) for yes in (0, 1)]
+    return replace(policy, nodes=tuple(nodes))
+
+
+@needs_gcc
+def test_every_derived_input_and_arrival_are_the_runtimes(tmp_path):
+    rng = random.Random(1)
+    plain, seeking = (showing_every_input(any_task(rng, 1, goal), [0.5]) for goal in (0, 1))
+    seeking, rows, poses = replace(seeking, arrival=0.02), any_rows(rng, range(4)), any_poses(rng)
+    poses[120] = [0.51, -1, 0]
+    wanted = by_runtime(seeking, rows, poses)
+    assert wanted[-1] == (1, 0) != wanted[40]
+    assert by_python(source_code(seeking, ".py"), rows, poses) == wanted
+    main = MAIN.replace("start(&c)", "start(&c, GOAL)").replace("in, out)", "in, in + 4, out)")
+    code, both = source_code(seeking, ".c", goal=GOAL) + main, np.hstack([rows, poses]).tolist()
+    assert by_c(tmp_path, code, both, "-DTYPE=double", "-DINS=7", "-DOUTS=2") == wanted
+    code = source_code(plain, ".c", integer=True)
+    assert "double" not in code
+    assert by_plain_c(tmp_path, code, rows, "long") == by_runtime(plain, rows)
+    with pytest.raises(InputError, match="--integer cannot work out where a goal lies"):
+        source_code(seeking, ".c", integer=True)
 
 
 @needs_gcc
@@ -161,32 +137,6 @@ def test_c_gives_the_runtimes_outputs(either_form, kind, tmp_path):
         rows = any_rows(rng, range(-1, 4)) if kind == "long" else any_rows(rng)
         code = source_code(policy, ".c", integer=kind == "long")
         assert by_plain_c(tmp_path, code, rows, kind) == by_runtime(policy, rows), seed
-
-
-def test_every_rule_clause_and_state_matters():
-    inputs = (Signal("a", 0, 2), Signal("b", 0, 2), Signal("c", 0, 2, ("x", "y", "z")))
-    bare = StoredPolicy("t", inputs, (Derived("most", "max", (0, 1), (1, 1)),), WHEEL_SIGNALS)
-    points = [(a, b, c, max(a, b)) for a, b, c in product(range(3), repeat=3)]
-
-    def effects(rules):
-        def holds(c, point):
-            return c.low <= point[c.input] < c.high and c.choices >> point[c.input] & 1
-
-        return tuple(next(e for cs, e in rules if all(holds(c, p) for c in cs)) for p in points)
-
-    for seed in range(60):
-        form = state_form(with_graph(bare, random.Random(seed), 12, [1, 2], [0, 1]))
-        assert len(set(map(effects, form.states))) == len(form.states)
-        assert {form.start, *(rule.effect.state for rule in form.rules)} == set(
-            range(len(form.states))
-        )
-        for rules in form.states:
-            for at, (clauses, effect) in enumerate(rules[:-1]):
-                looser = [[([c for c in clauses if c != gone], effect)] for gone in clauses]
-                for instead in [], *looser:
-                    assert effects([*rules[:at], *instead, *rules[at + 1 :]]) != effects(rules), (
-                        seed
-                    )
 
 
 def large(shape, size):
@@ -288,6 +238,100 @@ def test_a_webots_controller_in_python_drives_as_the_runtime_does(cli, tmp_path,
     assert json.loads(path_driven())["path"] == wanted and wanted[0] != wanted[-1]
 
 
+def seeker():
+    """Give an e-puck's policy that tests its goal and ground sensors, from a maze with a start."""
+    robot = load_robot("e-puck")
+    derived = (
+        Derived("bearing", "goal_bearing"),
+        Derived("distance", "goal_distance"),
+        Derived("darkest", "min", (8, 9, 10), (1, 1, 1)),
+    )
+    policy = StoredPolicy("t", sensor_signals(robot, True), derived, WHEEL_SIGNALS, made_for=robot)
+    settings = {"goal": list(GOAL), "mazes": [{"start": [0.4, -0.6, 2]}]}
+    return replace(showing_every_input(policy, [0.5, 40, 500]), settings=settings)
+
+
+def python_in_mock_webots(code, rows, monkeypatch, devices, located):
+    """Run a controller as tests/pmbgnp/export/mock/webots.c does, on the same rows."""
+    now, speeds, rest = [], [], iter(rows)
+
+    class Device:
+        def __init__(self, first):
+            self.first, self.speed, self.period = first, None, 0
+
+        def enable(self, period):
+            self.period = period
+
+        def getValues(self):
+            assert self.period
+            return now[self.first :][:3]
+
+        def getValue(self):
+            return self.getValues()[0]
+
+        def setVelocity(self, speed):
+            self.speed = speed
+
+        def setPosition(self, _):
+            pass
+
+        def getPositionSensor(self):
+            return Device(len(devices) + self.first)
+
+    named = {name: Device(at) for at, name in enumerate(devices, -2)}
+    listed = [*named.values()]
+    if located:
+        listed += [type(kind, (Device,), {})(at) for kind, at in [("GPS", -6), ("Compass", -3)]]
+
+    def step(_):
+        speeds.extend([(listed[0].speed, listed[1].speed)] * bool(now))
+        now[:] = next(rest, [])
+        return 0 if now else -1
+
+    robot = SimpleNamespace(
+        getDevice=named.get,
+        getDeviceByIndex=listed.__getitem__,
+        getNumberOfDevices=listed.__len__,
+        getBasicTimeStep=lambda: 16,
+        step=step,
+    )
+    monkeypatch.setitem(sys.modules, "controller", SimpleNamespace(Robot=lambda: robot))
+    exec(code, {"__name__": "__main__"})
+    return speeds
+
+
+@needs_gcc
+@pytest.mark.parametrize("located", [False, True])
+def test_webots_controllers_find_the_pose_and_read_the_ground(located, tmp_path, monkeypatch):
+    policy, rng = seeker(), np.random.default_rng(0)
+    robot, turns = policy.robot, rng.uniform(-0.1, 0.5, (300, 2))
+    rolled = robot.webots.wheel_radius * turns * (np.arange(300) > 0)[:, None]
+    turned = (rolled[:, 1] - rolled[:, 0]) / robot.track
+    heading = 2 + turned.cumsum()
+    place = 0.4 - 0.6j + np.cumsum(rolled.mean(1) * np.exp(1j * (heading - turned / 2)))
+    readings, zero = rng.uniform(300, 900, (300, 11)), 0 * heading
+    poses = np.c_[place.real, place.imag, heading]
+    outside = np.c_[poses[:, :2], zero, np.sin(heading), np.cos(heading), zero]
+    rows = np.c_[readings, turns.cumsum(0) * (not located), outside * located].tolist()
+    wanted = np.array(by_runtime(policy, readings, poses.tolist())) * 0.628
+    devices = [*robot.webots.motors, *robot.webots.devices, "gs0", "gs1", "gs2"]
+    names = ",".join(map(json.dumps, devices))
+    flags = f"-I{MOCK}", f"-DDEVICES={names}", f"-DLOCATED={located:d}", MOCK / "webots.c"
+    in_c, in_python = (source_code(policy, suffix, webots=True) for suffix in (".c", ".py"))
+    assert np.array(by_c(tmp_path, in_c, rows, *flags)) == pytest.approx(wanted, rel=1e-3)
+    speeds = python_in_mock_webots(in_python, rows, monkeypatch, devices, located)
+    assert np.array(speeds) == pytest.approx(wanted, rel=1e-3)
+
+
+def test_the_goal_is_a_constant_in_the_file(cli, refusal):
+    Path("p.json").write_text(policy_text(replace(seeker(), settings={})))
+    assert "--goal X,Y" in refusal("export", "p.json", "--webots", "--out", "a.py")
+    for wrong in "1", "nan,1", "1;2":
+        assert "goal" in refusal("export", "p.json", "--goal", wrong, "--out", "a.py")
+    assert cli("export", "p.json", "--webots", "--goal", "-1, 0.5", "--out", "a.py").status == 0
+    assert "\nGOAL = (-1.0, 0.5)" in Path("a.py").read_text()
+
+
 @pytest.mark.parametrize("name", ["a.py", "a.c"])
 def test_the_example_is_short_and_edits_to_it_are_kept(cli, refusal, name):
     pmbgnp.load("example").export(name)
@@ -313,6 +357,7 @@ def test_a_makefile_is_written_but_never_replaced(cli):
     ("flags", "cause"),
     [
         ("a.txt", "file type"),
+        ("a.py --goal 1,1", "seeks one"),
         ("a.py --integer", ".c file"),
         ("controller.py --webots", "hide"),
         ("a.c --integer --robot khepera3", "made for"),

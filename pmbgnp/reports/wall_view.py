@@ -16,8 +16,6 @@ from pmbgnp.evolution.tasks.robots.trials import Measurement, combine
 from pmbgnp.figures import mazes as maze_figures
 from pmbgnp.figures.animation import animation
 from pmbgnp.figures.canvas import render
-from pmbgnp.figures.graph import FlowChart
-from pmbgnp.reports.outline import policy_outline
 from pmbgnp.reports.view import View
 from pmbgnp.sim.mazes.maze import TRAINING_MAZES
 from pmbgnp.sim.robot.simulator import Programs
@@ -62,7 +60,7 @@ class WallView(View):
         tours = self._tours()
         if suffix == ".gif":
             return self._animation(tours[0])
-        chart = FlowChart(policy_outline(self.policy))
+        chart = self.chart()
         rows, columns = maze_figures.paths_size(tours, 2)
         widths = chart.size[0], 4.5 * columns
         figure = Figure(figsize=(sum(widths), max(chart.size[1], 4.9 * rows)))

@@ -72,7 +72,7 @@ def test_pictures(cli, policy):
 
 
 def test_the_largest_policy_can_be_shown(cli):
-    nodes = [processing(id, "left", 1, (id + 1) % 10_000) for id in range(10_000)]
+    nodes = [processing(id, "left", id // 9999, (id + 1) % 10_000) for id in range(10_000)]
     save(Path("p.json"), {"start": 0, "nodes": nodes})
     assert cli("show", "p.json", "--maze", "room").status == 0
     assert "9999:" in Path("policy.html").read_text("utf-8")

@@ -1,7 +1,9 @@
 """The commands under `khepera`. The slow imports come after the robot has been stopped."""
 
 import sys
+from collections.abc import Sequence
 from contextlib import suppress
+from itertools import zip_longest
 from pathlib import Path
 from statistics import median
 from typing import Annotated
@@ -13,8 +15,11 @@ from pmbgnp.cli import options
 from pmbgnp.common.documents import choice
 from pmbgnp.common.errors import InputError
 from pmbgnp.common.files import refuse_existing, unused_path, write_atomically
+from pmbgnp.controllers.gnp_controller.runtime.ground import GroundSensor
 from pmbgnp.controllers.gnp_controller.runtime.robot import DEFAULT_ROBOT, Robot, load_robot
+from pmbgnp.controllers.gnp_controller.runtime.sensors import Sensor
 from pmbgnp.controllers.khepera_serial import fitting
+from pmbgnp.controllers.khepera_serial.dialects import SerialDialect
 from pmbgnp.controllers.khepera_serial.khepera import connected
 from pmbgnp.controllers.khepera_serial.link import BAUD_RATES
 from pmbgnp.controllers.khepera_serial.session import DEFAULT_DURATION, run_policy
@@ -44,6 +49,10 @@ def check(
         clock = robot.link.clock
         rate = "" if port.lower().startswith("socket:") else f" at {robot.link.port.baudrate} baud"
         print(f"Found a {robot.dialect.name}{rate}, version {robot.version}. Raw readings:")
+        headings = _headings(robot.dialect)
+        widths = [max(5, *map(len, words)) for words in headings]
+        for words in reversed(list(zip_longest(*map(reversed, headings), fillvalue=""))):
+            print(_row(words, widths))
         trips: list[float] = []
         end, next_line = clock.monotonic() + seconds, 0.0
         while len(trips) < _CHECK_SAMPLES or clock.monotonic() < end:
@@ -53,7 +62,7 @@ def check(
             robot.drive(0, 0)
             trips.append(clock.monotonic() - began)
             if began >= next_line:
-                print(" ".join(f"{value:5}" for value in readings), flush=True)
+                print(_row(readings, widths), flush=True)
                 next_line = began + 0.25
         needed = median(trips) + robot.longest_extra_time(readings)
     print(
@@ -65,6 +74,22 @@ def check(
     if needed > step_length:
         verdict = "CANNOT be kept: raise the baud rate, or lower the USB adapter's latency timer."
     print(f"The policy's step of {1000 * step_length:g} ms {verdict}")
+
+
+def _headings(dialect: SerialDialect) -> list[list[str]]:
+    """Give the words of the name of each reading in a reply."""
+    profile = load_robot(dialect.models[0])
+    sensors: list[Sensor | GroundSensor] = [*profile.sensors, *profile.ground]
+    headings = []
+    for channel in range(dialect.readings):
+        # A profile may give one reading two names, and it leaves out a rear sensor in the middle.
+        names = [each.name.split() for each in sensors if each.channel == channel] or [["rear"]]
+        headings.append([word for word in names[0] if word in names[-1]])
+    return headings
+
+
+def _row(cells: Sequence[object], widths: Sequence[int]) -> str:
+    return "  ".join(f"{cell:>{width}}" for cell, width in zip(cells, widths, strict=False))
 
 
 def calibrate(

@@ -1,13 +1,17 @@
 """Progress on standard error: a bar in a terminal, an occasional line in a log."""
 
 import itertools
+import math
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from statistics import fmean
 from typing import TYPE_CHECKING, Self
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeRemainingColumn
+
+from pmbgnp.reports.best_so_far import SMOOTHING, best_so_far
 
 if TYPE_CHECKING:
     from pmbgnp.evolution.runs.search import Search
@@ -67,10 +71,14 @@ def counting(verb: str, total: int) -> Iterator[Callable[[], None]]:
 def watch(search: "Search") -> Iterator[Callable[["Search"], None]]:
     """Show a search's progress, and yield the function to call after each round."""
 
+    noisy = not search.task.distinct_trials
+    best = max(best_so_far([row[2] for row in search.history], noisy), default=-math.inf)
+
     def on_round(search: "Search") -> None:
-        recent = [row[2] for row in search.history[-10:]]
-        note = f"training fitness {sum(recent) / len(recent):.4g}" if recent else ""
-        meter.update(search.evaluations, note)
+        nonlocal best
+        if recent := [row[2] for row in search.history[-SMOOTHING:]]:
+            best = max(best, fmean(recent) if noisy else max(recent))
+        meter.update(search.evaluations, f"best training fitness {best:.4g}" if recent else "")
 
     with Meter("Evolving") as meter:
         meter.start(search.settings.run.evaluations, search.evaluations)

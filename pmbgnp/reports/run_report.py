@@ -13,13 +13,16 @@ from pmbgnp.evolution.runs.remembering import POLICY, SETTINGS
 from pmbgnp.evolution.runs.search import Search
 from pmbgnp.figures.canvas import render
 from pmbgnp.figures.curve import learning_curve
+from pmbgnp.reports.best_so_far import best_so_far
 from pmbgnp.reports.views import view_for
 
 
 def write_run_report(folder: Path, search: Search, summary: dict[str, Any]) -> None:
     history = np.array(list(search.history), [(name, float) for name in search.columns])
     view = view_for(search.task).of_run(search.task, load_policy(folder / POLICY))
-    curve = render(learning_curve(history, summary["fitness"]))
+    best = best_so_far(history["best"].tolist(), noisy=not search.task.distinct_trials)
+    heats = getattr(search.settings.algorithm, "heats", 1)
+    curve = render(learning_curve(history, summary["fitness"], best, heats))
     images = {"learning_curve.png": curve} | view.pictures()
     settings = read_text(folder / SETTINGS)
     page = view.page(images, title=folder.resolve().name, summary=summary, settings=settings)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -83,6 +84,8 @@ def test_check_finds_the_rate_and_model_and_moves_nothing(cli, model, baud, word
     with served(robot, baud=baud) as port:
         result = cli("khepera", "check", "--port", port, "--seconds", 0)
     assert result.status == 0 and all(word in result.out for word in words)
+    headings, readings = re.search(r"^(.*[a-z].*)\n([ \d]+)$", result.out, re.MULTILINE).groups()
+    assert "left" in headings and len(headings.split()) == len(readings.split())
     assert not robot.moves and {command[0] for command in robot.commands} == set("BND")
 
 

@@ -49,7 +49,11 @@ class Layout:
         self.is_action = ~branches[:, 1]
         self.is_given = np.arange(self.size) < self._given["function"].size
         self.uniform_model = uniform_model(*branches.shape)
-        blank = self._blank = np.zeros(1, graphs.graph_type(self.size, width))
+        weights = graphs.weights_of(self._given[0]) if len(self._given) else np.zeros((0, 0))
+        weighed = weights.shape[1] * bool(weights.any())  # a given graph's sums stay as they are
+        blank = self._blank = np.zeros(1, graphs.graph_type(self.size, width, weighed))
+        if weighed:
+            blank["weights"][0, : len(weights)] = weights
         blank["function"], blank["time"], blank["value"] = functions, times, self.values
         grids = self._grids = [variable.grid or [value] for variable, value in pairs]
         for at, value in enumerate(self._given["value"].ravel()):  # which must stay as it is

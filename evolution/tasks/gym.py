@@ -59,6 +59,7 @@ class Environments:
         self._idle, (self._observations, self._actions) = [first], flat_spaces(first)
         self._steps = getattr(first.spec, "max_episode_steps", None) or DEFAULT_STEPS
         self._pass_mark = getattr(first.spec, "reward_threshold", None)
+        self.frames_a_second: float = first.metadata.get("render_fps") or 10
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_idle": []}

@@ -1,7 +1,7 @@
 """A policy of any task, for Python programs."""
 
 import html
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -14,7 +14,8 @@ from pmbgnp.controllers.gnp_controller.runtime.policy_file import policy_text
 from pmbgnp.evolution.runs.layers import Layer, normal_keys
 from pmbgnp.evolution.runs.opening import evaluate
 from pmbgnp.evolution.runs.remembering import read_policy
-from pmbgnp.evolution.tasks import definitions, user_code
+from pmbgnp.evolution.tasks import definitions, gym, user_code
+from pmbgnp.evolution.tasks.gym_spaces import agent_of
 from pmbgnp.machines.machine import machine_of
 from pmbgnp.machines.words import MachineWords
 from pmbgnp.reports.listing import as_text
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 File = str | PathLike[str]
+TaskLike = Any  # a name, a Task, a Gymnasium environment, or a function that makes one
 
 
 class Policy:
@@ -39,9 +41,13 @@ class Policy:
         """
         return self._stored.controller(goal)
 
+    def agent(self, environment: Any) -> Callable[[Any], Any]:
+        """Start an episode in a Gymnasium environment: `environment.step(agent(observation))`."""
+        return agent_of(self._stored, environment)
+
     def evaluate(
         self,
-        task: "str | definitions.Task | None" = None,
+        task: TaskLike | None = None,
         *,
         trials: int = 1000,
         seed: int = 0,
@@ -99,13 +105,19 @@ def load(path: File) -> Policy:
     return Policy(read_policy(file), str(file))
 
 
+def _name_of(code: Any) -> str:
+    if gym.is_environment(code):
+        return str(getattr(getattr(code, "spec", None), "id", None) or type(code).__name__)
+    return str(getattr(code, "name", None) or getattr(code, "__name__", "reward"))
+
+
 def arguments(values: dict[str, Any]) -> Layer:
     """Hold a call's keywords as a settings file would, with tasks and functions as references."""
     objects: dict[str, Any] = {}
 
     def converted(value: Any) -> Any:
-        if isinstance(value, definitions.Task) or callable(value):
-            name = getattr(value, "name", None) or getattr(value, "__name__", "reward")
+        if isinstance(value, definitions.Task) or callable(value) or gym.is_environment(value):
+            name = _name_of(value)
             objects[user_code.IN_PYTHON + name] = value
             return user_code.IN_PYTHON + name
         if hasattr(value, "tolist"):

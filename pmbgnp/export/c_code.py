@@ -15,6 +15,7 @@ from pmbgnp.controllers.gnp_controller.runtime.derived import (
 from pmbgnp.export.wiring import LONGEST
 from pmbgnp.export.wording import GOAL_NOTE, Wording, number
 from pmbgnp.machines.rule_lists import Rule
+from pmbgnp.machines.unfolding import Proportional, Value
 
 _PICKERS = {"max": ("largest", ">"), "min": ("smallest", "<")}
 _PICKER = """static {type} {name}(int count, const {type} values[]) {{
@@ -22,6 +23,10 @@ _PICKER = """static {type} {name}(int count, const {type} values[]) {{
     for (int i = 1; i < count; i++) best = values[i] {sign} best ? values[i] : best;
     return best;
 }}
+"""
+_WITHIN = """static double within(double value, double low, double high) {
+    return value > high ? high : value > low ? value : low;
+}
 """
 _LOCATE = """\
     const double dx = self->goal[0] - pose[0], dy = self->goal[1] - pose[1], heading = pose[2];
@@ -51,7 +56,9 @@ class CWriter(Wording):
     def _type(self) -> str:
         return "long" if self.wiring.whole else "double"
 
-    def _value(self, value: float) -> str:
+    def _value(self, value: Value, output: int = 0) -> str:
+        if isinstance(value, Proportional):
+            return f"within({', '.join(self.formula(value, output))})"
         scaled = value * self.wiring.output_scale * self.wiring.output_parts
         return number(round(scaled) if self.wiring.whole else value)
 
@@ -65,6 +72,8 @@ class CWriter(Wording):
         for picker in sorted({each.kind for _, each in self.derived} & _PICKERS.keys()):
             name, sign = _PICKERS[picker]
             yield _PICKER.format(type=self._type, name=name, sign=sign)
+        values = (value for rule in self.machine.rules for _, value in rule.effect.sets)
+        yield from [_WITHIN] * any(isinstance(value, Proportional) for value in values)
         yield from self._start()
         yield from self._step()
 
@@ -171,7 +180,7 @@ class CWriter(Wording):
 
     def _rule(self, rule: Rule) -> Iterator[str]:
         cases, effect = rule
-        sets = [f"self->{self.outputs[at]} = {self._value(value)};" for at, value in effect.sets]
+        sets = [f"self->{self.outputs[at]} = {self._value(to, at)};" for at, to in effect.sets]
         state = effect.state + 1
         onward = f"goto state_{state};" if effect.at_once else f"self->state = {state}; break;"
         action, move = " ".join([*sets, onward]), self.words.move(effect, figures=False)

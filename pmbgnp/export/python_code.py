@@ -12,6 +12,7 @@ from pmbgnp.controllers.gnp_controller.runtime.derived import (
 )
 from pmbgnp.export.wording import GOAL_NOTE, Wording, number, wrapped
 from pmbgnp.machines.rule_lists import Rule
+from pmbgnp.machines.unfolding import Proportional, Value
 
 _GO = '''
     def go(self, state, **changes):
@@ -114,13 +115,19 @@ class PythonWriter(Wording):
                 yield from self._rule(3 + hands_over, rule)
         yield _line(2, 'raise ValueError(f"no rule gave outputs in state {self.state}")')
 
+    def _value(self, value: Value, output: int) -> str:
+        if not isinstance(value, Proportional):
+            return number(value)
+        formula, low, high = self.formula(value, output)
+        return f"min({high}, max({low}, {formula}))"
+
     def _rule(self, depth: int, rule: Rule) -> Iterator[str]:
         cases, effect = rule
         if cases:
             test, comment = self.test(rule)
             yield _line(depth, f"if {test}:", comment)
             depth += 1
-        sets = "".join(f", {self.outputs[to]}={number(value)}" for to, value in effect.sets)
+        sets = "".join(f", {self.outputs[to]}={self._value(value, to)}" for to, value in effect.sets)
         call = f"{'' if effect.at_once else 'return '}self.go({effect.state + 1}{sets})"
         yield _line(depth, call, self.words.move(effect, figures=False))
         if cases and effect.at_once:

@@ -57,6 +57,8 @@ def in_whole_numbers(policy: StoredPolicy, profile: Robot | None = None) -> Wiri
     """Take and give whole numbers: for a physical robot, its own counts and speed units."""
     if policy.needs_goal:
         raise InputError("--integer cannot work out where a goal lies; export plain C instead")
+    if any(node.gains for node in policy.nodes):
+        raise InputError("--integer cannot set an output by a gain; export plain C instead")
     wiring = as_evolved(policy)
     if profile or (policy.made_for and policy.robot.model):
         wiring = _on_the_robot(policy, profile or policy.robot)

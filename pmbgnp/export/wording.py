@@ -14,6 +14,7 @@ from pmbgnp.export.wiring import Wiring
 from pmbgnp.machines.logic import Clause
 from pmbgnp.machines.machine import machine_of
 from pmbgnp.machines.rule_lists import Rule
+from pmbgnp.machines.unfolding import Proportional
 from pmbgnp.machines.words import MachineWords, restart_of
 
 GOAL_NOTE = "x and y in metres, in the frame of the pose"
@@ -23,7 +24,8 @@ _C_WORDS = """auto case char const default do double enum extern float goto inli
     restrict short signed sizeof static struct switch typedef union unsigned void volatile asm
     typeof alignas alignof bool constexpr false nullptr static_assert thread_local true
     typeof_unqual linux unix i386 errno stdin stdout stderr math_errhandling"""
-_OUR_WORDS = "self state go step goal pose readings outputs owed max min sum range largest smallest"
+_OUR_WORDS = """self state go step goal pose readings outputs owed max min sum range largest
+    smallest within"""
 _GOAL_WORDS = (
     *("math", "x", "y", "heading", "dx", "dy", "to_front", "to_left", "distance", "nearest"),
     *("arrived", "sin", "cos", "atan2", "hypot"),
@@ -121,6 +123,12 @@ class Wording:
             return [f"({test})" if chosen[1:] else test]
         bounds = ((">=", clause.low), ("<", clause.high))
         return [f"{name} {sign} {number(at)}" for sign, at in bounds if math.isfinite(at)]
+
+    def formula(self, value: Proportional, output: int) -> tuple[str, str, str]:
+        """Give a proportional value before it is kept within its output's range, and that range."""
+        _, low, high, _ = self.policy.outputs[output]
+        term = f"{number(value.factor)} * " * (value.factor != 1) + self.names[value.input]
+        return term + f" + {number(value.offset)}" * bool(value.offset), number(low), number(high)
 
     def restart(self, count: Derived) -> tuple[str, str]:
         """Give the test that sets a count of steps to 0, and its comment."""

@@ -15,7 +15,7 @@ from pmbgnp.machines.logic import Logic, OutOfEffort
 from pmbgnp.machines.merging import merged
 from pmbgnp.machines.polishing import polished, reading_cost
 from pmbgnp.machines.rule_lists import Rule, States, joined, reachable
-from pmbgnp.machines.unfolding import meeting_places, unfold
+from pmbgnp.machines.unfolding import Proportional, meeting_places, unfold
 
 POLISHED_RULES = 60  # a longer machine is not searched for edits
 _WHOLE_MOVES_WORTH = 2  # a machine of whole moves may be this many times as long
@@ -35,8 +35,10 @@ class Machine(NamedTuple):
 
     @property
     def used_inputs(self) -> set[int]:
-        """The inputs that a rule tests, and those that they are derived from."""
+        """The inputs that a rule reads, and those that they are derived from."""
         used = {clause.input for rule in self.rules for case in rule.cases for clause in case}
+        values = (value for rule in self.rules for _, value in rule.effect.sets)
+        used.update(value.input for value in values if isinstance(value, Proportional))
         for at, each in reversed(list(enumerate(self.policy.derived, len(self.policy.inputs)))):
             used.update(each.sources if at in used else ())
         return used
@@ -52,7 +54,8 @@ def machine_of(policy: StoredPolicy) -> Machine:
         raise InputError(f"its graph is too tangled to simplify in {_MOST_EFFORT:,} operations")
     effort = _EFFORT + _EFFORT_A_NODE * len(policy.nodes)
     forms = [shared, _form(policy, (), False, effort)]
-    if not _has_whole_moves(shared, policy):
+    # What a gain has set is not known in a later step, so it cannot be set again there.
+    if not _has_whole_moves(shared, policy) and not any(node.gains for node in policy.nodes):
         forms += [_form(policy, each, True, effort) for each in (cuts, ())]
 
     def cost(form: _Form) -> int:

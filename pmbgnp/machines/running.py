@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from pmbgnp.controllers.gnp_controller.runtime.graph import Controller
 from pmbgnp.machines.machine import Machine
+from pmbgnp.machines.unfolding import Proportional
 
 Pose = Sequence[float] | None
 
@@ -45,6 +46,9 @@ class MachineRun(Controller):
             fired.append(number)
             sets, self._state, going = effect
             for at, value in sets:
+                if isinstance(value, Proportional):
+                    low, high = self._table.ranges[at]
+                    value = min(high, max(low, value.offset + value.factor * values[value.input]))
                 self._held[at] = value
         return Firing(began, tuple(fired), tuple(self._held))
 

@@ -11,7 +11,17 @@ from pmbgnp.controllers.gnp_controller.runtime.graph import STEP_TIME
 from pmbgnp.controllers.gnp_controller.runtime.policy import Node, StoredPolicy
 from pmbgnp.machines.logic import Clause, Facts, Logic
 
-Outputs = tuple[tuple[int, float], ...]  # each output's place, and its value
+
+class Proportional(NamedTuple):
+    """The value `offset + factor * input`, kept within its output's range."""
+
+    offset: float
+    factor: float
+    input: int
+
+
+Value = float | Proportional
+Outputs = tuple[tuple[int, Value], ...]  # each output's place, and its value
 
 
 class Effect(NamedTuple):
@@ -50,7 +60,7 @@ def unfold(
     answers = [len(each.choices) for each in policy.testable]
     exits = [_exits(node, answers[node.input], logic) for node in policy.nodes]
 
-    def follow(root: int, node: int, time: int, facts: Facts, sets: dict[int, float]) -> None:
+    def follow(root: int, node: int, time: int, facts: Facts, sets: dict[int, Value]) -> None:
         """Add the next fork or effect on this path to the last tree."""
         tree = trees[-1]
         while time < STEP_TIME and (
@@ -58,7 +68,7 @@ def unfold(
         ):
             logic.spend(1)
             time += policy.nodes[node].time
-            sets = sets | dict(policy.nodes[node].sets)
+            sets = sets | _values_of(policy.nodes[node])
             ways = [
                 (clause, link, known)
                 for link, clause in exits[node].items()
@@ -80,13 +90,19 @@ def unfold(
     roots = [(policy.start * STEP_TIME, first if whole_moves else ())]
     numbers = {roots[0]: 0}
     trees: list[Unfolded] = []
-    paths: deque[tuple[int, int, Facts, dict[int, float]]] = deque()
+    paths: deque[tuple[int, int, Facts, dict[int, Value]]] = deque()
     for root, held in roots:  # grows as effects are found
         trees.append([])
         paths.append((*divmod(root, STEP_TIME), logic.given, dict(held)))
         while paths:
             follow(root, *paths.popleft())
     return trees
+
+
+def _values_of(node: Node) -> dict[int, Value]:
+    offsets = dict(node.sets)
+    gains = {at: Proportional(offsets[at], factor, input) for at, input, factor in node.gains}
+    return offsets | gains
 
 
 def _exits(node: Node, answers: int, logic: Logic) -> dict[int, Clause]:

@@ -1,7 +1,7 @@
 """A machine in words, for listings, drawings, pages and the comments of exported code."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from pmbgnp.common.errors import one_line
@@ -11,7 +11,7 @@ from pmbgnp.controllers.gnp_controller.runtime.robot import MAX_SPEED
 from pmbgnp.machines.logic import Clause
 from pmbgnp.machines.machine import Machine
 from pmbgnp.machines.rule_lists import Rule
-from pmbgnp.machines.unfolding import Effect
+from pmbgnp.machines.unfolding import Effect, Proportional
 from pmbgnp.machines.units import input_curves, units_of
 
 _SOURCELESS = {
@@ -50,6 +50,11 @@ def move_in_words(left: float, right: float) -> str:
 
 def percentage(share: float) -> str:
     return "<1%" if 0 < share < 0.005 else f"{share:.0%}"
+
+
+def _sum_in_words(terms: Iterable[tuple[float, str]], offset: float = 0) -> str:
+    parts = [name if weight == 1 else f"{weight:g} * {name}" for weight, name in terms]
+    return " + ".join(parts + [f"{offset:g}"] * bool(offset)).replace("+ -", "- ")
 
 
 def restart_of(count: Derived) -> Clause:
@@ -110,7 +115,8 @@ class MachineWords:
 
     def move(self, effect: Effect, figures: bool = True) -> str:
         """Name what an effect sets. Speeds are given where the name leaves them open."""
-        outputs, values = self._policy.outputs, [value for _, value in effect.sets]
+        outputs = self._policy.outputs
+        values = [value for _, value in effect.sets if not isinstance(value, Proportional)]
         if self._policy.made_for and len(values) == len(outputs):
             plain = {*map(abs, values)} in ({0}, {MAX_SPEED}) and not self._raw
             speeds = " ({:g}, {:g})".format(*values)
@@ -118,7 +124,10 @@ class MachineWords:
         words = []
         for at, value in effect.sets:
             name, _, _, choices = outputs[at]
-            if choices:
+            if isinstance(value, Proportional):
+                terms = [(value.factor, self._signals[value.input].name)]
+                words += [f"{name} = {_sum_in_words(terms, value.offset)}"] * figures
+            elif choices:
                 choice = choices[int(value)]
                 words.append(
                     choice if len(outputs) == 1 and choice[:1].isalpha() else f"{name} = {choice}"
@@ -136,9 +145,9 @@ class MachineWords:
             meaning = self.meaning(restart_of(derived)) * bool(self._units[sources[0]].kind)
             formula = f"steps since {test}" + f" ({meaning})" * bool(meaning)
         elif kind == "sum":
-            formula = " + ".join(f"{w:g} * {term}" for w, term in zip(weights, terms, strict=True))
+            formula = _sum_in_words(zip(weights, terms, strict=True))
         elif kind == "lowest":
             formula = f"the lowest {terms[0]} so far"
         else:
             formula = _SOURCELESS.get(kind) or f"{kind}({', '.join(terms)})"
-        return one_line(f"{name} = {formula.replace('+ -', '- ')}")
+        return one_line(f"{name} = {formula}")

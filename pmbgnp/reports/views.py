@@ -4,10 +4,13 @@ import numpy as np
 
 from pmbgnp.evolution.tasks.base import BaseTask
 from pmbgnp.evolution.tasks.expressions import KozaWall
+from pmbgnp.evolution.tasks.own import GymTask
 from pmbgnp.evolution.tasks.robots.task import WallFollowing
+from pmbgnp.evolution.tasks.stepped import SteppedTask
 from pmbgnp.evolution.tasks.tileworld import Tileworld, programs_of
 from pmbgnp.figures import benchmarks
 from pmbgnp.figures.canvas import render
+from pmbgnp.reports.stepped_view import GymView, SteppedView
 from pmbgnp.reports.view import View
 from pmbgnp.reports.wall_view import WallView
 from pmbgnp.sim.expressions import koza_wall
@@ -36,6 +39,8 @@ _VIEWS: dict[type[BaseTask], type[View]] = {
     WallFollowing: WallView,
     Tileworld: TileworldView,
     KozaWall: KozaWallView,
+    SteppedTask: SteppedView,
+    GymTask: GymView,
 }
 
 

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from pmbgnp.controllers.gnp_controller.runtime.derived import Derived
-from pmbgnp.controllers.gnp_controller.runtime.policy import Node, Signal, StoredPolicy
+from pmbgnp.controllers.gnp_controller.runtime.policy import Gain, Node, Signal, StoredPolicy
 
 GOAL = (0.5, -1.0)
 NAMES = [
@@ -57,7 +57,19 @@ def any_task(rng, size, goal=False):
         derived += (Derived("nearest", "lowest", (11,), (1,)),)
     outputs = (Signal(names[0], 1, 2), Signal(names[8], 0, 2, tuple(names[-3:])))
     policy = StoredPolicy(names[9], inputs, derived, outputs, arrival=goal * rng.choice([0, 0.4]))
-    return with_graph(policy, rng, size, [0, 0.5, 1, 1.5, 2, 3], [1, 2])
+    policy = with_graph(policy, rng, size, [0, 0.5, 1, 1.5, 2, 3], [1, 2])
+    return with_gains(policy, rng) if goal else policy
+
+
+def with_gains(policy, rng):
+    """Make half of the nodes that set the first output add an input to it."""
+    nodes = [
+        node._replace(gains=(Gain(0, rng.choice([0, 3, 6, 7]), rng.choice([1, -0.25])),))
+        if 0 in dict(node.sets) and rng.random() < 0.5
+        else node
+        for node in policy.nodes
+    ]
+    return replace(policy, nodes=tuple(nodes))
 
 
 def any_rows(rng, values=(-1, 0, 1, 1.5, 2, 3)):

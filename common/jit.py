@@ -1,5 +1,6 @@
 """The ways in which this package compiles a function."""
 
+import functools
 import hashlib
 import io
 from collections.abc import Callable, Iterator
@@ -8,11 +9,12 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
+from llvmlite import ir
 from numba.core.caching import IndexDataCacheFile
-from numba.extending import register_jitable
+from numba.extending import intrinsic, register_jitable
 
 from pmbgnp.common.fingerprints import code_fingerprint
-from pmbgnp.controllers.gnp_controller.runtime import graph, reward, wheels
+from pmbgnp.controllers.gnp_controller.runtime import goals, graph, reward, wheels
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -38,6 +40,32 @@ def helper(function: Function) -> Function:
 def kernel(function: Function) -> Function:
     """Compile and cache a function that frees the GIL."""
     return cached(numba.njit, function, nogil=True, **_OPTIONS)  # type: ignore[no-any-return]
+
+
+def address_of(function: Callable[..., None], arguments: tuple[Any, ...], cache: bool) -> int:
+    """Compile an `inlined` function for arguments like these, for kernels to reach by `call_at`."""
+    return _compiled_apart(function, tuple(map(numba.typeof, arguments)), cache).address  # type: ignore[no-any-return]
+
+
+@functools.cache  # which also keeps the code alive
+def _compiled_apart(function: Callable[..., None], types: tuple[Any, ...], cache: bool) -> Any:
+    options = {"_nrt": False, "fastmath": {"contract"}, "error_model": "numpy"}
+    compiled = cached(numba.njit, function, **options) if cache else numba.njit(**options)(function)
+    compiled.compile(types)
+    return numba.types.CompileResultWAP(compiled.overloads[types])
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def call_at(_: Any, address: Any, arguments: Any) -> Any:
+    """In a kernel, call the function at an address from `address_of`, with a tuple of arguments."""
+
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        parts = [builder.extract_value(values[1], at) for at in range(len(arguments))]
+        nothing = context.get_value_type(numba.void)
+        function_type = ir.FunctionType(nothing, [part.type for part in parts])
+        return builder.call(builder.inttoptr(values[0], function_type.as_pointer()), parts)
+
+    return numba.void(address, arguments), generate
 
 
 def cached(compiler: Any, function: Callable[..., Any], **options: Any) -> Any:
@@ -91,5 +119,8 @@ def _is_whole(path: str) -> bool:
 
 
 helper(graph.step)
+inlined(goals.goal_offset)
+inlined(goals.has_arrived)
+inlined(goals.goal_reward)
 inlined(reward.reward)
 inlined(wheels.ramp)

@@ -24,8 +24,10 @@ from pmbgnp.evolution.algorithms.sarsa import Sarsa, SarsaSettings
 from pmbgnp.evolution.algorithms.xedp import Xedp, XedpSettings
 from pmbgnp.evolution.tasks import expressions, gym, own
 from pmbgnp.evolution.tasks.base import BaseTask, Context
-from pmbgnp.evolution.tasks.robots.settings import WallSettings
-from pmbgnp.evolution.tasks.robots.task import WallFollowing
+from pmbgnp.evolution.tasks.robots.exploration import Exploration, ExplorationSettings
+from pmbgnp.evolution.tasks.robots.go_to_goal import GoalSettings, GoToGoal
+from pmbgnp.evolution.tasks.robots.line_following import LineFollowing, LineSettings
+from pmbgnp.evolution.tasks.robots.wall_following import WallFollowing, WallSettings
 from pmbgnp.evolution.tasks.tileworld import Tileworld, TileworldSettings
 
 # What an algorithm may need of a task. Every task can score trees.
@@ -91,14 +93,27 @@ ALGORITHMS = {
     "sarsa": AlgorithmEntry("Tabular Sarsa", SarsaSettings, Sarsa, ("episodes",)),
 }
 
+_ROBOT = tuple(FEATURES), "racing-pmbgnp"
 TASKS = {
     "wall-following": TaskEntry(
         "A robot follows walls, fast and straight (the default)",
         WallSettings,
         WallFollowing,
-        tuple(FEATURES),
-        "racing-pmbgnp",
+        *_ROBOT,
         3_000_000,
+    ),
+    "go-to-goal": TaskEntry(
+        "A robot finds its way to a goal, with no map", GoalSettings, GoToGoal, *_ROBOT, 3_000_000
+    ),
+    "exploration": TaskEntry(
+        "A robot covers the floor, and touches nothing",
+        ExplorationSettings,
+        Exploration,
+        *_ROBOT,
+        800_000,
+    ),
+    "line-following": TaskEntry(
+        "A robot follows a line on the floor", LineSettings, LineFollowing, *_ROBOT, 3_000_000
     ),
     "tileworld": TaskEntry(
         "Three agents push tiles into holes",

@@ -11,10 +11,9 @@ from pmbgnp.controllers.gnp_controller.runtime.robot import load_robot
 from pmbgnp.sim.mazes.files import is_world_file
 from pmbgnp.sim.mazes.maze import (
     FORMAT_VERSION,
-    maze_path,
+    document_of,
     parse_maze,
     preview_maze,
-    read_document,
     warn_of_unread,
 )
 from pmbgnp.sim.mazes.wbt.writer import world_text
@@ -22,14 +21,13 @@ from pmbgnp.sim.mazes.wbt.writer import world_text
 
 def as_json(reference: str, objects: Sequence[str] = ()) -> str:
     """Give a maze as JSON. A world that cannot be run is converted too, to be mended by hand."""
-    path = maze_path(reference)
     with errors_from(reference):
-        document = read_document(path, objects)
+        document = document_of(reference, objects=objects)
         unread = warn_of_unread(document, reference)
         try:
             parse_maze(document, source=reference)
         except InputError as error:
-            if not is_world_file(path) or not (
+            if not is_world_file(Path(reference)) or not (
                 unread or document["obstacles"] or "arena" in document
             ):
                 raise

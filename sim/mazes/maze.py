@@ -16,6 +16,7 @@ from pmbgnp.common.errors import InputError, errors_from, one_line
 from pmbgnp.sim.mazes.drawn_floors import parse_drawn_floor
 from pmbgnp.sim.mazes.files import read_maze_file
 from pmbgnp.sim.mazes.floors import FloorPicture
+from pmbgnp.sim.mazes.generated import SETS, generated_document
 from pmbgnp.sim.mazes.reflectivity import FULL, TEXTURED, parse_reflectivity, written_reflectivity
 from pmbgnp.sim.mazes.regions import Surfaces, free_region, parse_coordinates, ring_edges
 from pmbgnp.sim.mazes.unread import (
@@ -75,13 +76,12 @@ def is_maze_file(reference: str) -> bool:
 
 
 def load_maze(reference: str, scale: float = 1, objects: Sequence[str] = ()) -> Maze:
-    """Load a maze file; or a shipped maze by name, enlarged by `scale` for a larger robot.
+    """Load a maze file; or a shipped or generated maze by name, enlarged by `scale` for a larger robot.
 
     It is refused if it holds unread objects of a kind that no rule in `objects` covers.
     """
-    path = maze_path(reference)
     with errors_from(reference):
-        document = read_document(path, objects)
+        document = document_of(reference, scale, objects)
         if unread := warn_of_unread(document, reference):
             kinds = list(dict.fromkeys(each.kind for each in unread))
             raise InputError(
@@ -89,25 +89,32 @@ def load_maze(reference: str, scale: float = 1, objects: Sequence[str] = ()) -> 
                 f'kind give --object "{kinds[0]}=ignore", or a footprint in metres such as '
                 f'--object "{kinds[0]}=0.3x0.2"; the setting is called objects'
             )
-        return parse_maze(_enlarged(document, reference, scale), path.stem, reference)
+        return parse_maze(document, _name_of(reference), reference)
 
 
 def preview_maze(reference: str, scale: float = 1, objects: Sequence[str] = ()) -> Maze:
     """Load a maze only to look at it, with a warning for each kind of unread object."""
-    path = maze_path(reference)
     with errors_from(reference):
-        document = read_document(path, objects)
+        document = document_of(reference, scale, objects)
         if warn_of_unread(document, reference) and not (
             document.get("arena") or document.get("obstacles")
         ):  # nothing else is there, so the marks need a floor to be drawn on
             places = [at[:2] for each in document["unread"] for at in each["places"]]
             frame = shapely.multipoints(places).buffer(0.5).envelope
             document["arena"] = shapely.get_coordinates(frame).tolist()
-        return parse_maze(_enlarged(document, reference, scale), path.stem, reference)
+        return parse_maze(document, _name_of(reference), reference)
 
 
-def _enlarged(document: dict[str, Any], reference: str, scale: float) -> dict[str, Any]:
+def document_of(reference: str, scale: float = 1, objects: Sequence[str] = ()) -> dict[str, Any]:
+    """Give the document of a file, or that of a named maze for a robot with this `maze_scale`."""
+    if generated := generated_document(reference, scale):
+        return generated
+    document = read_document(maze_path(reference), objects)
     return document if is_maze_file(reference) or scale == 1 else {**document, "scale": scale}
+
+
+def _name_of(reference: str) -> str:
+    return Path(reference).stem if is_maze_file(reference) else reference.strip().lower()
 
 
 def warn_of_unread(document: dict[str, Any], source: str) -> tuple[UnreadKind, ...]:
@@ -121,7 +128,9 @@ def warn_of_unread(document: dict[str, Any], source: str) -> tuple[UnreadKind, .
 def maze_path(reference: str) -> Path:
     if is_maze_file(reference):
         return Path(reference)
-    name = documents.choice(reference, "maze", SHIPPED_MAZES)
+    name = documents.choice(reference, "maze", [*SHIPPED_MAZES, *SETS])
+    if name in SETS:
+        raise InputError(f"is a set of places; name one of them, such as {SETS[name][0]}")
     return Path(__file__).with_name("shipped") / f"{name}.json"
 
 

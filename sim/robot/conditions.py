@@ -1,14 +1,12 @@
-"""What a trial is like: its length, its start, its noise, and where following a wall pays."""
+"""What a trial is like: its length, its start and its noise."""
 
 from typing import Annotated, Literal
 
 from msgspec import Meta, Struct, structs
 
-from pmbgnp.controllers.gnp_controller.runtime.robot import parse_band
 from pmbgnp.controllers.gnp_controller.runtime.sensors import KHEPERA_RANGE
 
 FULL_COUNT = KHEPERA_RANGE[1]
-REWARD_KEYS = ("band", "side")  # the conditions that no preset holds
 
 Spread = Annotated[float, Meta(ge=0, le=0.4)]
 Counts = Annotated[float, Meta(ge=0, le=FULL_COUNT)]
@@ -25,8 +23,6 @@ class Conditions(Struct, frozen=True, kw_only=True):
 
     steps: Annotated[int, Meta(ge=1, le=100_000)] = 500
     start: Literal["near-wall", "fixed"] = "near-wall"
-    band: tuple[float, ...] = ()  # the least and most metres to a wall; empty: the robot's own
-    side: Literal["either", "left", "right"] = "either"  # on which the nearest wall must lie
     # Drawn per trial:
     farthest_start: Annotated[float, Meta(ge=0.015, le=0.2)] = 0.04  # metres from body to wall
     open_share: Share = 0.0  # of trials, which start anywhere on the floor instead
@@ -47,21 +43,13 @@ class Conditions(Struct, frozen=True, kw_only=True):
     idle_level: Counts = 15.0  # no reading is below its own draw from 0 to this
     spike_share: Share = 0.0  # of readings, which are the strongest whatever is there
 
-    def __post_init__(self) -> None:
-        if self.band:
-            parse_band(list(self.band))
-
-    def in_preset(self, name: str) -> "Conditions":
-        """Give a preset's conditions, with this band and side."""
-        return structs.replace(PRESETS[name], band=self.band, side=self.side)
-
     @property
     def noisy(self) -> bool:
         """Whether two trials of one policy in one maze can differ."""
         return any(
             getattr(self, name) != getattr(_THESIS, name)
             for name in Conditions.__struct_fields__
-            if name not in ("steps", *REWARD_KEYS)
+            if name != "steps"
         )
 
 

@@ -1,23 +1,28 @@
 """Running the graphs: the runtime's `Controller`, for all lanes at once."""
 
+import math
 from typing import Any
 
-from numpy import float32, uint32, uint64
+from numpy import float32, int32, uint32, uint64
 from numpy.typing import NDArray
 
 from pmbgnp.common.jit import inlined
+from pmbgnp.controllers.gnp_controller.runtime import derived
+from pmbgnp.controllers.gnp_controller.runtime.goals import goal_offset
 from pmbgnp.controllers.gnp_controller.runtime.graph import STEP_TIME
 from pmbgnp.sim.paths import Paths, add_passage
 from pmbgnp.sim.robot.lanes import lanes
-from pmbgnp.sim.robot.records import ADD, MAX, MIN, SET
+from pmbgnp.sim.robot.physics import Pair, degrees_of
+from pmbgnp.sim.robot.records import ADD, BEARING, COUNT, DISTANCE, LOWEST, MAX, MIN, SET
 
 
 @inlined
 def derive(state: Any, inputs: NDArray[Any], terms: NDArray[Any]) -> None:
-    """Work out the derived rows of `inputs`. A count stays at 0 until its trial's first step."""
+    """Work out the derived rows of `inputs`. Those with a past begin anew in step 0."""
     for place in range(len(terms)):
         term = terms[place]
         target, source, weight, level = term.target, term.source, term.weight, term.level
+        first = term.first_value
         if term.operation == SET:
             for lane in lanes(state):
                 inputs[target, lane] = weight * inputs[source, lane]
@@ -30,11 +35,51 @@ def derive(state: Any, inputs: NDArray[Any], terms: NDArray[Any]) -> None:
         elif term.operation == ADD:
             for lane in lanes(state):
                 inputs[target, lane] += weight * inputs[source, lane]
+        elif term.operation == COUNT:
+            for lane in lanes(state):
+                restarts = weight * inputs[source, lane] >= level
+                later = _before(state, lane, inputs[target, lane], first) + float32(1)
+                inputs[target, lane] = float32(0) if restarts else later
+        elif term.operation == LOWEST:
+            for lane in lanes(state):
+                before = _before(state, lane, inputs[target, lane], first)
+                inputs[target, lane] = min(before, inputs[source, lane])
+        elif term.operation == BEARING:
+            for lane in lanes(state):
+                ahead, left = _goal_offset(state, lane)
+                inputs[target, lane] = degrees_of(ahead, left)
+        elif term.operation == DISTANCE:
+            for lane in lanes(state):
+                inputs[target, lane] = believed_distance(state, lane)
         else:
             for lane in lanes(state):
-                restarts = (weight * inputs[source, lane] >= level) | (state.step[lane] < 0)
-                later = inputs[target, lane] + float32(1)
-                inputs[target, lane] = float32(0) if restarts else later
+                before = _before(state, lane, inputs[target, lane], first)
+                inputs[target, lane] = _next_random(before)
+
+
+@inlined
+def _before(state: Any, lane: int, last: float32, first: float32) -> float32:
+    return last if state.step[lane] > 0 else first
+
+
+@inlined
+def _goal_offset(state: Any, lane: int) -> Pair:
+    dx = state.goal_x[lane] - state.believed_x[lane]
+    dy = state.goal_y[lane] - state.believed_y[lane]
+    return goal_offset(dx, dy, state.believed_cos[lane], state.believed_sin[lane])  # type: ignore[return-value]
+
+
+@inlined
+def believed_distance(state: Any, lane: int) -> float32:
+    ahead, left = _goal_offset(state, lane)
+    return float32(math.sqrt(ahead * ahead + left * left))
+
+
+@inlined
+def _next_random(before: float32) -> float32:
+    product = uint32(int32(before * float32(derived.RANDOM_SCALE)) * derived.RANDOM_FACTOR)
+    remainder = int32(product % uint32(derived.RANDOM_MODULUS))
+    return float32(remainder) * float32(1 / derived.RANDOM_SCALE)
 
 
 @inlined

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from pmbgnp.common import extras
 from pmbgnp.common.errors import InputError
 from pmbgnp.sim.robot.grid import Floors
+from pmbgnp.sim.robot.jobs.base import Job
 from pmbgnp.sim.robot.programs import Programs
 from pmbgnp.sim.robot.records import OUTCOME
 from pmbgnp.sim.robot.scene import RobotScene
@@ -21,7 +22,9 @@ _STEPS_PER_LAUNCH = 2**29  # keeps each launch short, for a display's watchdog
 class Gpu:
     """Keeps the mazes and the robot on the device, and runs trials in them."""
 
-    def __init__(self, scene: RobotScene) -> None:
+    def __init__(self, scene: RobotScene, job: Job) -> None:
+        if not job.cached:
+            raise InputError("a reward of your own runs only on the CPU")
         if sys.platform == "darwin":
             raise InputError("the device cuda needs an NVIDIA GPU, and macOS supports none")
         extras.check_installed("numba_cuda", "cuda")
@@ -34,7 +37,8 @@ class Gpu:
             )
         floors = Floors(*map(cuda.to_device, scene.floors))
         self._scene = floors, *map(cuda.to_device, (scene.setups.view(np.uint32), scene.curves))
-        self._steps, self._sensors = int(scene.setups["steps"][0]), len(scene.curves)
+        self._steps, self._job = int(scene.setups["steps"][0]), job
+        self._sizes = [int(scene.setups[key][0]) for key in ("sensors", "ground", "visited_words")]
 
     def run(
         self, programs: Programs, terms: NDArray[Any], seeds: NDArray[np.uint64], counting: bool
@@ -45,7 +49,7 @@ class Gpu:
         from pmbgnp.sim.robot.gpu_kernel import trial_kernel
 
         nodes, starts, derived = programs
-        run_trials, block = trial_kernel(self._sensors, len(derived))
+        run_trials, block = trial_kernel(self._job.pay, *self._sizes, len(derived))
         trials = len(starts) * len(seeds)
         inputs = [
             cuda.to_device(np.ravel(array))

@@ -29,11 +29,15 @@ _TALLY = 2048  # branches that a block counts in shared memory, where its thread
 
 
 @cache
-def trial_kernel(sensor_count: int, derived_count: int) -> tuple[Any, int]:
-    """Give the kernel for so many inputs, and the number of threads in its blocks."""
+def trial_kernel(
+    pay: stages.Stage, ranges: int, ground: int, visited_words: int, derived_count: int
+) -> tuple[Any, int]:
+    """Give the kernel for a job and so many inputs, and the number of threads in its blocks."""
+    sensor_count, words = ranges + ground, max(visited_words, 1)
+    advance = stages.step_function(_collide, _cast_rays, _read_curves, pay)
     row = (sensor_count + derived_count) | 1  # odd, so that threads use different memory banks
     block = min(BLOCK, _SHARED_INPUTS // row // 32 * 32)
-    state_type = state_record(lanes=1, wall_slots=1, sensors=sensor_count, derived=0)
+    state_type = state_record(lanes=1, wall_slots=1, sensors=ranges, ground=ground, derived=0)
 
     def run_trials(
         floors: Floors,
@@ -65,6 +69,7 @@ def trial_kernel(sensor_count: int, derived_count: int) -> tuple[Any, int]:
         # The state stays in registers only while every index into it is a constant. Nodes choose
         # their input, so they work on a copy.
         state = cuda.local.array(1, state_type)[0]
+        visited = cuda.local.array((1, words), uint32)
         inputs = cuda.shared.array((block, row, 1), float32)[thread]
         for place in range(row):
             inputs[place, 0] = 0
@@ -75,7 +80,7 @@ def trial_kernel(sensor_count: int, derived_count: int) -> tuple[Any, int]:
             park(state)
             begin(state, 0, setups[0], floors, seeds[seed])
             state.trial[0] = program * len(seeds) + seed
-            while not _advance(state, setups[0], floors, curves, None):
+            while not advance(state, setups[0], floors, curves, visited):
                 for sensor in range(sensor_count):
                     inputs[sensor, 0] = state.inputs[sensor, 0]
                 deciding.derive(state, inputs, terms)
@@ -159,6 +164,3 @@ def _read_curves(state: Any, setup: Any, curves: NDArray[Any]) -> None:
         if not setup.in_counts[sensor]:
             intercept, slope = line_of(curves[sensor], piece, NOISE_LINE)
             state.relative_noise[sensor, 0] = intercept + slope * distance
-
-
-_advance = stages.step_function(_collide, _cast_rays, _read_curves)

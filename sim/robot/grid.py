@@ -17,12 +17,12 @@ from pmbgnp.common.errors import InputError
 from pmbgnp.common.jit import inlined, kernel
 from pmbgnp.sim.mazes.maze import Maze
 from pmbgnp.sim.robot.physics import FAR, offset_from_wall
-from pmbgnp.sim.robot.records import GRID, LINK, MAX_NEARBY_WALLS
+from pmbgnp.sim.robot.records import GRID, LINK, MARK, MAX_NEARBY_WALLS, PICTURE, START
 
 _SMALLEST_CELL = 0.02  # metres
 _CELLS_IN_REACH = 8  # at most, so that a far-sighted robot's walls are listed in few cells
 _TILE_BITS = 4
-_TILE = 2**_TILE_BITS  # cells along a tile's side
+TILE = 2**_TILE_BITS  # cells along a tile's side
 
 
 class Floors(NamedTuple):
@@ -32,8 +32,19 @@ class Floors(NamedTuple):
     tiles: NDArray[np.uint32]  # the place of each tile's first cell
     cells: NDArray[np.uint32]  # each cell's first link
     links: NDArray[Any]
-    starts: NDArray[np.float32]  # rows of x, y, cos, sin
+    starts: NDArray[Any]
+    marks: NDArray[Any]
+    pictures: NDArray[Any]  # a PICTURE per maze, or none if no sensor looks at the floor
+    picture_tiles: NDArray[np.uint32]  # as `tiles`
+    pixels: NDArray[np.uint8]
     origins: NDArray[np.float64]  # each grid's corner in its maze's own coordinates
+
+    def in_order(self, mazes: Sequence[int]) -> "Floors":
+        """Give the mazes at these places. One that comes twice shares its arrays."""
+        pictures = self.pictures[mazes] if len(self.pictures) else self.pictures
+        return self._replace(
+            grids=self.grids[mazes], pictures=pictures, origins=self.origins[mazes]
+        )
 
 
 class Floor(NamedTuple):
@@ -47,9 +58,18 @@ class Floor(NamedTuple):
         """Give the vector to each point from its nearest wall, which is long if none is listed."""
         return _offsets(self.arrays, points, float32(1 / self.cell))
 
-    def with_starts(self, starts: NDArray[np.float64]) -> Floors:
+    @property
+    def origin(self) -> NDArray[np.float64]:
+        return np.asarray(self.arrays.origins[0])
+
+    def with_starts(self, poses: NDArray[np.float64], **fields: Any) -> Floors:
+        """Give the arrays with a START for each row of x, y, cos and sin. Goals default to NaN."""
+        starts = np.zeros(len(poses), START)
+        pose = dict(zip(("x", "y", "cos", "sin"), poses.T, strict=True))
+        for name, values in ({"goal_x": np.nan, "goal_y": np.nan} | pose | fields).items():
+            starts[name] = values
         self.arrays.grids["starts"] = len(starts)
-        return self.arrays._replace(starts=starts.astype(np.float32))
+        return self.arrays._replace(starts=starts)
 
 
 def cell_size(reach: float) -> float:
@@ -63,7 +83,7 @@ def floor_of(maze: Maze, reach: float) -> Floor:
     margin = reach + 3 * cell  # the outermost cells are empty, and stand for all that lies beyond
     origin = corners.min(axis=0) - margin
     columns, rows = np.ceil((corners.max(axis=0) + margin - origin) / cell).astype(int)
-    cells = np.zeros((rows + -rows % _TILE, columns + -columns % _TILE), np.uint32)
+    cells = np.zeros((rows + -rows % TILE, columns + -columns % TILE), np.uint32)
     wall, rest, count = np.array(_chain_walls(walls - np.tile(origin, 2), reach, cell, cells)).T
     if count[-1] > MAX_NEARBY_WALLS:
         raise InputError(f"more than {MAX_NEARBY_WALLS} walls lie within sight of one place")
@@ -73,30 +93,40 @@ def floor_of(maze: Maze, reach: float) -> Floor:
     links = np.rec.fromarrays([*shapes, *maze.reflectivity()[wall].T, rest, count], dtype=LINK)
     arrays = Floors(
         np.array([(cells.shape[1], cells.shape[0], 0, 0, 0)], GRID),
-        *_in_tiles(cells),
+        *in_tiles(cells),
         links=np.asarray(links).view(LINK),
-        starts=np.empty((0, 4), np.float32),
+        starts=np.zeros(0, START),
+        marks=np.zeros(0, MARK),
+        pictures=np.zeros(0, PICTURE),
+        picture_tiles=np.zeros(0, np.uint32),
+        pixels=np.zeros(0, np.uint8),
         origins=origin[None],
     )
     return Floor(arrays, cell, cells[:rows, :columns] > 0)
 
 
-def _in_tiles(cells: NDArray[np.uint32]) -> tuple[NDArray[np.uint32], NDArray[np.uint32]]:
+def in_tiles(cells: NDArray[Any]) -> tuple[NDArray[np.uint32], NDArray[Any]]:
     """Give the tiles, and the cells of an empty tile followed by those of each other one."""
-    squares = cells.reshape(len(cells) // _TILE, _TILE, -1, _TILE)
+    squares = cells.reshape(len(cells) // TILE, TILE, -1, TILE)
     used = squares.max(axis=1).any(axis=2)
-    tiles = (np.cumsum(used) * used.ravel() * _TILE**2).astype(np.uint32)
-    return tiles, np.append(np.zeros(_TILE**2, np.uint32), squares.swapaxes(1, 2)[used])
+    tiles = (np.cumsum(used) * used.ravel() * TILE**2).astype(np.uint32)
+    return tiles, np.append(np.zeros(TILE**2, cells.dtype), squares.swapaxes(1, 2)[used])
 
 
 def joined(parts: Sequence[Floors]) -> Floors:
     """Put single mazes one after another. Their arrays are changed."""
-    tiles = cells = links = starts = 0
+    tiles = cells = links = starts = marks = picture_tiles = pixels = 0
     for part in parts:
         part.grids["first_tile"], part.grids["first_start"] = tiles, starts
         part.tiles[:] += cells
         part.cells[part.cells > 0] += links
         part.links["rest"][part.links["rest"] > 0] += links
+        part.starts["mark"] += marks
+        part.pictures["first_tile"] = picture_tiles
+        part.picture_tiles[:] += pixels
+        marks += len(part.marks)
+        picture_tiles += len(part.picture_tiles)
+        pixels += len(part.pixels)
         tiles += len(part.tiles)
         cells += len(part.cells)
         links += len(part.links)
@@ -110,7 +140,7 @@ def tile_and_cell(x: float32, y: float32, columns: int32, rows: int32) -> tuple[
     column = int32(min(max(x, float32(0)), float32(int32(columns - 1))))
     row = int32(min(max(y, float32(0)), float32(int32(rows - 1))))
     tile = int32(row >> _TILE_BITS) * int32(columns >> _TILE_BITS) + int32(column >> _TILE_BITS)
-    return int32(tile), int32((row & (_TILE - 1)) * _TILE + (column & (_TILE - 1)))
+    return int32(tile), int32((row & (TILE - 1)) * TILE + (column & (TILE - 1)))
 
 
 @inlined

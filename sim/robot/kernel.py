@@ -13,12 +13,13 @@ from pmbgnp.sim.paths import Paths, add_reward
 from pmbgnp.sim.robot import deciding, stages
 from pmbgnp.sim.robot.conditions import FULL_COUNT
 from pmbgnp.sim.robot.grid import Floors
-from pmbgnp.sim.robot.lanes import lanes, sensors
+from pmbgnp.sim.robot.lanes import ground_rows, lanes, sensors
 from pmbgnp.sim.robot.physics import FAR
 from pmbgnp.sim.robot.records import LANES
 
 # A trial's random numbers come in blocks, one for every ten sensors. These are places in a block.
 _START, _HARSH, _DELAY, _NOISE, _GAINS, _WIDE_BEAMS, _FINISH = 1, 2, 3, 4, 5, 7, 8
+_GROUND, _ODOMETRY = 0, 9  # keys to further numbers
 _SCALES, _HEADINGS, _IDLE_LEVELS = 10, 20, 30
 _BLOCK_SENSORS, _BLOCK_DRAWS = 10, 40
 
@@ -41,15 +42,15 @@ def run_trials(
     setups: NDArray[Any],
     curves: NDArray[np.float32],
     states: NDArray[Any],
+    visited: NDArray[np.uint32],
     batch: Batch,
     first: int,
     stride: int,
     visits: NDArray[np.int64],
-    own_reward: Any,
 ) -> None:
     """Run trials first, first + stride, ... and count in `visits` the branches that they take.
 
-    `visits` may be empty. `setups` and `states` hold one record each, and the state is all zeros.
+    `visits` may be empty. `setups` holds one record. `states` and `visited` are one blank block.
     """
     setup, state = setups[0], states[0]
     park(state)
@@ -70,9 +71,12 @@ def run_trials(
                 return
         deciding.derive(state, state.inputs, batch.terms)
         deciding.decide(state, batch.nodes, visits, batch.paths)
-        refill = stages.advance(state, setup, floors, curves, own_reward)
+        refill = stages.advance(state, setup, floors, curves, visited[0])
         if len(batch.frames):
-            _record(state, setup, batch.frames)
+            for lane in range(LANES):
+                if state.trial[lane] >= 0:
+                    frame = batch.frames[state.trial[lane], state.step[lane]]
+                    fill_frame(frame, state, setup, lane)
         if len(batch.paths.lengths):
             for lane in range(LANES):
                 if state.trial[lane] >= 0:
@@ -90,7 +94,8 @@ def park(state: Any) -> None:
 @inlined
 def begin(state: Any, lane: int, setup: Any, floors: Floors, seed: uint64) -> None:
     """Draw a trial from its seed. In step -1 the robot stands still and only senses."""
-    grid = floors.grids[seed % uint64(len(floors.grids))]
+    state.maze[lane] = seed % uint64(len(floors.grids))
+    grid = floors.grids[state.maze[lane]]
     key = stream_key(seed)
     state.key[lane] = skip(key, ((setup.sensors - 1) // _BLOCK_SENSORS + 1) * _BLOCK_DRAWS)
     state.columns[lane], state.rows[lane] = grid.columns, grid.rows
@@ -98,8 +103,11 @@ def begin(state: Any, lane: int, setup: Any, floors: Floors, seed: uint64) -> No
     state.reward_x[lane], state.reward_y[lane] = -FAR, -FAR
     place = draw(key, _START) % grid.starts
     start = floors.starts[grid.first_start + place]
-    state.x[lane], state.y[lane] = start[0], start[1]
-    state.cos[lane], state.sin[lane] = start[2], start[3]
+    state.x[lane], state.y[lane] = start.x, start.y
+    state.cos[lane], state.sin[lane] = start.cos, start.sin
+    state.goal_x[lane], state.goal_y[lane] = start.goal_x, start.goal_y
+    state.par[lane], state.mark[lane] = start.par, start.mark
+    state.drifts[lane] = uniform(draw(draw(key, _ODOMETRY), 2)) < setup.drift_share
     harsh = float32(uniform(draw(key, _HARSH)) < setup.harsh_share)
     delay = setup.delay + harsh * setup.extra_delay * uniform(draw(key, _DELAY))
     state.delay[lane] = min(delay, float32(1))
@@ -112,6 +120,12 @@ def begin(state: Any, lane: int, setup: Any, floors: Floors, seed: uint64) -> No
     for wheel in range(2):
         gain = float32(1) + setup.gain_spread * symmetric(draw(key, _GAINS + wheel))
         state.gain[wheel, lane] = gain * setup.unit_travel
+        size_error = setup.wheel_size_spread * symmetric(draw(draw(key, _ODOMETRY), wheel))
+        state.wheel_size[wheel, lane] = float32(1) + size_error
+    rows, ground_spread = ground_rows(state, setup), setup.scale_spread
+    for row in rows:
+        error = ground_spread * symmetric(draw(draw(key, _GROUND), row))
+        state.ground_gain[row - rows.start, lane] = float32(1) + error
     for sensor in sensors(state, setup):
         own_key = skip(key, sensor // _BLOCK_SENSORS * _BLOCK_DRAWS + sensor % _BLOCK_SENSORS)
         scale_spread = setup.sensor_scale_spread[sensor] + harsh * setup.extra_scale_spread
@@ -129,10 +143,15 @@ def begin(state: Any, lane: int, setup: Any, floors: Floors, seed: uint64) -> No
 @inlined
 def finish(state: Any, lane: int, outcomes: NDArray[Any]) -> None:
     """Store a trial's outcome, and free its lane."""
-    outcome = outcomes[state.trial[lane]]
-    outcome.reward, outcome.contacts = state.total[lane], state.contacts[lane]
-    outcome.steps = state.step[lane]
+    fill_outcome(outcomes[state.trial[lane]], state, lane)
     _rest(state, lane)
+
+
+@inlined
+def fill_outcome(outcome: Any, state: Any, lane: int) -> None:
+    outcome.reward, outcome.contacts = state.total[lane], state.contacts[lane]
+    outcome.steps, outcome.succeeded = state.step[lane], state.succeeded[lane]
+    outcome.driven, outcome.par = state.driven[lane], state.par[lane]
 
 
 @inlined
@@ -140,6 +159,7 @@ def _rest(state: Any, lane: int) -> None:
     """Park the lane in an empty cell, with its wheels at rest."""
     state.trial[lane], state.step[lane], state.command[lane] = -1, -1, 0
     state.total[lane], state.contacts[lane], state.last_reward[lane] = 0, 0, 0
+    state.ended[lane], state.succeeded[lane], state.driven[lane], state.maze[lane] = 0, 0, 0, 0
     state.x[lane], state.y[lane], state.chain[lane], state.wall_count[lane] = 0, 0, 0, 0
     for wheel in range(2):
         state.wheels[wheel, lane], state.old_wheels[wheel, lane] = 0, 0
@@ -147,14 +167,13 @@ def _rest(state: Any, lane: int) -> None:
 
 
 @inlined
-def _record(state: Any, setup: Any, frames: NDArray[Any]) -> None:
-    """Fill each running trial's frame for this step."""
-    for lane in range(LANES):
-        if state.trial[lane] >= 0:
-            frame = frames[state.trial[lane], state.step[lane]]
-            frame.x, frame.y = state.x[lane], state.y[lane]
-            frame.heading = math.atan2(state.sin[lane], state.cos[lane])
-            frame.left, frame.right = state.wheels[0, lane], state.wheels[1, lane]
-            frame.reward, frame.contact = state.earned[lane], state.contact[lane] != 0
-            for sensor in sensors(state, setup):
-                frame.readings[sensor] = state.inputs[sensor, lane]
+def fill_frame(frame: Any, state: Any, setup: Any, lane: int) -> None:
+    frame.x, frame.y = state.x[lane], state.y[lane]
+    frame.heading = math.atan2(state.sin[lane], state.cos[lane])
+    frame.left, frame.right = state.wheels[0, lane], state.wheels[1, lane]
+    frame.reward, frame.contact = state.earned[lane], state.contact[lane] != 0
+    frame.believed_x, frame.believed_y = state.believed_x[lane], state.believed_y[lane]
+    frame.believed_heading = math.atan2(state.believed_sin[lane], state.believed_cos[lane])
+    frame.goal_x, frame.goal_y, frame.played = state.goal_x[lane], state.goal_y[lane], True
+    for sensor in range(setup.sensors + setup.ground):
+        frame.readings[sensor] = state.inputs[sensor, lane]

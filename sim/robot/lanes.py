@@ -18,3 +18,11 @@ def lanes(state: Any) -> range:
 def sensors(state: Any, setup: Any) -> range:
     """Give the sensors' places. A GPU's state is made to measure, so its range is constant."""
     return range(len(state.distance) if len(state.x) == 1 else setup.sensors)
+
+
+@inlined
+def ground_rows(state: Any, setup: Any) -> range:
+    """Give the places of the ground sensors' readings among the inputs."""
+    if len(state.x) == 1:
+        return range(len(state.distance), len(state.inputs))
+    return range(setup.sensors, setup.sensors + setup.ground)

@@ -14,7 +14,7 @@ from pmbgnp.sim.robot import stages
 from pmbgnp.sim.robot.conditions import Conditions
 from pmbgnp.sim.robot.grid import Floors
 from pmbgnp.sim.robot.kernel import begin, park
-from pmbgnp.sim.robot.scene import blank_states, scene_of
+from pmbgnp.sim.robot.scene import scene_of
 
 TICK = 0.004  # seconds
 
@@ -25,7 +25,7 @@ class LiveRobot:
     def __init__(self, robot: Robot, maze: Maze, conditions: Conditions, seed: int) -> None:
         ticking = replace(robot, step_length=TICK, command_delay=0)
         self._scene = scene_of(ticking, [maze], conditions, patience=1)
-        self._states = blank_states()
+        self._states, self._visited = self._scene.blank_blocks()
         self._state = self._states[0]
         self._spare_time = 0.0
         self.blocked = False  # whether a wall held it in the last tick
@@ -57,7 +57,7 @@ class LiveRobot:
             return
         if not state["wheels"][:, 0].any() and not state["speed"][:, 0].any():
             ticks = 1  # at rest, however long, only the noise changes
-        _advance(*self._scene, self._states, int(ticks))
+        _advance(*self._scene, self._states, self._visited, int(ticks))
         moved = math.hypot(state["x"][0] - state["old_x"][0], state["y"][0] - state["old_y"][0])
         wanted = abs(state["wheels"][:, 0].mean()) * self._scene.setups[0]["unit_travel"]
         self.blocked = bool(state["contact"][0]) and moved < 0.2 * wanted
@@ -71,7 +71,12 @@ def _start(floors: Floors, setups: NDArray[Any], states: NDArray[Any], seed: np.
 
 @kernel
 def _advance(
-    floors: Floors, setups: NDArray[Any], curves: NDArray[Any], states: NDArray[Any], ticks: int
+    floors: Floors,
+    setups: NDArray[Any],
+    curves: NDArray[Any],
+    states: NDArray[Any],
+    visited: NDArray[np.uint32],
+    ticks: int,
 ) -> None:
     for _ in range(ticks):
-        stages.advance(states[0], setups[0], floors, curves, None)
+        stages.advance(states[0], setups[0], floors, curves, visited[0])

@@ -1,5 +1,6 @@
 """Trials that the caller drives, a step at a time."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -10,16 +11,17 @@ from pmbgnp.controllers.gnp_controller.runtime.derived import Derived
 from pmbgnp.sim.robot import stages
 from pmbgnp.sim.robot.deciding import derive
 from pmbgnp.sim.robot.grid import Floors
-from pmbgnp.sim.robot.kernel import begin, park
+from pmbgnp.sim.robot.kernel import begin, fill_frame, fill_outcome, park
 from pmbgnp.sim.robot.programs import terms_of
-from pmbgnp.sim.robot.records import LANES
-from pmbgnp.sim.robot.scene import RobotScene, blank_states
+from pmbgnp.sim.robot.records import FRAME, LANES, OUTCOME
+from pmbgnp.sim.robot.scene import RobotScene
 
 
 class RobotEpisodes:
     """Robot trials that advance together, as `sim.paths.Episodes`.
 
-    The outputs are the left and right speeds.
+    The inputs are the readings and then the `derived` ones, or those at the places `shown`. The
+    outputs are the left and right speeds.
     """
 
     agents = 1
@@ -29,21 +31,37 @@ class RobotEpisodes:
         scene: RobotScene,
         seeds: NDArray[np.uint64],
         contact_cost: float,
-        own_reward: Any,
         derived: tuple[Derived, ...],
+        shown: Sequence[int] | None,
     ) -> None:
-        sensors = len(scene.curves)
-        self.inputs = np.zeros((len(seeds), sensors + len(derived)), np.float32)
+        rows = np.arange(scene.readings + len(derived)) if shown is None else np.array(shown)
+        self.inputs = np.zeros((len(seeds), len(rows)), np.float32)
         self.rewards = np.zeros(len(seeds), np.float32)
         self.running = np.ones(len(seeds), np.bool_)
+        self.outcomes = np.zeros(len(seeds), OUTCOME)  # each is filled as its trial ends
         self.steps = 0
-        states, terms = blank_states(-(-len(seeds) // LANES)), terms_of(derived, sensors)
-        self._arguments = (*scene, states, terms, seeds.copy(), contact_cost, own_reward)
+        self._scene, self._seeds = scene, seeds.copy()
+        self._states, visited = scene.blank_blocks(-(-len(seeds) // LANES))
+        terms = terms_of(derived, scene.readings)
+        self._arguments = (*scene, self._states, visited, terms, rows, self._seeds, contact_cost)
         self.step(np.zeros((len(seeds), 2), np.float32))  # only senses
         self.steps = 0
 
     def step(self, outputs: NDArray[np.float32]) -> None:
-        self.steps += _step(*self._arguments, outputs, self.inputs, self.rewards, self.running)
+        results = self.inputs, self.rewards, self.running, self.outcomes
+        self.steps += _step(*self._arguments, outputs, *results)
+
+    def frames(self) -> NDArray[Any]:
+        """Give each trial's FRAME for the last step."""
+        frames = np.zeros(len(self._seeds), FRAME)
+        _fill_frames(self._scene.setups, self._states, frames)
+        return self._scene.in_mazes(frames[:, None], self._seeds)[:, 0]
+
+
+@kernel
+def _fill_frames(setups: NDArray[Any], states: NDArray[Any], frames: NDArray[Any]) -> None:
+    for row in range(len(frames)):
+        fill_frame(frames[row], states[row // LANES], setups[0], row % LANES)
 
 
 @kernel
@@ -52,14 +70,16 @@ def _step(
     setups: NDArray[Any],
     curves: NDArray[np.float32],
     states: NDArray[Any],
+    visited: NDArray[np.uint32],
     terms: NDArray[Any],
+    shown: NDArray[np.intp],
     seeds: NDArray[np.uint64],
     contact_cost: float,
-    own_reward: Any,
     outputs: NDArray[np.float32],
     inputs: NDArray[np.float32],
     rewards: NDArray[np.float32],
     running: NDArray[np.bool_],
+    outcomes: NDArray[Any],
 ) -> int:
     """Make one move in every row, and give the number of rows that were running."""
     setup, moved = setups[0], 0
@@ -74,13 +94,15 @@ def _step(
         for lane in range(lanes):
             for wheel in range(2):
                 state.wheels[wheel, lane] = outputs[first + lane, wheel] * running[first + lane]
-        stages.advance(state, setup, floors, curves, own_reward)
+        stages.advance(state, setup, floors, curves, visited[block])
         derive(state, state.inputs, terms)
         for lane in range(lanes):
             row = first + lane
             moved += running[row]
             rewards[row] = (state.earned[lane] - contact_cost * state.contact[lane]) * running[row]
-            running[row] &= not stages.is_over(state, setup, lane)
+            if running[row] and stages.is_over(state, setup, lane):
+                running[row] = False
+                fill_outcome(outcomes[row], state, lane)
             for place in range(inputs.shape[1]):
-                inputs[row, place] = state.inputs[place, lane]
+                inputs[row, place] = state.inputs[shown[place], lane]
     return moved

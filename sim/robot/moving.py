@@ -45,6 +45,31 @@ def move(state: Any, setup: Any) -> None:
 
 
 @inlined
+def reckon(state: Any, setup: Any) -> None:
+    """Update the pose that graphs are told. Encoders count a wheel's turning, and miss its slip."""
+    if not setup.drift_share:
+        for lane in lanes(state):
+            state.believed_x[lane], state.believed_y[lane] = state.x[lane], state.y[lane]
+            state.believed_cos[lane], state.believed_sin[lane] = state.cos[lane], state.sin[lane]
+        return
+    track = setup.track
+    for lane in lanes(state):
+        left = state.mean_speed[0, lane] * state.gain[0, lane] * state.wheel_size[0, lane]
+        right = state.mean_speed[1, lane] * state.gain[1, lane] * state.wheel_size[1, lane]
+        dx, dy, cos, sin = drive(
+            state.believed_cos[lane], state.believed_sin[lane], left, right, track
+        )
+        x, y = state.believed_x[lane] + dx, state.believed_y[lane] + dy
+        true_x, true_y = state.x[lane], state.y[lane]
+        true_cos, true_sin = state.cos[lane], state.sin[lane]
+        drifts = (state.drifts[lane] != 0) & (state.step[lane] >= 0)
+        state.believed_x[lane] = x if drifts else true_x
+        state.believed_y[lane] = y if drifts else true_y
+        state.believed_cos[lane] = cos if drifts else true_cos
+        state.believed_sin[lane] = sin if drifts else true_sin
+
+
+@inlined
 def collide(state: Any, setup: Any, floors: Floors) -> None:
     """Note which robots overlap a wall, and push those out."""
     for lane in lanes(state):

@@ -64,3 +64,16 @@ def drive(cos: float32, sin: float32, left: float32, right: float32, track: floa
     unit = float32(1.5) - float32(0.5) * (cos * cos + sin * sin)  # one Newton step to length 1
     forward = (left + right) * float32(0.5)
     return forward * mid_cos, forward * mid_sin, cos * unit, sin * unit
+
+
+@inlined
+def degrees_of(x: float32, y: float32) -> float32:
+    """Give a vector's direction to within 0.001 degrees. A call to atan2 would stop SIMD."""
+    ratio = min(abs(x), abs(y)) / max(abs(x), abs(y), float32(1e-30))
+    square, series = ratio * ratio, float32(0.0208351)  # Abramowitz and Stegun, 4.4.47
+    series = float32(0.1801410) + square * (float32(-0.0851330) + square * series)
+    series = float32(0.9998660) + square * (float32(-0.3302995) + square * series)
+    angle = ratio * series * float32(57.29578)
+    angle = float32(90) - angle if abs(y) > abs(x) else angle
+    angle = float32(180) - angle if x < float32(0) else angle
+    return -angle if y < float32(0) else angle

@@ -11,10 +11,20 @@ from pmbgnp.common.errors import InputError
 from pmbgnp.common.jit import inlined
 from pmbgnp.controllers.gnp_controller.runtime.derived import Derived
 from pmbgnp.controllers.gnp_controller.runtime.policy import StoredPolicy
-from pmbgnp.sim.robot.records import ADD, COUNT, MAX, MIN, NODE, SET, TERM
+from pmbgnp.sim.robot import records
+from pmbgnp.sim.robot.records import NODE, TERM
 
 KEEP = math.nan  # the speed for a wheel that a move leaves as it is
-_OPERATIONS = {"max": (SET, MAX), "min": (SET, MIN), "sum": (SET, ADD), "steps_since": (COUNT,) * 2}
+_OPERATIONS = {  # on a derived input's first source, and on the others
+    "max": (records.SET, records.MAX),
+    "min": (records.SET, records.MIN),
+    "sum": (records.SET, records.ADD),
+    "steps_since": (records.COUNT,),
+    "lowest": (records.LOWEST,),
+    "goal_bearing": (records.BEARING,),
+    "goal_distance": (records.DISTANCE,),
+    "random": (records.RANDOM,),
+}
 _LARGEST = 1e38  # that a float32 holds
 
 
@@ -30,14 +40,14 @@ class Programs(NamedTuple):
         """Give a robot's policy as one program."""
         if any(signal.choices for signal in policy.inputs):
             raise InputError("a sensor's input has a range, and not choices")
-        records = np.zeros((1, len(policy.nodes)), NODE)
-        for record, node in zip(records[0], policy.nodes, strict=True):
+        nodes = np.zeros((1, len(policy.nodes)), NODE)
+        for record, node in zip(nodes[0], policy.nodes, strict=True):
             if node.is_judgment:
                 make_judgment(record, node.input, _single(node.threshold), node.time, *node.next)
             else:
                 left, right = (dict(node.sets).get(wheel, KEEP) for wheel in range(2))
                 make_move(record, left, right, node.time, *node.next)
-        return cls(records, np.array([policy.start]), policy.derived)
+        return cls(nodes, np.array([policy.start]), policy.derived)
 
 
 @inlined
@@ -62,11 +72,12 @@ def make_move(node: Any, left: float, right: float, time: int, onward: int) -> N
 
 def terms_of(derived: Sequence[Derived], sensors: int) -> NDArray[Any]:
     """Give the TERM records that work out the derived inputs, in order."""
-    terms = [
-        (_OPERATIONS[each.kind][place > 0], target, source, _single(weight), _single(each.level))
-        for target, each in enumerate(derived, sensors)
-        for place, (source, weight) in enumerate(zip(each.sources, each.weights, strict=True))
-    ]
+    terms = []
+    for target, each in enumerate(derived, sensors):
+        sources = list(zip(each.sources, each.weights, strict=True)) or [(0, 0.0)]
+        for place, (source, weight) in enumerate(sources):
+            values = map(_single, (weight, each.level, each.first_value))
+            terms.append((_OPERATIONS[each.kind][place > 0], target, source, *values))
     return np.array(terms, TERM)
 
 

@@ -7,11 +7,13 @@ from typing import Any
 
 import numpy as np
 
+from pmbgnp.controllers.gnp_controller.runtime.ground import MAX_GROUND_SENSORS
 from pmbgnp.controllers.gnp_controller.runtime.policy_file import MAX_SIGNALS
 from pmbgnp.controllers.gnp_controller.runtime.sensors import MAX_SENSORS
 
 LANES = 64  # trials that one CPU thread advances together
 MAX_NEARBY_WALLS = 1024
+SHADE_STEPS = 32  # straight pieces of a ground sensor's curve
 
 Shape = tuple[int, ...]
 
@@ -36,8 +38,8 @@ NODE = _record(
 )
 
 # One operation on a derived input: target = operation(target, weight * source).
-SET, MAX, MIN, ADD, COUNT = range(5)
-TERM = _record(("operation target source", "u4"), ("weight level", "f4"))
+SET, MAX, MIN, ADD, COUNT, LOWEST, BEARING, DISTANCE, RANDOM = range(9)
+TERM = _record(("operation target source", "u4"), ("weight level first_value", "f4"))
 
 # A wall, in a chain of those near a cell. Link 0 is the empty chain.
 LINK = _record(
@@ -47,8 +49,18 @@ LINK = _record(
     ("count", "i4"),  # of the walls from here on
 )
 
-# A maze's size in cells, the place of its first tile, and its share of the start poses.
+# A maze's size in cells, the place of its first tile, and its share of the starts.
 GRID = _record(("columns rows first_tile first_start starts", "u4"))
+
+# How a trial begins. The job says what `par` and `mark` mean.
+START = _record(("x y cos sin goal_x goal_y par", "f4"), ("mark", "u4"))
+
+# A point that a job keeps in a maze, with two numbers of the job's own.
+MARK = _record(("x y", "f4"), ("first second", "i4"))
+
+# The picture on a maze's floor: its corner and resolution, its size in pixels, the place of its
+# first tile, and the shade that its pixels are stored as differences from.
+PICTURE = _record(("x y pixels_a_metre", "f4"), ("columns rows first_tile blank", "i4"))
 
 # The columns of a piece of a sensor's curve: the distance from which it holds, and then the
 # intercept and slope of two lines, one for the reading and one for its relative noise.
@@ -57,18 +69,23 @@ PIECES_A_PASS = 3  # a curve has one piece and then a multiple of this
 
 # The robot and the trial. A field with the name of one in `Conditions` has its meaning.
 SETUP = _record(
+    ("pay_address", "u8"),  # of the job's compiled stage, on the CPU
     ("steps patience search_steps", "i4"),
     ("headway", "f4"),  # metres from the last reward that counted, for the next to count
-    ("sensors", "i4"),  # how many there are
+    ("contact_ends", "u4"),  # whether a trial is over at its first contact
+    ("sensors ground", "i4"),  # how many range sensors and ground sensors are read
+    ("visited_words", "i4"),  # that each trial needs, for a bit to each square of floor
     ("cells_a_metre", "f4"),
     ("radius track", "f4"),
     ("unit_travel", "f4"),  # in a step at a speed of 1
     ("acceleration delay", "f4"),  # of the wheels; of their commands
-    ("band_near band_far band_side", "f4"),  # the reward's `Band`
+    ("band_near band_far band_side", "f4"),  # wall following's `Band`
+    ("arrival drift_share wheel_size_spread", "f4"),  # as in `ReachGoal`
+    ("squares_a_metre", "f4"),  # of floor to explore
     ("finish_spread", "f4"),  # 1 to draw the walls' finish, 0 to take the middle of its range
     ("dull_walls", "u4"),  # whether any wall's finish changes the range of infra-red
     ("gain_spread harsh_share wide_beam_share slip_spread sensor_noise spike_share", "f4"),
-    ("corner_share", "f4"),
+    ("corner_share scale_spread", "f4"),
     ("extra_scale_spread mounting_error extra_delay extra_noise extra_idle", "f4"),
     # By sensor:
     ("sensor_x sensor_y sensor_heading sensor_reach", "f4", (MAX_SENSORS,)),
@@ -78,10 +95,15 @@ SETUP = _record(
     ("least_cosine", "f4", (MAX_SENSORS,)),  # between its ray and a normal, for an echo
     ("in_counts", "u4", (MAX_SENSORS,)),  # whether it has a Khepera's scale and noise
     ("dimmed", "u4", (MAX_SENSORS,)),  # whether the walls' finish changes its range
+    # By ground sensor:
+    ("ground_x ground_y ground_noise", "f4", (MAX_GROUND_SENSORS,)),
+    ("ground_curve", "f4", (MAX_GROUND_SENSORS, SHADE_STEPS + 1)),  # from black to white
 )
 
 
-def state_record(lanes: int, wall_slots: int, sensors: int, derived: int) -> np.dtype[np.void]:
+def state_record(
+    lanes: int, wall_slots: int, sensors: int, ground: int, derived: int
+) -> np.dtype[np.void]:
     """Make the type that holds one thread's trials, with the lane as the last axis.
 
     All fields lie at fixed places in one block, so the compiler can see that they do not overlap.
@@ -97,7 +119,17 @@ def state_record(lanes: int, wall_slots: int, sensors: int, derived: int) -> np.
         ("contacts", "i4", each),  # steps with contact so far
         ("earned total", "f4", each),  # the reward of this step, and of all so far
         ("key", "u4", each),  # of this step's random numbers
+        ("ended succeeded", "u4", each),  # 1 once the job has ended it, and if it went well
+        # The job
+        ("goal_x goal_y par", "f4", each),  # from its START
+        ("mark", "u4", each),  # likewise, at first
+        ("driven", "f4", each),  # metres so far, where the job counts them
+        ("closest believed_closest", "f4", each),  # the least distance from the goal so far
         # What was drawn for it
+        ("maze", "u4", each),
+        ("drifts", "u4", each),  # 1 if its pose comes from the wheels' encoders
+        ("wheel_size", "f4", by_wheel),  # as odometry takes it, against the true one
+        ("ground_gain", "f4", (max(ground, 1), lanes)),
         ("delay", "f4", each),  # of commands
         ("noise", "f4", each),  # `sensor_noise`, with any extra
         ("finish", "f4", each),  # of the walls, from 0 for the dullest to 1 for the brightest
@@ -114,6 +146,7 @@ def state_record(lanes: int, wall_slots: int, sensors: int, derived: int) -> np.
         ("wheels", "f4", by_wheel),  # the speeds commanded
         ("x y old_x old_y", "f4", each),  # from the grid's corner; now, and a step ago
         ("cos sin", "f4", each),  # of the heading
+        ("believed_x believed_y believed_cos believed_sin", "f4", each),  # what its graph is told
         ("old_wheels", "f4", by_wheel),  # the commands of a step ago
         ("speed mean_speed", "f4", by_wheel),  # at the step's end, and over the step
         ("contact", "u4", each),  # 1 or 0, in this step
@@ -134,21 +167,25 @@ def state_record(lanes: int, wall_slots: int, sensors: int, derived: int) -> np.
         ("hit", "f4", by_sensor),  # the true one, kept only where the two can differ
         ("relative_noise", "f4", by_sensor),  # at that distance
         ("piece", "u4", by_sensor),  # of the curve; only a GPU looks for it
-        ("inputs", "f4", (sensors + derived, lanes)),  # the readings, then the derived inputs
+        ("inputs", "f4", (sensors + ground + derived, lanes)),  # in this order
         # The chain's walls: x, y, cos, sin, length and reflectivity
         ("walls", "f4", (wall_slots, 6, lanes)),
         ("slots", "i4", each),  # the first entry is the most walls that any lane has
     )
 
 
-STATE = state_record(LANES, MAX_NEARBY_WALLS, MAX_SENSORS, MAX_SIGNALS)
+STATE = state_record(LANES, MAX_NEARBY_WALLS, MAX_SENSORS, MAX_GROUND_SENSORS, MAX_SIGNALS)
 
-# A trial's total reward, its steps with contact, and all its steps.
-OUTCOME = _record(("reward", "f4"), ("contacts steps", "i4"))
+# A trial's total reward, its steps with contact, all its steps, and the rest as its state ended.
+OUTCOME = _record(("reward", "f4"), ("contacts steps succeeded", "i4"), ("driven par", "f4"))
 
 # The state after a step, with that step's commands. Frame 0 is the start.
 FRAME = _record(
-    ("x y heading left right reward", "f8"), ("contact", "?"), ("readings", "f4", (MAX_SENSORS,))
+    ("x y heading left right reward", "f8"),
+    ("believed_x believed_y believed_heading goal_x goal_y", "f8"),
+    ("contact", "?"),
+    ("played", "?"),  # false after a trial's end, where frames repeat its last pose
+    ("readings", "f4", (MAX_SENSORS + MAX_GROUND_SENSORS,)),
 )
 
 

@@ -8,15 +8,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pmbgnp.common.errors import errors_from
-from pmbgnp.controllers.gnp_controller.runtime.reward import band_of
+from pmbgnp.common.jit import address_of
 from pmbgnp.controllers.gnp_controller.runtime.robot import Robot
 from pmbgnp.controllers.gnp_controller.runtime.sensors import INFRA_RED, SONAR, Sensor
 from pmbgnp.sim.mazes.maze import Maze
 from pmbgnp.sim.robot import records
 from pmbgnp.sim.robot.conditions import FULL_COUNT, STANDARD, Conditions
 from pmbgnp.sim.robot.grid import Floors, cell_size, floor_of, joined
-from pmbgnp.sim.robot.starts import StartGaps, start_poses
+from pmbgnp.sim.robot.jobs.base import Job
+from pmbgnp.sim.robot.jobs.walls import FOLLOW_WALLS
+from pmbgnp.sim.robot.starts import START_POOL, Site, StartGaps
 
+_MANY_MAZES, _SMALL_POOL = 20, 512  # from so many on, each has so few starts
 _NO_RAMP = 1e30  # so quick that the mean speed of a step rounds to the command
 _SONAR_CONE = math.radians(22.5)  # from a wall's normal, as in Webots
 
@@ -28,40 +31,67 @@ class RobotScene(NamedTuple):
     setups: NDArray[Any]  # one SETUP record
     curves: NDArray[np.float32]  # (sensors, pieces, PIECE_COLUMNS)
 
+    @property
+    def readings(self) -> int:
+        """How many sensors are read, of both kinds."""
+        return int(self.setups["sensors"][0] + self.setups["ground"][0])
+
+    def blank_blocks(self, count: int = 1) -> tuple[NDArray[Any], NDArray[np.uint32]]:
+        """Give STATE records of zeros, and for each the words that its lanes mark squares in."""
+        size = count * records.STATE.itemsize
+        memory = np.zeros(size + 64, np.uint8)  # aligned, so that no load straddles two cache lines
+        states = memory[-memory.ctypes.data % 64 :][:size].view(records.STATE)
+        return states, np.zeros((count, records.LANES, self.setups["visited_words"][0]), np.uint32)
+
+    def in_mazes(self, frames: NDArray[Any], seeds: NDArray[np.uint64]) -> NDArray[Any]:
+        """Move FRAME records, (..., seeds, steps), to their mazes' own coordinates."""
+        origins = self.floors.origins[seeds % np.uint64(len(self.floors.origins))]
+        for prefix in "", "believed_", "goal_":
+            frames[prefix + "x"] += origins[:, :1]
+            frames[prefix + "y"] += origins[:, 1:]
+        return frames.view(records.frame_record(self.readings))
+
 
 def scene_of(
-    robot: Robot, mazes: Sequence[Maze], conditions: Conditions, patience: int
+    robot: Robot,
+    mazes: Sequence[Maze],
+    conditions: Conditions,
+    patience: int,
+    job: Job = FOLLOW_WALLS,
 ) -> RobotScene:
-    reach, parts = _reach(robot, conditions), []
-    for maze in mazes:
+    reach, parts = _reach(robot, conditions, job), []
+    pool = START_POOL if len(mazes) < _MANY_MAZES else _SMALL_POOL
+    distinct = {id(maze): maze for maze in mazes}
+    for maze in distinct.values():
         with errors_from(maze.source):
-            floor = floor_of(maze, reach)
-            parts.append(floor.with_starts(start_poses(floor, maze, robot, conditions)))
-    floors, setups = joined(parts), np.zeros(1, records.SETUP)
+            parts.append(job.lay_out(Site(floor_of(maze, reach), maze, robot, conditions, pool)))
+    places = {key: place for place, key in enumerate(distinct)}
+    floors = joined(parts).in_order([places[id(maze)] for maze in mazes])
+    setups = np.zeros(1, records.SETUP)
     setup = setups[0]
     setup.dull_walls = any((floors.links[end] != 1).any() for end in ("dullest", "brightest"))
     _describe_trial(setup, robot, conditions)
     setup.patience, setup.cells_a_metre = patience, 1 / cell_size(reach)
     for place, sensor in enumerate(robot.sensors):
         _describe_sensor(setup, place, sensor, conditions)
-    return RobotScene(floors, setups, _curves(robot.sensors))
+    if job.reads_ground:
+        _describe_ground(setup, robot)
+    job.describe(setup, robot, floors)
+    scene = RobotScene(floors, setups, _curves(robot.sensors))
+    states, visited = scene.blank_blocks()
+    arguments = states[0], setup, floors.marks, visited[0]
+    setup.pay_address = address_of(job.pay, arguments, job.cached)
+    return scene
 
 
-def blank_states(count: int = 1) -> NDArray[Any]:
-    """Give STATE records of zeros, aligned so that no SIMD load straddles two cache lines."""
-    size = count * records.STATE.itemsize
-    memory = np.zeros(size + 64, np.uint8)
-    return memory[-memory.ctypes.data % 64 :][:size].view(records.STATE)
-
-
-def _reach(robot: Robot, conditions: Conditions) -> float:
+def _reach(robot: Robot, conditions: Conditions, job: Job) -> float:
     """Give how far from the robot's centre a wall can matter."""
     sight = max(
         math.hypot(sensor.x, sensor.y)
         + sensor.reach * (1 + _scale_spread(sensor, conditions) + conditions.extra_scale_spread)
         for sensor in robot.sensors
     )
-    starts, band = StartGaps.of(robot, conditions), conditions.band or robot.band or ()
+    starts, band = StartGaps.of(robot, conditions), job.gaps(robot)
     return max(sight, robot.radius + max(robot.radius, *starts.near_wall, *starts.fixed, *band))
 
 
@@ -76,8 +106,14 @@ def _describe_trial(setup: Any, robot: Robot, conditions: Conditions) -> None:
     setup.unit_travel = robot.speed_unit * robot.step_length
     setup.acceleration = (robot.acceleration or _NO_RAMP) * robot.step_length
     setup.delay = robot.command_delay / robot.step_length
-    band = band_of(conditions.band or robot.band, conditions.side)
-    setup.band_near, setup.band_far, setup.band_side = band
+
+
+def _describe_ground(setup: Any, robot: Robot) -> None:
+    setup.ground, shades = len(robot.ground), np.linspace(0, 1, records.SHADE_STEPS + 1)
+    for place, sensor in enumerate(robot.ground):
+        setup.ground_x[place], setup.ground_y[place] = sensor.x, sensor.y
+        setup.ground_noise[place] = sensor.noise
+        setup.ground_curve[place] = np.interp(shades, *np.transpose(sensor.curve))
 
 
 def _describe_sensor(setup: Any, place: int, sensor: Sensor, conditions: Conditions) -> None:

@@ -14,22 +14,24 @@ from pmbgnp.common.cores import available_cores
 from pmbgnp.common.documents import choice
 from pmbgnp.common.errors import InputError
 from pmbgnp.controllers.gnp_controller.runtime.derived import Derived
-from pmbgnp.controllers.gnp_controller.runtime.graph import STEP_TIME
 from pmbgnp.controllers.gnp_controller.runtime.robot import Robot
 from pmbgnp.sim.mazes.maze import Maze
 from pmbgnp.sim.paths import NO_PATHS, Paths
 from pmbgnp.sim.robot.conditions import Conditions
 from pmbgnp.sim.robot.gpu import Gpu
+from pmbgnp.sim.robot.jobs.base import Job
+from pmbgnp.sim.robot.jobs.walls import FOLLOW_WALLS
 from pmbgnp.sim.robot.kernel import Batch, run_trials
 from pmbgnp.sim.robot.lockstep import RobotEpisodes
-from pmbgnp.sim.robot.programs import Programs, make_move, terms_of
-from pmbgnp.sim.robot.records import FRAME, LANES, NODE, OUTCOME, frame_record
-from pmbgnp.sim.robot.scene import blank_states, scene_of
+from pmbgnp.sim.robot.programs import Programs, terms_of
+from pmbgnp.sim.robot.records import FRAME, LANES, NODE, OUTCOME
+from pmbgnp.sim.robot.scene import scene_of
 
 __all__ = ["DEVICES", "BatchResults", "Programs", "Simulator"]
 
 DEVICES = ("cpu", "cuda")
 _STEPS_PER_CALL = 4_000_000  # keeps each call short, for Ctrl-C and for balance between threads
+_POSE_FIELDS = [name for name in FRAME.names or () if name.endswith(("x", "y", "heading"))]
 _NO_FRAMES = np.empty((0, 0), FRAME)
 
 
@@ -43,8 +45,7 @@ class Simulator:
 
     With `patience`, a trial ends after that many steps in a row without reward. If the conditions
     have `search_steps`, it gets that many more before its first reward. On the device "cuda", `run`
-    uses the GPU and the other methods still use the CPU. `own_reward` is from `compile_reward`, and
-    takes the place of Eq. 3.17.
+    uses the GPU and the other methods still use the CPU. The `job` says what pays.
     """
 
     def __init__(
@@ -55,17 +56,14 @@ class Simulator:
         patience: int | None = None,
         threads: int | None = None,
         device: str = "cpu",
-        own_reward: Any = None,
+        job: Job = FOLLOW_WALLS,
     ) -> None:
         self._robot, self._steps = robot, conditions.steps
         self._threads = threads or available_cores()
         self._pool = ThreadPoolExecutor(self._threads)
-        self._scene = scene_of(robot, mazes, conditions, patience or conditions.steps)
+        self._scene = scene_of(robot, mazes, conditions, patience or conditions.steps, job)
         on_gpu = choice(device, "device", DEVICES) == "cuda"
-        if on_gpu and own_reward:
-            raise InputError("a reward of your own runs only on the CPU")
-        self._own_reward = own_reward
-        self._gpu = Gpu(self._scene) if on_gpu else None
+        self._gpu = Gpu(self._scene, job) if on_gpu else None
 
     def run(
         self, programs: Programs, seeds: NDArray[np.uint64], counting: bool = True
@@ -85,28 +83,28 @@ class Simulator:
         seeds: NDArray[np.uint64],
         contact_cost: float = 0.0,
         derived: tuple[Derived, ...] = (),
+        shown: Sequence[int] | None = None,
     ) -> RobotEpisodes:
         """Give the same trials for the caller to drive, with any derived inputs worked out."""
-        return RobotEpisodes(self._scene, seeds, contact_cost, self._own_reward, derived)
+        return RobotEpisodes(self._scene, seeds, contact_cost, derived, shown)
 
     def trace(self, programs: Programs, seeds: NDArray[np.uint64]) -> NDArray[Any]:
         """Give FRAME records of the same trials, (programs, seeds, steps + 1)."""
         frames = np.zeros((len(programs.starts), len(seeds), self._steps + 1), FRAME)
         self._run(programs, seeds, frames=frames.reshape(-1, self._steps + 1))
-        origins = self._scene.floors.origins
-        frames["x"] += origins[seeds % len(origins), :1]
-        frames["y"] += origins[seeds % len(origins), 1:]
-        return frames.view(frame_record(len(self._robot.sensors)))
+        last = frames["played"].sum(axis=-1, keepdims=True) - 1
+        for name in _POSE_FIELDS:
+            final = np.take_along_axis(frames[name], last, axis=-1)
+            np.copyto(frames[name], final, where=~frames["played"])
+        return self._scene.in_mazes(frames, seeds)
 
     def starts(self, seeds: NDArray[np.uint64]) -> NDArray[Any]:
         """Give the FRAME in which each seed's trial begins."""
-        standing = Programs(np.zeros((1, 1), NODE), np.zeros(1, int))
-        make_move(standing.nodes[0, 0], 0, 0, STEP_TIME, 0)
-        return self.trace(standing, seeds)[0, :, 0]
+        return self.episodes(seeds).frames()
 
     def _terms(self, programs: Programs) -> NDArray[Any]:
         """Give the programs' TERM records, once it is clear that the robot has their inputs."""
-        count = len(self._robot.sensors)
+        count = self._scene.readings
         terms = terms_of(programs.derived, count)
         lacking = programs.nodes["input"].max() >= count + len(programs.derived)
         if lacking or (terms["source"] >= terms["target"]).any():
@@ -137,7 +135,7 @@ class Simulator:
 
         def call(first: int) -> NDArray[np.int64]:
             visits = np.zeros(2 * counted, np.int64)
-            run_trials(*self._scene, blank_states(), batch, first, calls, visits, self._own_reward)
+            run_trials(*self._scene, *self._scene.blank_blocks(), batch, first, calls, visits)
             return visits
 
         spread = self._pool.map if min(calls, self._threads) > 1 else map

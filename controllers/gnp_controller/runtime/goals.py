@@ -1,8 +1,14 @@
-"""Where a goal lies from a robot, and when the robot has arrived. Kernels compile these too."""
+"""Where a goal lies from a robot, when it has arrived, and its reward. Kernels compile these."""
 
 from __future__ import annotations
 
+from typing import Any, Callable
+
 from .derived import Offset
+
+# A trial's reward, of 1 at most, is in three parts: for coming nearer than ever before, for
+# arriving, and for a short path.
+_APPROACH, _ARRIVAL, _SHORT_PATH = 0.1, 0.4, 0.5
 
 
 def goal_offset(dx: float, dy: float, cos: float, sin: float) -> Offset:
@@ -16,3 +22,12 @@ def has_arrived(distance: float, nearest: float, arrival: float) -> bool:
     Within `arrival` the robot drives on while that brings it nearer, which leaves room for drift.
     """
     return (nearest <= arrival) & (distance >= nearest)
+
+
+def goal_reward(
+    gained: float, arrives: bool, shortest: float, driven: float, real: Callable[..., Any] = float
+) -> float:
+    """Give a step's share of a trial's reward. `gained` is how much nearer than ever it came."""
+    at_end = real(_ARRIVAL) + real(_SHORT_PATH) * shortest / max(shortest, driven)
+    earned: float = real(_APPROACH) * gained / shortest + (at_end if arrives else real(0))
+    return earned

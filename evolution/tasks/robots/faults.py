@@ -1,4 +1,4 @@
-"""How a wall follower's fitness falls as things go wrong."""
+"""How a robot's fitness falls as things go wrong."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -9,7 +9,7 @@ from msgspec import structs
 
 from pmbgnp.controllers.gnp_controller.runtime.robot import Robot
 from pmbgnp.controllers.gnp_controller.runtime.sensors import INFRA_RED
-from pmbgnp.evolution.tasks.robots.trials import WallTrials
+from pmbgnp.evolution.tasks.robots.trials import RobotTrials
 from pmbgnp.sim.robot.simulator import Programs
 
 
@@ -18,18 +18,18 @@ class Impairment(NamedTuple):
 
     unit: str
     levels: tuple[float, ...]  # if empty, the place of each sensor
-    apply: Callable[[WallTrials, float], WallTrials]
+    apply: Callable[[RobotTrials, float], RobotTrials]
 
     def levels_for(self, robot: Robot) -> list[float]:
         return list(self.levels or range(len(robot.sensors)))
 
 
-def _with_robot(trials: WallTrials, **changes: object) -> WallTrials:
+def _with_robot(trials: RobotTrials, **changes: object) -> RobotTrials:
     robot = replace(trials.robot, **changes)  # type: ignore[arg-type]
     return replace(trials, robot=robot)
 
 
-def _with_ranges(trials: WallTrials, share: float) -> WallTrials:
+def _with_ranges(trials: RobotTrials, share: float) -> RobotTrials:
     """Shorten the infra-red sensors' range, as a darker wall does."""
     sensors = tuple(
         replace(sensor, curve=tuple((share * far, level) for far, level in sensor.curve))
@@ -40,7 +40,7 @@ def _with_ranges(trials: WallTrials, share: float) -> WallTrials:
     return _with_robot(trials, sensors=sensors)
 
 
-def _without_sensor(trials: WallTrials, index: float) -> WallTrials:
+def _without_sensor(trials: RobotTrials, index: float) -> RobotTrials:
     """Make one sensor see nothing, wherever it is."""
     sensors = tuple(
         replace(sensor, curve=tuple((far, sensor.nothing) for far, _ in sensor.curve))
@@ -51,13 +51,13 @@ def _without_sensor(trials: WallTrials, index: float) -> WallTrials:
     return _with_robot(trials, sensors=sensors)
 
 
-def _with_condition(name: str) -> Callable[[WallTrials, float], WallTrials]:
+def _with_condition(name: str) -> Callable[[RobotTrials, float], RobotTrials]:
     return lambda trials, level: replace(
         trials, conditions=structs.replace(trials.conditions, **{name: level})
     )
 
 
-def _with_delay(trials: WallTrials, share: float) -> WallTrials:
+def _with_delay(trials: RobotTrials, share: float) -> RobotTrials:
     return _with_robot(trials, command_delay=share * trials.robot.step_length)
 
 
@@ -77,7 +77,7 @@ FAULTS = {
 
 
 def fitness_under_faults(
-    trials: WallTrials, programs: Programs, count: int, seed: int
+    trials: RobotTrials, programs: Programs, count: int, seed: int
 ) -> dict[str, dict[str, Any]]:
     """Play `count` trials a maze at each level, all on the same seeds."""
     return {

@@ -2,12 +2,15 @@
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from types import MappingProxyType
+from typing import NamedTuple
 
 import numpy as np
 
 from pmbgnp.controllers.gnp_controller.runtime.curves import reading_at
 from pmbgnp.controllers.gnp_controller.runtime.derived import Derived
+from pmbgnp.controllers.gnp_controller.runtime.ground import GroundSensor
 from pmbgnp.controllers.gnp_controller.runtime.reward import WALL_SEEN
 from pmbgnp.controllers.gnp_controller.runtime.robot import Robot
 from pmbgnp.controllers.gnp_controller.runtime.sensors import Sensor
@@ -17,9 +20,37 @@ PRINTED_THRESHOLDS = (1000.0,)  # Table 3.1; the reward has already stopped ther
 _KHEPERA_THRESHOLDS = (60.0, 150.0, 300.0, 550.0, 850.0)
 # Close at the ends, where a Khepera's response is flat: about equal steps of distance.
 _KHEPERA_GRID = tuple(np.round(1023 / (1 + np.exp(np.linspace(3.9, -3.9, 61)))))
-_FIRST_PLACES = (0.9, 0.7, 0.5, 0.3, 0.15)  # of first thresholds, as shares of the useful range
+FIRST_PLACES = (0.9, 0.7, 0.5, 0.3, 0.15)  # of first thresholds, as shares of the useful range
 _STEP_COUNTS = (2.0, 8.0, 16.0, 32.0, 4.0)
 _STEP_GRID = tuple(np.unique(np.geomspace(1, 120, 48).round()))
+_FIRST_SHADES = (0.5, 0.25, 0.75)
+_BEARINGS = (10.0, -10.0, 90.0, -90.0, 0.0)
+_BEARING_GRID = tuple((175 * np.sinh(np.linspace(-2, 2, 61)) / np.sinh(2)).round())
+_CHANCES = (0.5, 0.98, 0.02, 0.9, 0.1)
+_CHANCE_GRID = tuple((1 / (1 + np.exp(np.linspace(6, -6, 49)))).round(3))
+# The middle of each sector in degrees to the left, and how far it reaches to each side.
+SECTORS = {
+    "anywhere": (0, 180),
+    "ahead": (0, 54.9),
+    "ahead left": (27.5, 27.5),
+    "ahead right": (-27.5, 27.5),
+    "left": (50, 50),
+    "right": (-50, 50),
+}
+
+
+class Formula(NamedTuple):
+    """A derived input, whose sources are given by name, each with its weight."""
+
+    name: str
+    kind: str
+    sources: Mapping[str, float] = MappingProxyType({})
+    level: float = 0.0
+
+    def placed(self, names: Sequence[str]) -> Derived:
+        """Give it as it comes after the inputs with these names."""
+        places = tuple(map(names.index, self.sources))
+        return Derived(self.name, self.kind, places, tuple(self.sources.values()), self.level)
 
 
 def sensor_variable(sensor: Sensor, robot: Robot) -> Variable:
@@ -28,7 +59,7 @@ def sensor_variable(sensor: Sensor, robot: Robot) -> Variable:
         return Variable(sensor.name, sensor.low, sensor.high, _KHEPERA_THRESHOLDS, _KHEPERA_GRID)
     reach = min(sensor.curve[-1][0], 2 * _distance_to(robot.band[1], sensor, robot))
     grid = {_threshold_at(sensor, distance) for distance in np.linspace(0, reach, 62)[1:]}
-    levels = tuple(_threshold_at(sensor, share * reach) for share in _FIRST_PLACES)
+    levels = tuple(_threshold_at(sensor, share * reach) for share in FIRST_PLACES)
     return Variable(sensor.name, sensor.low, sensor.high, levels, tuple(sorted(grid)))
 
 
@@ -46,36 +77,61 @@ def _threshold_at(sensor: Sensor, distance: float) -> float:
     return float(f"{sensor.nothing + sign * change:.3g}")
 
 
-def usual_derived(robot: Robot) -> tuple[Derived, ...]:
-    """Give the nearest wall ahead, the nearest of all, and the steps since one was seen.
+def ground_variable(sensor: GroundSensor) -> Variable:
+    """Give a ground sensor thresholds between its readings for black and for white."""
+    black, white = sensor.curve[0][1], sensor.curve[-1][1]
+    levels, grid = (
+        tuple(float(f"{black + share * (white - black):.3g}") for share in shares)
+        for shares in (_FIRST_SHADES, np.linspace(0.1, 0.9, 33))
+    )
+    return Variable(sensor.name, sensor.low, sensor.high, levels, tuple(sorted(grid)))
 
-    Readings compare only between like sensors, so those of the commonest sort are used.
-    """
+
+def like_sensors(robot: Robot) -> list[Sensor]:
+    """Give the sensors of the commonest sort, since readings compare only between like ones."""
     sorts = [(each.kind, each.nearer_is_higher, each.low, each.high) for each in robot.sensors]
     commonest = Counter(sorts).most_common(1)[0][0]
-    alike = tuple(at for at, sort in enumerate(sorts) if sort == commonest)
-    ahead = tuple(at for at in alike if at in robot.ahead) or alike
-    sensor = robot.sensors[alike[0]]
-    kind, sign = ("max", 1.0) if sensor.nearer_is_higher else ("min", -1.0)
-    seen = float(WALL_SEEN)
+    return [each for each, sort in zip(robot.sensors, sorts, strict=True) if sort == commonest]
+
+
+def nearest_walls(robot: Robot, *sectors: str) -> list[Formula]:
+    """Give the reading of the nearest wall in each of some SECTORS.
+
+    A sector with no sensor takes those that come nearest to it.
+    """
+    alike, formulas = like_sensors(robot), []
+    for sector in sectors:
+        middle, half = np.radians(SECTORS[sector])
+        offsets = [abs(math.remainder(each.heading - middle, math.tau)) for each in alike]
+        widest = max(half, min(offsets)) + 1e-6
+        names = [each.name for each, off in zip(alike, offsets, strict=True) if off <= widest]
+        kind = "max" if alike[0].nearer_is_higher else "min"
+        formulas.append(Formula(f"nearest {sector}", kind, dict.fromkeys(names, 1.0)))
+    return formulas
+
+
+def steps_without_wall(robot: Robot) -> Formula:
+    """Count the steps since "nearest anywhere" showed a wall."""
+    sensor, seen = like_sensors(robot)[0], float(WALL_SEEN)
     if robot.band:
         seen = _threshold_at(sensor, _distance_to(robot.band[1], sensor, robot))
-    anywhere = len(robot.sensors) + 1
-    return (
-        Derived("nearest ahead", kind, ahead, (1.0,) * len(ahead)),
-        Derived("nearest anywhere", kind, alike, (1.0,) * len(alike)),
-        Derived("steps without a wall", "steps_since", (anywhere,), (sign,), sign * seen),
-    )
+    sign = 1.0 if sensor.nearer_is_higher else -1.0
+    return Formula("steps without a wall", "steps_since", {"nearest anywhere": sign}, sign * seen)
 
 
-def derived_variable(derived: Derived, earlier: Sequence[Variable]) -> Variable:
-    """Give a derived input the thresholds of its first source, or those of a count."""
+def derived_variable(derived: Derived, earlier: Sequence[Variable], robot: Robot) -> Variable:
+    """Give a derived input the thresholds of its kind, or else those of its first source."""
     if derived.kind == "steps_since":
         return Variable(derived.name, 0, math.inf, _STEP_COUNTS, _STEP_GRID)
-    source, scale = (
-        earlier[derived.sources[0]],
-        sum(derived.weights) if derived.kind == "sum" else 1,
-    )
+    if derived.kind == "goal_bearing":
+        return Variable(derived.name, -180, 180, _BEARINGS, _BEARING_GRID)
+    if derived.kind == "random":
+        return Variable(derived.name, 0, 1, _CHANCES, _CHANCE_GRID)
+    if derived.kind == "goal_distance":
+        metres = [float(f"{radii * robot.radius:.2g}") for radii in np.geomspace(0.02, 30, 61)]
+        return Variable(derived.name, 0, math.inf, tuple(metres[::-12]), tuple(metres))
+    source = earlier[derived.sources[0]]
+    scale = (sum(derived.weights) or 1) if derived.kind == "sum" else 1
     levels, grid = (
         tuple(scale * each for each in values) for values in (source.levels, source.grid)
     )

@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from pmbgnp.common.errors import InputError
-from pmbgnp.controllers.gnp_controller.runtime.policy import StoredPolicy
+from pmbgnp.controllers.gnp_controller.runtime.policy import StoredPolicy, sensor_signals
 from pmbgnp.controllers.gnp_controller.runtime.robot import (
-    DEFAULT_ROBOT,
     Robot,
     load_robot,
     robot_names,
@@ -21,7 +20,7 @@ def is_world(reference: object) -> bool:
 def robot_named(reference: str) -> Robot:
     """Give a shipped robot, that of a profile file, or the one that stands in a world."""
     if not is_world(reference):
-        return load_robot(reference or DEFAULT_ROBOT)
+        return load_robot(reference)
     if robot := _robot_in(reference):
         return robot
     raise InputError(f"{reference}: holds no robot with wheels")
@@ -31,8 +30,7 @@ def robot_for(policy: StoredPolicy, reference: str) -> Robot:
     """Give the policy's own robot, or the named one if that has the policy's sensors."""
     own = policy.robot
     robot = robot_named(reference) if reference else own
-    scales = [[(s.name, s.low, s.high) for s in each.sensors] for each in (own, robot)]
-    if scales[0] != scales[1]:
+    if sensor_signals(own, policy.reads_ground) != sensor_signals(robot, policy.reads_ground):
         raise InputError(
             f"the policy reads the sensors of {own.name}, and {robot.name} has others; "
             f"evolve a new one with: pmbgnp evolve --robot {reference}"

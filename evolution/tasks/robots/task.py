@@ -1,139 +1,169 @@
-"""Wall following with a wheeled robot (thesis 3.4.2)."""
+"""What all of a robot's tasks share."""
 
+from abc import abstractmethod
 from collections.abc import Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from functools import cached_property
-from typing import Any
+from itertools import product
+from typing import Any, ClassVar
 
 import numpy as np
 from msgspec import structs
+from numpy.typing import NDArray
 
 from pmbgnp.common.errors import InputError, errors_from
 from pmbgnp.controllers.gnp_controller.runtime.policy import StoredPolicy
-from pmbgnp.controllers.gnp_controller.runtime.robot import Robot
 from pmbgnp.evolution.programs.graphs import Floats, Graphs
 from pmbgnp.evolution.tasks.base import Context, Estimate, GraphTask, Scores, Seeds
 from pmbgnp.evolution.tasks.robots.faults import fitness_under_faults
-from pmbgnp.evolution.tasks.robots.nodes import RobotNodes
-from pmbgnp.evolution.tasks.robots.profiles import robot_for, robot_named
-from pmbgnp.evolution.tasks.robots.settings import WALL_PRESETS, MazeEntry, WallSettings
-from pmbgnp.evolution.tasks.robots.trials import WallTrials, combine
-from pmbgnp.sim.mazes.maze import (
-    HELD_OUT_MAZES,
-    Maze,
-    is_maze_file,
-    load_maze,
-    parse_maze,
-)
+from pmbgnp.evolution.tasks.robots.nodes import RobotNodes, Sketch, Vocabulary
+from pmbgnp.evolution.tasks.robots.settings import RobotSettings
+from pmbgnp.evolution.tasks.robots.trials import RobotTrials, Shares, combine
+from pmbgnp.sim.mazes.maze import Maze, is_maze_file
+from pmbgnp.sim.mazes.places import MazeEntry, Place, mazes_of, name_of
 from pmbgnp.sim.paths import PASSAGES_A_STEP, Episodes, Paths
-from pmbgnp.sim.robot.own_reward import Reward, compile_reward
-from pmbgnp.sim.robot.simulator import Programs, Simulator
+from pmbgnp.sim.robot.jobs.base import Job
+from pmbgnp.sim.robot.jobs.own import OwnReward
+from pmbgnp.sim.robot.simulator import Programs
 
-REPORTED_TRIALS = 500  # in each maze
-SUCCESS = 0.7  # a stand-in, since the thesis does not say what counts as one
+REPORTED_TRIALS = 500  # in each place
 _SCREENING_SEEDS = np.arange(48, dtype=np.uint64)
-_TRIALS_A_FAULT = 1_000  # at most, in each maze
+_TRIALS_A_FAULT = 1_000  # at most, in each place
 
 
-class WallFollowing(GraphTask):
-    settings: WallSettings
+class RobotTask(GraphTask):
+    """A robot at a job. A subclass gives the job, what graphs can test, and its own measures."""
+
+    settings: RobotSettings
     duel_trials = 6_000
+    subject: ClassVar[str]  # what the robot is doing, in words
+    fitness_words: ClassVar[str] = "fitness"
+    success: ClassVar[float]  # the training score that counts as one
 
-    def __init__(self, settings: WallSettings, context: Context) -> None:
+    def __init__(self, settings: RobotSettings, context: Context) -> None:
         super().__init__(settings, context)
-        given = context.policy
-        robot = robot_for(given, settings.robot) if given else robot_named(settings.robot)
-        mazes = [maze_of(entry, robot, settings.objects) for entry in settings.mazes]
-        with errors_from(f"the reward {settings.reward}"):
-            reward = compile_reward(context.code, robot) if settings.reward else Reward()
-        self.trials = WallTrials(robot, mazes, settings, reward, settings.device, context.threads)
-        self.reported_trials = replace(self.trials, conditions=settings.reported(), device="cpu")
-        printed = WALL_PRESETS[settings.preset].printed_nodes
+        self.robot = robot = settings.profile(context.policy)
+        places = [self.place_of(entry) for entry in settings.mazes]
+        job, reported = self.job(settings), settings.reported()
+        reported_job = self.job(reported)
+        if settings.reward:
+            with errors_from(f"the reward {settings.reward}"):
+                job = OwnReward(job, context.code, robot)
+            reported_job, self.code_samples = job.in_place_of(reported_job), job.samples
+        self.trials = RobotTrials(
+            robot, places, settings, job, None, settings.device, context.threads
+        )
+        self.reported_trials = replace(
+            self.trials, conditions=reported, job=reported_job, device="cpu"
+        )
+        rich = context.rich_nodes and not self.has_printed_nodes
         # Whole moves never stop, creep or reverse, which a reward of one's own may pay for.
-        rich = context.rich_nodes and not printed
-        self.nodes = RobotNodes(robot, printed, rich, rich and not settings.reward, given)
+        moves = rich and not settings.reward
+        self.nodes = RobotNodes(robot, self.vocabulary(rich), moves, context.policy)
         self.signature = self.nodes.signature
-        if rich and not given:
-            self.given_graph = self.nodes.first_graph(settings.side)
-        self.distinct_trials = None if settings.noisy else len(mazes)
-        self.ceiling = None if settings.reward else 1.0
-        self.has_success, self.code_samples = not settings.reward, reward.samples
+        if rich and not context.policy:
+            self.given_graph = self.nodes.sketched(self.first_sketch())
+        self.distinct_trials = self.trials.distinct
+        self.has_success = not settings.reward
         self.path_capacity = settings.steps * PASSAGES_A_STEP
 
+    @abstractmethod
+    def job(self, settings: Any) -> Job:
+        """Give what pays, under these settings or others of the task's."""
+
+    @abstractmethod
+    def vocabulary(self, rich: bool) -> Vocabulary:
+        """Give what judgments can test."""
+
+    @abstractmethod
+    def first_sketch(self) -> Sketch:
+        """Give the graph that a search with rich nodes grows from."""
+
+    def own_shares(
+        self, trials: RobotTrials, programs: Programs, seeds: Seeds, outcomes: NDArray[Any]
+    ) -> Shares:
+        """Give its measures in one place, other than the fitness and the contact."""
+        return {}
+
+    @property
+    def has_printed_nodes(self) -> bool:
+        """Whether nodes are those of Tables 3.1 and 3.2."""
+        return False
+
+    def place_of(self, entry: MazeEntry) -> Place:
+        return mazes_of(entry, self.robot.maze_scale, self.settings.objects)
+
     @cached_property
-    def _simulator(self) -> Simulator:
+    def _training(self) -> RobotTrials:
         # A reward of one's own may well pay for staying in one place.
         headway = 0.0 if self.settings.reward else self.settings.headway
         conditions = structs.replace(self.settings, headway=headway)
-        return replace(self.trials, conditions=conditions).simulator(self.settings.patience)
+        return replace(self.trials, conditions=conditions, patience=self.settings.patience)
 
     def prepare(self) -> None:
-        _ = self._simulator
+        _ = self._training.simulator
         first = self.given_graph if self.users_graph is None else None
         if first is not None and self.settings.reward and not self._beats_constants(first):
-            self.given_graph = None  # finding walls is of no use to this reward
+            self.given_graph = None  # the task's own first graph is of no use to this reward
 
     def _beats_constants(self, graph: Graphs) -> bool:
+        simulator = self._training.simulator
         own, constants = (
-            self._simulator.run(self.nodes.programs(each), _SCREENING_SEEDS, False).outcomes
+            simulator.run(self.nodes.programs(each), _SCREENING_SEEDS, False).outcomes
             for each in (graph, self.constant_programs())
         )
         return bool(own["reward"].mean() > constants["reward"].mean(axis=1).max())
 
     def in_own_units(self, score: float) -> float:
-        return self.trials.reward.in_own_units(score)
+        return self.trials.job.zero + self.trials.job.unit * score
 
     def score(self, graphs: Graphs, seeds: Seeds, counting: bool = True) -> Scores:
-        settings = self.settings
-        outcomes, visits = self._simulator.run(self.nodes.programs(graphs), seeds, counting)
-        earned, contacts = self.trials.mean_rewards(outcomes), outcomes["contacts"]
+        settings, programs = self.settings, self.nodes.programs(graphs)
+        outcomes, visits = self._training.simulator.run(programs, seeds, counting)
+        earned, contacts = outcomes["reward"].astype(float) / settings.steps, outcomes["contacts"]
         if not np.isfinite(earned).all():
             raise InputError(f"{settings.reward} gave a reward that is not a finite number")
         # A share and not a fixed sum, or standing still would beat every early attempt to move.
         forfeit = settings.contact_forfeit * np.maximum(earned, 0) * (contacts > 0)
         fitness = earned - forfeit - settings.contact_cost * contacts / settings.steps
-        return Scores(fitness, visits, int(outcomes["steps"].sum()), fitness >= SUCCESS)
+        return Scores(fitness, visits, int(outcomes["steps"].sum()), fitness >= self.success)
 
     def reported_scores(self, graphs: Graphs, seeds: Seeds) -> Floats:
         trials, programs = self.reported_trials, self.nodes.programs(graphs)
-        return trials.mean_rewards(trials.simulator().run(programs, seeds, counting=False).outcomes)
+        return trials.fitness(trials.simulator.run(programs, seeds, counting=False).outcomes)
 
     def paths(self, graphs: Graphs, seeds: Seeds) -> tuple[Paths, int]:
-        return self._simulator.paths(self.nodes.programs(graphs), seeds)
+        return self._training.simulator.paths(self.nodes.programs(graphs), seeds)
 
     def episodes(self, seeds: Seeds) -> Episodes:
-        return self._simulator.episodes(seeds, self.settings.contact_cost)
+        simulator, cost = self._training.simulator, self.settings.contact_cost
+        return simulator.episodes(seeds, cost, self.nodes.derived, self.nodes.tested_rows)
 
     def estimate_fitness(self, graph: Graphs, rng: np.random.Generator) -> Estimate:
         return self.reported_trials.estimate(self.nodes.programs(graph), REPORTED_TRIALS, rng)[0]
 
     def further_measures(self, graph: Graphs, rng: np.random.Generator) -> dict[str, float]:
-        unseen = replace(self.reported_trials, mazes=self.unseen_mazes())
-        if not unseen.mazes:
+        if not (unseen := self.unseen_trials("standard")).places:
             return {}
-        (standard, contact_share), (open_floor, _) = (
-            replace(unseen, conditions=self.settings.in_preset(name)).estimate(
-                self.nodes.programs(graph), REPORTED_TRIALS, rng
-            )
-            for name in ("standard", "open-floor")
-        )
-        return {
-            "unseen": standard.fitness,
-            "unseen_contact_share": contact_share,
-            "unseen_open_floor": open_floor.fitness,
-        }
+        rows = unseen.measure(self.nodes.programs(graph), REPORTED_TRIALS, rng, self.own_shares)
+        total = combine(rows)
+        return {"unseen": total.fitness} | {f"unseen_{k}": v for k, v in total.shares.items()}
 
-    def unseen_mazes(self) -> list[Maze]:
-        held_out = [maze_of(name, self.trials.robot) for name in HELD_OUT_MAZES]
-        return [maze for maze in held_out if all(maze.space != m.space for m in self.trials.mazes)]
+    def unseen_trials(self, preset: str) -> RobotTrials:
+        """Give a preset's trials, in those of the task's unseen places that it has not met."""
+        met = [maze for place in self.trials.places for maze in place]
+        held_out = (mazes_of(name, self.robot.maze_scale) for name in self.settings.UNSEEN)
+        places = [each for each in held_out if not any(map(_is_same, product(each, met)))]
+        conditions = self.settings.in_preset(preset)
+        return replace(self.reported_trials, places=places, conditions=conditions)
 
     def remembered(self) -> dict[str, Any]:
         values = super().remembered()
         if "mazes" in values:
-            pairs = zip(self.settings.mazes, self.trials.mazes, strict=True)
+            pairs = zip(self.settings.mazes, self.trials.places, strict=True)
             values["mazes"] = [
-                maze.document if isinstance(entry, str) and is_maze_file(entry) else entry
-                for entry, maze in pairs
+                place[0].document if isinstance(entry, str) and is_maze_file(entry) else entry
+                for entry, place in pairs
             ]
         return values
 
@@ -144,26 +174,24 @@ class WallFollowing(GraphTask):
         return self.nodes.graph_of(policy)
 
     def measure(self, policy: StoredPolicy, trials: int, seed: int) -> dict[str, Any]:
-        rows = self.trials.measure(Programs.of(policy), trials, np.random.default_rng(seed))
-        return {**asdict(combine(rows)), "mazes": list(map(asdict, rows))}
+        rng = np.random.default_rng(seed)
+        rows = self.trials.measure(Programs.of(policy), trials, rng, self.own_shares)
+        return {**combine(rows).as_table(), "mazes": [row.as_table() for row in rows]}
 
     def measure_faults(self, policy: StoredPolicy, trials: int, seed: int) -> dict[str, Any]:
         count = min(trials, _TRIALS_A_FAULT)
         return fitness_under_faults(self.trials, Programs.of(policy), count, seed)
 
     def description(self) -> str:
-        return describe(self.trials.robot, self.settings, self.trials.mazes)
+        return self.describe(self.settings, self.trials.places)
+
+    def describe(self, settings: RobotSettings, places: Sequence[Place]) -> str:
+        """Say in which trial, and by which reward, the robot is measured."""
+        subject = "driving" if settings.reward else self.subject
+        trial = ", ".join([f"the {settings.preset} trial", *settings.changes_in_words()])
+        return f"{subject} by {self.robot.name}, in {trial}; in {', '.join(map(name_of, places))}"
 
 
-def describe(robot: Robot, settings: WallSettings, mazes: Sequence[Maze]) -> str:
-    """Say in which trial, and by which reward, a robot is measured."""
-    subject = "driving" if settings.reward else "wall following"
-    trial = ", ".join([f"the {settings.preset} trial", *settings.changes_in_words()])
-    return f"{subject} by {robot.name}, in {trial}; in {', '.join(maze.name for maze in mazes)}"
-
-
-def maze_of(entry: MazeEntry, robot: Robot, objects: Sequence[str] = ()) -> Maze:
-    if isinstance(entry, str):
-        return load_maze(entry, robot.maze_scale, objects)
-    with errors_from("a stored maze"):
-        return parse_maze(entry)
+def _is_same(pair: tuple[Maze, Maze]) -> bool:
+    one, other = pair
+    return one.name == other.name if one.floor else one.space == other.space

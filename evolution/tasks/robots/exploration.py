@@ -1,0 +1,52 @@
+"""Covering the floor without touching anything."""
+
+from typing import Annotated, ClassVar
+
+from msgspec import Meta
+
+from pmbgnp.evolution.tasks.robots import inputs
+from pmbgnp.evolution.tasks.robots.inputs import Formula
+from pmbgnp.evolution.tasks.robots.nodes import SPIN, Move, Sketch, Vocabulary
+from pmbgnp.evolution.tasks.robots.settings import Mazes, RobotSettings, preset_of
+from pmbgnp.evolution.tasks.robots.task import RobotTask
+from pmbgnp.sim.mazes.generated import E_PUCK_SCALE
+from pmbgnp.sim.robot.jobs.exploring import Explore
+
+_SQUARE = 0.1  # metres, for an e-puck
+_ANYWHERE = {"steps": 3000, "open_share": 1.0}
+
+
+class ExplorationSettings(RobotSettings, frozen=True, kw_only=True):
+    PRESETS: ClassVar = {
+        "training": preset_of(
+            "training", **_ANYWHERE, contact_forfeit=1.0, contact_ends=True, patience=500
+        ),
+        "standard": preset_of("standard", **_ANYWHERE),
+    }
+    UNSEEN: ClassVar = ("unseen-clutter", "unseen-cells")
+
+    mazes: Mazes = ("clutter", "cells")
+    square: Annotated[float, Meta(ge=0, le=100)] = 0.0  # metres along a side; 0: by robot's size
+
+
+class Exploration(RobotTask):
+    settings: ExplorationSettings
+    subject, fitness_words = "exploration", "floor covered"
+    success = 0.6
+
+    def job(self, settings: ExplorationSettings) -> Explore:
+        return Explore(settings.square or _SQUARE * self.robot.maze_scale / E_PUCK_SCALE)
+
+    def vocabulary(self, rich: bool) -> Vocabulary:
+        derived = inputs.nearest_walls(self.robot, "ahead", "left", "right", "anywhere")
+        return Vocabulary(
+            [*derived, inputs.steps_without_wall(self.robot), Formula("chance", "random")]
+        )
+
+    def first_sketch(self) -> Sketch:
+        """Drive straight, and spin away from what is ahead."""
+        return {
+            "look": self.nodes.wall_test("nearest ahead", 0.7, "turn", otherwise="forward"),
+            "forward": Move(0, "look"),
+            "turn": Move(SPIN, "look"),
+        }

@@ -1,0 +1,118 @@
+"""Going to a goal whose place is known, with no map."""
+
+from dataclasses import replace
+from typing import Annotated, Any, ClassVar
+
+from msgspec import Meta
+from numpy.typing import NDArray
+
+from pmbgnp.controllers.gnp_controller.runtime.policy import StoredPolicy
+from pmbgnp.evolution.programs.graphs import Graphs
+from pmbgnp.evolution.tasks.base import Seeds
+from pmbgnp.evolution.tasks.robots import inputs
+from pmbgnp.evolution.tasks.robots.inputs import Formula
+from pmbgnp.evolution.tasks.robots.nodes import SPIN, Move, Sketch, Test, Vocabulary
+from pmbgnp.evolution.tasks.robots.settings import Mazes, RobotSettings, preset_of
+from pmbgnp.evolution.tasks.robots.task import RobotTask
+from pmbgnp.evolution.tasks.robots.trials import RobotTrials, Shares
+from pmbgnp.sim.mazes.generated import E_PUCK_SCALE
+from pmbgnp.sim.mazes.places import MazeEntry, Place, with_goal
+from pmbgnp.sim.robot.conditions import Share
+from pmbgnp.sim.robot.jobs.goals import ReachGoal
+from pmbgnp.sim.robot.simulator import Programs
+
+_ARRIVAL, _LEAST_DISTANCE = 0.05, 0.75  # metres, for an e-puck
+_ANYWHERE = {"steps": 3000, "open_share": 1.0}
+
+
+class GoalSettings(RobotSettings, frozen=True, kw_only=True):
+    PRESETS: ClassVar = {
+        "training": preset_of(
+            "training",
+            **_ANYWHERE,
+            drift_share=0.1,
+            contact_forfeit=2.0,
+            patience=1200,
+        ),
+        "standard": preset_of("standard", **_ANYWHERE, drift_share=0.0),
+    }
+    UNSEEN: ClassVar = ("unseen-clutter", "unseen-cells")
+
+    mazes: Mazes = ("clutter", "cells")
+    goal: tuple[float | str, ...] = ()  # x and y, or a node's name; empty: the maze's, or drawn
+    arrival: Annotated[float, Meta(ge=0, le=100)] = 0.0  # metres from the goal; 0: by robot's size
+    drift_share: Share = 0.0  # of trials, whose pose comes from the wheels' encoders
+    wheel_size_spread: Annotated[float, Meta(ge=0, le=0.1)] = 0.002  # in those trials
+
+
+class GoToGoal(RobotTask):
+    settings: GoalSettings
+    subject, fitness_words = "going to a goal", "SPL"
+    success = 0.4  # which only an arrival earns
+
+    def job(self, settings: GoalSettings) -> ReachGoal:
+        size = self.robot.maze_scale / E_PUCK_SCALE
+        arrival = settings.arrival or round(_ARRIVAL * max(size, 1), 3)
+        drift = settings.drift_share, settings.wheel_size_spread
+        return ReachGoal(arrival, _LEAST_DISTANCE * size, *drift)
+
+    def place_of(self, entry: MazeEntry) -> Place:
+        if not self.settings.goal:
+            return super().place_of(entry)
+        return (with_goal(entry, self.settings.goal, self.robot.maze_scale, self.settings.objects),)
+
+    def remembered(self) -> dict[str, Any]:
+        """Keep a named goal in the mazes that it is for, so that no other maze gets it."""
+        values = super().remembered()
+        if values.pop("goal", None):
+            values["mazes"] = [place[0].document for place in self.trials.places]
+        return values
+
+    def policy_of(self, graph: Graphs) -> StoredPolicy:
+        return replace(super().policy_of(graph), arrival=self.job(self.settings).arrival)
+
+    def vocabulary(self, rich: bool) -> Vocabulary:
+        derived = [
+            *inputs.nearest_walls(
+                self.robot, "ahead left", "ahead right", "left", "right", "ahead"
+            ),
+            Formula("goal bearing", "goal_bearing"),
+            Formula("goal distance", "goal_distance"),
+            Formula("nearest approach", "lowest", {"goal distance": 1.0}),
+            Formula("detour", "sum", {"goal distance": 1.0, "nearest approach": -1.0}),
+        ]
+        return Vocabulary(derived, untested=["nearest approach"])
+
+    def first_sketch(self) -> Sketch:
+        """Head for the goal, and follow any wall in the way until nearer than ever (Bug)."""
+        wall, nearer = self.nodes.wall_test, self.robot.radius / 40
+        sketch: Sketch = {
+            "seek": Test("goal bearing", 10, "to the left", otherwise="right?"),
+            "right?": Test("goal bearing", -10, "wall on left?", otherwise="to the right"),
+            "to the left": Move(SPIN, "seek"),
+            "to the right": Move(-SPIN, "seek"),
+            "wall on left?": wall("nearest ahead left", 0.7, "left: away", "wall on right?"),
+            "wall on right?": wall("nearest ahead right", 0.7, "right: away", "forward"),
+            "forward": Move(0, "seek"),
+        }
+        for side, sign in ("left", 1), ("right", -1):
+            free = ("seek", f"{side}: round")[::-sign]
+            sketch |= {
+                side: wall(f"nearest {side}", 0.7, f"{side}: away", f"{side}: farther?"),
+                f"{side}: farther?": Test("detour", nearer, f"{side}: round", f"{side}: free?"),
+                f"{side}: free?": Test("goal bearing", 10 * sign, *free),
+                f"{side}: away": Move(-sign * SPIN, side),
+                f"{side}: round": Move(sign * 6, side),
+            }
+        return sketch
+
+    def own_shares(
+        self, trials: RobotTrials, programs: Programs, seeds: Seeds, outcomes: NDArray[Any]
+    ) -> Shares:
+        drifting = replace(trials, job=replace(self.job(trials.conditions), drift_share=1.0))
+        on_odometry = drifting.simulator.run(programs, seeds, counting=False).outcomes
+        return {
+            "arrived_share": float(outcomes["succeeded"].mean()),
+            "drift_arrived_share": float(on_odometry["succeeded"].mean()),
+            "drift_fitness": float(drifting.fitness(on_odometry).mean()),
+        }

@@ -1,0 +1,65 @@
+"""The places that a setting lists: names, sets of generated ones, files and stored documents."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import lru_cache
+from typing import Any
+
+from pmbgnp.common.documents import number
+from pmbgnp.common.errors import InputError, errors_from
+from pmbgnp.sim.mazes.generated import SETS
+from pmbgnp.sim.mazes.maze import Maze, is_maze_file, load_maze, parse_maze
+
+MazeEntry = str | dict[str, Any]  # a name, a path, or what a maze file holds
+Place = tuple[Maze, ...]  # one maze, or a set of them
+
+
+def is_own_maze(entry: object) -> bool:
+    return not isinstance(entry, str) or is_maze_file(entry)
+
+
+def maze_of(entry: MazeEntry, scale: float, objects: Sequence[str] = ()) -> Maze:
+    """Give an entry's maze, or the first of its set."""
+    if isinstance(entry, str):
+        return load_maze(SETS.get(entry.strip().lower(), [entry])[0], scale, objects)
+    with errors_from("a stored maze"):
+        return parse_maze(entry)
+
+
+def mazes_of(entry: MazeEntry, scale: float, objects: Sequence[str] = ()) -> Place:
+    """Give an entry's mazes. Those of a set have its name as their `source`."""
+    if isinstance(entry, str) and (name := entry.strip().lower()) in SETS:
+        return _generated_set(name, scale)
+    return (maze_of(entry, scale, objects),)
+
+
+def with_goal(
+    entry: MazeEntry, goal: Sequence[float | str], scale: float, objects: Sequence[str] = ()
+) -> Maze:
+    """Give an entry's maze with a goal: x and y in its coordinates, or the name of a world's node."""
+    if isinstance(entry, str) and entry.strip().lower() in SETS:
+        raise InputError("a goal lies in one maze, so give that with --maze")
+    maze = maze_of(entry, scale, objects)
+    with errors_from(maze.source):
+        if len(goal) != 2:
+            raise InputError("give the goal as X,Y in metres, or as the name of a node in a world")
+        enlarged = maze.document.get("scale", 1)
+        point = [number(each, "each of the goal's X,Y", -1e7, 1e7) / enlarged for each in goal]
+        with warnings.catch_warnings(action="ignore"):  # the task refuses a goal in a wall
+            return parse_maze(maze.document | {"goal": point}, maze.name, maze.source)
+
+
+def name_of(place: Place) -> str:
+    return place[0].source if place[1:] else place[0].name
+
+
+def in_turn(places: Sequence[Place]) -> list[Maze]:
+    """List the mazes so that places take turns, each as often as the largest set needs."""
+    turns = range(max(map(len, places)))
+    return [place[turn % len(place)] for turn in turns for place in places]
+
+
+@lru_cache(8)
+def _generated_set(name: str, scale: float) -> Place:
+    return tuple(replace(load_maze(member, scale), source=name) for member in SETS[name])

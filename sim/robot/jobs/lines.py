@@ -1,0 +1,130 @@
+"""Following a line on the floor.
+
+Marks lie evenly along the line, once in each direction, and each holds the way to the next. A
+trial's mark is the first that its body does not yet cover, so it runs ahead of the robot, and
+passing marks is progress. A start's `par` is the distance between two marks.
+"""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import shapely
+from numpy import float32
+from numpy.typing import NDArray
+
+from pmbgnp.common.errors import InputError
+from pmbgnp.common.jit import inlined
+from pmbgnp.controllers.gnp_controller.runtime.robot import MAX_SPEED
+from pmbgnp.sim.robot.grid import Floors
+from pmbgnp.sim.robot.ground import with_picture
+from pmbgnp.sim.robot.jobs.base import Job
+from pmbgnp.sim.robot.lanes import lanes
+from pmbgnp.sim.robot.records import MARK
+from pmbgnp.sim.robot.starts import Site, start_poses
+
+_MARKS_A_RADIUS = 12
+_LOST = 1.75  # body radii from its mark, at which a robot has lost the line
+_SHORTEST = 6  # body radii of line
+_START_TURN = 0.35  # radians off the line's direction, at most
+
+
+@dataclass(frozen=True)
+class FollowLine(Job):
+    """A trial succeeds unless the robot loses the line. One that comes to its end is over."""
+
+    reads_ground = True
+
+    def lay_out(self, site: Site) -> Floors:
+        picture, radius = site.maze.floor, site.robot.radius
+        if picture is None:
+            raise InputError("has no picture on its floor, and so no line to follow")
+        line = picture.line
+        points = _resampled(line.points @ [1, 1j], line.closed, radius / _MARKS_A_RADIUS)
+        if len(points) < _SHORTEST * _MARKS_A_RADIUS:
+            raise InputError(
+                f"its line is under {_SHORTEST * radius:.2g} m long, which is too short"
+            )
+        both = np.append(points, points[::-1]) - complex(*site.floor.origin)
+        marks = np.zeros(len(both), MARK)
+        marks["x"], marks["y"], marks["first"] = both.real, both.imag, 1
+        marks["first"][[len(points) - 1, -1]] = (1 - len(points)) * line.closed
+        ahead = both[np.arange(len(both)) + marks["first"]] - both
+        at, poses = _starts(site, both, ahead, line.closed, line.width)
+        spacing = np.median(np.abs(ahead))
+        floors = site.floor.with_starts(poses, par=spacing, mark=at)
+        return with_picture(floors._replace(marks=marks), picture)
+
+    @staticmethod
+    @inlined
+    def pay(state: Any, setup: Any, marks: NDArray[Any], visited: NDArray[Any]) -> None:
+        covered, top_travel = setup.radius * setup.radius, float32(MAX_SPEED) * setup.unit_travel
+        for lane in lanes(state):
+            at, passed, begun = state.mark[lane], 0, state.step[lane] >= 0
+            gap = _gap(state, lane, marks[at])
+            while gap < covered and marks[at].first and passed < 4 * _MARKS_A_RADIUS:
+                at, passed = np.uint32(at + marks[at].first), passed + 1
+                gap = _gap(state, lane, marks[at])
+            earned = float32(passed * begun) * state.par[lane] / top_travel
+            lost, finished = gap > covered * float32(_LOST * _LOST), marks[at].first == 0
+            if finished & begun:  # the steps that are left count at the same pace
+                earned = (state.total[lane] + earned) * setup.steps / (state.step[lane] + 1)
+                earned -= state.total[lane]
+            state.mark[lane], state.earned[lane] = at, earned
+            state.ended[lane], state.succeeded[lane] = begun & (lost | finished), not lost
+
+
+@inlined
+def _gap(state: Any, lane: int, mark: Any) -> float32:
+    """Give the square of the distance to a mark."""
+    dx, dy = mark.x - state.x[lane], mark.y - state.y[lane]
+    return float32(dx * dx + dy * dy)
+
+
+def _resampled(points: NDArray[Any], closed: bool, spacing: float) -> NDArray[Any]:
+    points = np.append(points, points[:1]) if closed else points
+    along = np.append(0, np.cumsum(np.abs(np.diff(points))))
+    places = np.linspace(0, along[-1], math.ceil(along[-1] / spacing), endpoint=not closed)
+    return np.asarray(np.interp(places, along, points))
+
+
+def _starts(
+    site: Site, points: NDArray[Any], ahead: NDArray[Any], closed: bool, width: float
+) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
+    """Give each start's mark and pose. Points are complex, and run both ways along the line."""
+    if site.conditions.start == "fixed" and site.maze.start:
+        poses = start_poses(site)
+        place, heading = poses[0].view(complex)
+        gaps = np.where((ahead / heading).real > 0, np.abs(points - place), np.inf)
+        if gaps.min() > site.robot.radius:
+            raise InputError("its start is not on the line")
+        return np.array([gaps.argmin()]), poses
+    rng, half = np.random.default_rng(3), len(points) // 2
+    # An open line is begun in its first half.
+    at = rng.integers(half if closed else half // 2, size=site.pool)
+    at += half * rng.integers(2, size=site.pool)
+    varies = site.conditions.start != "fixed"
+    along = ahead[at] / np.abs(ahead[at])
+    aside, turn = varies * rng.uniform(-1, 1, (2, site.pool))
+    places = points[at] + 0.5j * width * aside * along
+    headings = along * np.exp(1j * _START_TURN * turn)
+    poses = np.column_stack([places, headings]).view(float)
+    usable = np.hypot(*site.floor.offsets(poses[:, :2]).T) > site.robot.radius
+    usable &= shapely.contains_xy(site.maze.space, poses[:, :2] + site.floor.origin)
+    usable &= _sees_line(site, places, headings)
+    if not usable.any():
+        raise InputError("there is nowhere on its line that the robot can stand and see it")
+    kept = np.flatnonzero(usable)[: None if varies else 1]
+    return at[kept], poses[kept]
+
+
+def _sees_line(site: Site, places: NDArray[Any], headings: NDArray[Any]) -> NDArray[np.bool_]:
+    """Say of each pose whether a ground sensor is over the line."""
+    picture = site.maze.floor
+    assert picture
+    mounts = np.array([complex(each.x, each.y) for each in site.robot.ground])[:, None]
+    spots = (places + mounts * headings).reshape(-1, 1).view(float) + site.floor.origin
+    shades = picture.shades_at(spots).reshape(len(mounts), -1).astype(int)
+    line = picture.line
+    return np.asarray((abs(shades - line.shade) < abs(shades - line.floor_shade)).any(axis=0))

@@ -18,7 +18,7 @@ from pmbgnp.controllers.gnp_controller.runtime.policy_file import load_policy
 from pmbgnp.controllers.gnp_controller.runtime.robot import load_robot
 from pmbgnp.controllers.khepera_serial.session import run_policy
 from pmbgnp.controllers.khepera_serial.signals import StopRequest
-from pmbgnp.evolution.tasks.robots.trials import WallTrials
+from pmbgnp.evolution.tasks.robots.trials import RobotTrials
 from pmbgnp.khepera.calibration import calibrated, survey
 from pmbgnp.sim.mazes.maze import HELD_OUT_MAZES, load_maze
 from pmbgnp.sim.robot.conditions import Conditions
@@ -54,7 +54,7 @@ def over_the_wire(policy, truth, seeds, headings=(0,), noise=20):
 
 
 def simulated(policy, mazes, conditions):
-    trials = WallTrials(policy.robot, mazes, conditions)
+    trials = RobotTrials(policy.robot, [(maze,) for maze in mazes], conditions)
     return trials.estimate(Programs.of(policy), 1000, np.random.default_rng(0))[0].fitness
 
 

@@ -1,53 +1,46 @@
 """The robot simulator for Gymnasium: `gymnasium.make("pmbgnp.gym:Khepera-v0")`."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from pmbgnp.api.policy import arguments
+from pmbgnp.common.errors import InputError
 from pmbgnp.common.extras import need
-from pmbgnp.controllers.gnp_controller.runtime.robot import (
-    DEFAULT_ROBOT,
-    MAX_SPEED,
-    load_robot,
-)
-from pmbgnp.evolution.runs.layers import Layer, changed
+from pmbgnp.controllers.gnp_controller.runtime.robot import MAX_SPEED
+from pmbgnp.evolution.runs.layers import Layer
+from pmbgnp.evolution.runs.settings import resolve
 from pmbgnp.evolution.tasks.base import fresh_seeds
-from pmbgnp.sim.mazes.maze import TRAINING_MAZES, load_maze
-from pmbgnp.sim.robot.conditions import Conditions
-from pmbgnp.sim.robot.simulator import Simulator
+from pmbgnp.evolution.tasks.robots.task import RobotTask
 
 gymnasium = need("gymnasium", "gym")
 Vector = NDArray[np.float32]
 
 
 class RobotEnvironment(gymnasium.Env):  # type: ignore[misc,name-defined]
-    """The standard trial, with readings from 0 to 1 and wheel speeds from -1 to 1.
+    """A robot's task in its standard trial, with inputs from 0 to 1 and wheel speeds from -1 to 1.
 
-    The reward is Eq. 3.17. Further keywords change the trial, as `--set` does.
+    Further keywords are settings, as for `--set`.
     """
 
     def __init__(
-        self,
-        mazes: str | Sequence[str] = TRAINING_MAZES,
-        robot: str = DEFAULT_ROBOT,
-        render_mode: None = None,
-        **conditions: Any,
+        self, task: str = "wall-following", render_mode: None = None, **settings: Any
     ) -> None:
-        profile = load_robot(robot)
-        places = [load_maze(str(m), profile.maze_scale) for m in np.atleast_1d(mazes)]
-        trial = changed(Conditions(), Layer("Khepera-v0", conditions))
-        self._simulator = Simulator(profile, places, trial, threads=1)
-        self._low, self._high = np.array([(each.low, each.high) for each in profile.sensors]).T
-        self.observation_space = gymnasium.spaces.Box(0, 1, (len(profile.sensors),))
+        layer = arguments({"task": task, "preset": "standard"} | settings)
+        built = resolve([layer, Layer("Khepera-v0", {"rich_nodes": False})]).build_task(threads=1)
+        if not isinstance(built, RobotTask):
+            raise InputError(f"{task} is not a robot's task")
+        self._task = built
+        self._low, self._high = np.array([each.finite_range for each in built.signature.inputs]).T
+        self.observation_space = gymnasium.spaces.Box(0, 1, (len(self._low),))
         self.action_space = gymnasium.spaces.Box(-1, 1, (2,))
 
     def reset(
         self, *, seed: int | None = None, options: Any = None
     ) -> tuple[Vector, dict[str, Any]]:
         super().reset(seed=seed)
-        self._trial = self._simulator.episodes(fresh_seeds(1, self.np_random))
+        self._trial = self._task.episodes(fresh_seeds(1, self.np_random))
         return self._observation(), {}
 
     def step(self, action: Any) -> tuple[Vector, float, bool, bool, dict[str, Any]]:

@@ -16,6 +16,7 @@ from pmbgnp.evolution.runs.search import Search
 from pmbgnp.evolution.runs.settings import resolve
 from pmbgnp.sim.mazes.maze import load_maze, parse_maze
 from pmbgnp.sim.robot.conditions import PRESETS
+from pmbgnp.sim.robot.jobs.walls import FOLLOW_WALLS
 from pmbgnp.sim.robot.simulator import Programs, Simulator
 
 ROOT = Path(__file__).parent.parent
@@ -149,9 +150,11 @@ def seeds(count):
     return np.arange(count, dtype=np.uint64)
 
 
-def trace(document, maze="room", conditions=PRESETS["standard"], trials=1, robot=KHEPERA):
+def trace(
+    document, maze="room", conditions=PRESETS["standard"], trials=1, robot=KHEPERA, job=FOLLOW_WALLS
+):
     maze = load_maze(maze) if isinstance(maze, str) else maze
-    simulator = Simulator(robot, [maze], conditions)
+    simulator = Simulator(robot, [maze], conditions, job=job)
     return simulator.trace(Programs.of(parse_policy(document)), seeds(trials))[0]
 
 

@@ -23,6 +23,10 @@ Worlds = Annotated[
     list[str] | None,
     Option("--world", metavar="W", help="A Tileworld: 1 to 10, or a text grid. May be repeated."),
 ]
+Goal = Annotated[
+    str | None,
+    Option(metavar="X,Y|NAME", help="The goal in metres, or the name of a node in the world."),
+]
 Objects = Annotated[
     list[str] | None,
     Option(
@@ -36,7 +40,7 @@ Assignments = Annotated[
     list[str] | None, Option("--set", metavar="KEY=VALUE", help="Any setting. May be repeated.")
 ]
 Device = Annotated[
-    str | None, Option(metavar="cpu|cuda", help="Where wall following runs. Default: cpu.")
+    str | None, Option(metavar="cpu|cuda", help="Where a robot's trials run. Default: cpu.")
 ]
 Task = Annotated[
     str | None,

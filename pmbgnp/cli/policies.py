@@ -23,6 +23,7 @@ _SHOW_FORMATS = (".html", ".gif", ".png", ".svg", ".pdf")
 def evaluate(
     path: options.PolicyFile,
     mazes: options.Mazes = None,
+    goal: options.Goal = None,
     objects: options.Objects = None,
     worlds: options.Worlds = None,
     task: options.Task = None,
@@ -45,7 +46,7 @@ def evaluate(
     from pmbgnp.evolution.runs.layers import flag_layers
 
     flags = {"mazes": mazes, "worlds": worlds, "task": task, "robot": robot, "preset": preset}
-    changes = flag_layers(flags | {"objects": objects, "device": device}, assignments)
+    changes = flag_layers(flags | {"goal": goal, "objects": objects, "device": device}, assignments)
     suffix = faults and choice(faults.suffix, "file type for --faults", _SHOW_FORMATS[2:])
     measures = opening.evaluate(*stored, changes, trials, seed, threads, bool(faults))
     if faults and suffix:
@@ -58,24 +59,30 @@ def evaluate(
         return
     print(f"Measured: {one_line(measures['measured'])}.")
     if places := measures.get("mazes"):
-        _print_mazes([*places, measures] if places[1:] else places)
+        _print_mazes([*places, measures] if places[1:] else places, measures["fitness_is"])
     else:
         for name, value in list(measures.items())[1:]:
             print(f"{name.replace('_', ' '):<24}{value:g}")
 
 
-def _print_mazes(rows: list[dict[str, Any]]) -> None:
-    width = max(len(row["name"]) for row in rows) + 1
-    print(f"{'maze':<{width}}          fitness  touched a wall  wall followed   trials")
+def _print_mazes(rows: list[dict[str, Any]], fitness_words: str) -> None:
+    from pmbgnp.evolution.tasks.robots.trials import SHARE_WORDS
+
+    shares = [key for key in rows[0] if key in SHARE_WORDS]
+    table = [["maze", fitness_words, *(SHARE_WORDS[key] for key in shares), "trials"]]
     for row in rows:
         fitness = f"{row['fitness']:#.3g} +- {row['standard_error']:.1g}"
-        shares = f"{row['contact_share']:>15.1%} {row['wall_share']:>14.0%}"
-        print(f"{row['name']:<{width}} {fitness:>16} {shares} {row['trials']:>8}")
+        own = (format(row[key], ".1%" if key.endswith("share") else ".3f") for key in shares)
+        table.append([row["name"], fitness, *own, str(row["trials"])])
+    first, *widths = (max(map(len, column)) for column in zip(*table, strict=True))
+    for name, *cells in table:
+        print(name.ljust(first), *map(str.rjust, cells, widths), sep="  ")
 
 
 def show(
     path: options.PolicyFile,
     mazes: options.Mazes = None,
+    goal: options.Goal = None,
     objects: options.Objects = None,
     worlds: options.Worlds = None,
     task: options.Task = None,
@@ -102,7 +109,9 @@ def show(
     out = out or unused_path(Path("policy.html"))
     suffix = choice(out.suffix, "file type for --out", _SHOW_FORMATS)
     flags = {"mazes": mazes, "worlds": worlds, "task": task, "robot": robot, "preset": preset}
-    opened = task_of(policy, source, flag_layers(flags | {"objects": objects}, assignments))
+    opened = task_of(
+        policy, source, flag_layers(flags | {"goal": goal, "objects": objects}, assignments)
+    )
     with errors_from(source):
         content = view_for(opened)(opened, policy, seed).file(path.name, suffix)
     write_atomically(out, content)

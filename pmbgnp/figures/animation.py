@@ -54,7 +54,7 @@ def _pictures(maze: Maze, robot: Robot, frames: NDArray[Any], stride: int) -> It
             continue
         picture = trail.copy()
         pen = ImageDraw.Draw(picture)
-        for sensor, reading in zip(robot.sensors, frame["readings"], strict=True):
+        for sensor, reading in zip(robot.sensors, frame["readings"], strict=False):
             root = place + heading * complex(sensor.x, sensor.y)
             length = min(0.7 * sensor.reach, 2 * robot.radius)
             tip = root + heading * np.exp(1j * sensor.heading) * length

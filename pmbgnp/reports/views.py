@@ -4,12 +4,12 @@ import numpy as np
 
 from pmbgnp.evolution.tasks.base import BaseTask
 from pmbgnp.evolution.tasks.expressions import KozaWall
-from pmbgnp.evolution.tasks.robots.task import WallFollowing
+from pmbgnp.evolution.tasks.robots.task import RobotTask
 from pmbgnp.evolution.tasks.tileworld import Tileworld, programs_of
 from pmbgnp.figures import benchmarks
 from pmbgnp.figures.canvas import render
+from pmbgnp.reports.robot_view import RobotView
 from pmbgnp.reports.view import View
-from pmbgnp.reports.wall_view import WallView
 from pmbgnp.sim.expressions import koza_wall
 
 
@@ -30,12 +30,12 @@ class KozaWallView(View):
         return {"paths.png": render(benchmarks.koza_figure(path))}
 
 
-_VIEWS: dict[type[BaseTask], type[View]] = {
-    WallFollowing: WallView,
+_VIEWS: dict[type, type[View]] = {
+    RobotTask: RobotView,
     Tileworld: TileworldView,
     KozaWall: KozaWallView,
 }
 
 
 def view_for(task: BaseTask) -> type[View]:
-    return _VIEWS.get(type(task), View)
+    return next((view for kind, view in _VIEWS.items() if isinstance(task, kind)), View)

@@ -17,9 +17,10 @@ from pmbgnp.controllers.gnp_controller.runtime.webots_scoring import MAX_PATH_ST
 from pmbgnp.evolution.runs.layers import flag_layers
 from pmbgnp.evolution.runs.opening import task_of
 from pmbgnp.evolution.tasks.base import fresh_seeds
-from pmbgnp.evolution.tasks.robots.task import WallFollowing
+from pmbgnp.evolution.tasks.robots.wall_following import WallFollowing
 from pmbgnp.sim.mazes.maze import THESIS_MAZE, Maze, load_maze
 from pmbgnp.sim.robot.conditions import PRESETS
+from pmbgnp.sim.robot.jobs.own import OwnReward
 from pmbgnp.sim.robot.simulator import Programs, Simulator
 from pmbgnp.webots.process import run_world
 from pmbgnp.webots.project import write_project
@@ -55,20 +56,21 @@ class Comparison:
         scoring = {key: getattr(settings, key) for key in ("band", "side", "reward")}
         self._policy = replace(policy, settings=policy.settings | scoring)
         self._venue, self._trials = venue, task.trials
-        self.maze, self.measured = task.trials.mazes[0], task.description()
+        self.maze, self.measured = task.trials.places[0][0], task.description()
         self.trial_seconds = settings.steps * policy.robot.step_length
 
     def frames(self, launch: WebotsLaunch, count: int, seed: int) -> dict[str, NDArray[Any]]:
         """Give each side's frames, (trials, steps + 1), from the same starts."""
-        seeds, reward = fresh_seeds(count, np.random.default_rng(seed)), self._trials.reward
-        (built_in,) = self._trials.simulator().trace(Programs.of(self._policy), seeds)
+        seeds, reward = fresh_seeds(count, np.random.default_rng(seed)), self._trials.job
+        (built_in,) = self._trials.simulator.trace(Programs.of(self._policy), seeds)
         steps = self._trials.conditions.steps
         result = _play(launch, self._policy, self._venue, self.maze, steps, built_in[:, 0])
         paths = np.array([trial["path"] for trial in result], float)
         in_webots = np.zeros_like(built_in)
+        in_webots["played"] = True
         for column, name in enumerate(("x", "y", "heading", "reward", "contact")):
             in_webots[name] = paths[..., column]
-        if reward.function:  # which the controller does not have
+        if isinstance(reward, OwnReward):  # which the controller does not have
             for frames, trial in zip(in_webots[:, 1:], result, strict=True):
                 sensed = zip(trial["sensed"], frames["contact"].tolist(), strict=True)
                 earned = [reward.function(*row[:2], tuple(row[2:]), hit) for row, hit in sensed]
@@ -77,7 +79,7 @@ class Comparison:
 
     def scores(self, frames: NDArray[Any]) -> dict[str, float]:
         return {
-            "fitness": self._trials.reward.in_own_units(float(frames["reward"][:, 1:].mean())),
+            "fitness": self._trials.job.in_own_units(float(frames["reward"][:, 1:].mean())),
             "contact_share": float(frames["contact"].any(axis=1).mean()),
         }
 

@@ -17,10 +17,9 @@ from pmbgnp.controllers.gnp_controller.runtime.robot import Robot
 from pmbgnp.controllers.gnp_controller.runtime.webots_fitting import model_of
 from pmbgnp.evolution.runs.layers import read_layer
 from pmbgnp.evolution.runs.remembering import POLICY, SETTINGS
-from pmbgnp.evolution.tasks.robots.settings import MazeEntry, is_own_maze
-from pmbgnp.evolution.tasks.robots.task import maze_of
 from pmbgnp.sim.mazes.files import is_world_file
 from pmbgnp.sim.mazes.maze import Maze
+from pmbgnp.sim.mazes.places import MazeEntry, is_own_maze, maze_of
 from pmbgnp.sim.mazes.regions import ring_edges
 from pmbgnp.sim.mazes.wbt.profiles import profile_of
 from pmbgnp.sim.mazes.wbt.references import WORLDS, referred_files
@@ -56,7 +55,9 @@ class Venue(ABC):
 
     def maze(self) -> Maze | None:
         """Read the walls, if they are known."""
-        return maze_of(self.entry, self._policy.robot, self._policy.settings.get("objects", ()))
+        return maze_of(
+            self.entry, self._policy.robot.maze_scale, self._policy.settings.get("objects", ())
+        )
 
     @abstractmethod
     def world(self, maze: Maze | None, starts: Sequence[Pose]) -> WorldFiles:

@@ -76,7 +76,7 @@ def is_maze_file(reference: str) -> bool:
 
 
 def load_maze(reference: str, scale: float = 1, objects: Sequence[str] = ()) -> Maze:
-    """Load a maze file; or a shipped or generated maze by name, enlarged by `scale` for a larger robot.
+    """Load a maze file; or a shipped or generated maze by name, at a robot's `maze_scale`.
 
     It is refused if it holds unread objects of a kind that no rule in `objects` covers.
     """

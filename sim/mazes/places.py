@@ -37,7 +37,7 @@ def mazes_of(entry: MazeEntry, scale: float, objects: Sequence[str] = ()) -> Pla
 def with_goal(
     entry: MazeEntry, goal: Sequence[float | str], scale: float, objects: Sequence[str] = ()
 ) -> Maze:
-    """Give an entry's maze with a goal: x and y in its coordinates, or the name of a world's node."""
+    """Give an entry's maze with a goal: its x and y, or the name of a node in a world."""
     if isinstance(entry, str) and entry.strip().lower() in SETS:
         raise InputError("a goal lies in one maze, so give that with --maze")
     maze = maze_of(entry, scale, objects)

@@ -45,9 +45,9 @@ def path_lengths(region: shapely.Polygon, sources: Points, targets: Points) -> P
     outward = 1j * (onward / np.abs(onward) - back / np.abs(back))
     ends = np.vstack([sources, targets]) @ [1, 1j]
     points = np.append((corners + _CLEAR * outward)[juts], ends)
-    sides = [np.append(side[juts], 0 * ends) for side in (back, onward)]
+    back, onward = (np.append(side[juts], 0 * ends) for side in (back, onward))
     first_target = len(points) - len(targets)
-    one, other = np.array(_sight_lines(points, *sides, first_target, corners, after)).T
+    one, other = np.array(_sight_lines(points, back, onward, first_target, corners, after)).T
     graph = csr_array((np.abs(points[one] - points[other]), (one, other)), (len(points),) * 2)
     origins = np.arange(first_target - len(sources), first_target)
     return np.asarray(dijkstra(graph, directed=False, indices=origins)[:, first_target:])

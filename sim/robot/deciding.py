@@ -70,7 +70,7 @@ def _goal_offset(state: Any, lane: int) -> Pair:
 
 
 @inlined
-def believed_distance(state: Any, lane: int) -> float32:
+def believed_distance(state: Any, lane: int) -> Any:
     ahead, left = _goal_offset(state, lane)
     return float32(math.sqrt(ahead * ahead + left * left))
 

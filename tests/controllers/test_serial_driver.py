@@ -16,7 +16,7 @@ from pmbgnp.controllers.gnp_controller.runtime.robot import load_robot, parse_ro
 from pmbgnp.controllers.khepera_serial.khepera import STILL_MOVING
 from pmbgnp.controllers.khepera_serial.link import RobotError
 from pmbgnp.controllers.khepera_serial.signals import StopRequest
-from pmbgnp.evolution.tasks.robots.trials import WallTrials
+from pmbgnp.evolution.tasks.robots.trials import RobotTrials
 from pmbgnp.khepera.calibration import calibrated, survey
 from pmbgnp.sim.mazes.maze import load_maze
 from pmbgnp.sim.robot.conditions import Conditions
@@ -51,9 +51,9 @@ def policy_for(robot, left, right):
 
 
 def test_the_serial_path_scores_as_the_simulator_does():
-    (expected,) = WallTrials(
-        EXAMPLE.robot, [load_maze("office")], Conditions(start="fixed")
-    ).measure(Programs.of(EXAMPLE), 500, np.random.default_rng(0))
+    expected, _ = RobotTrials(
+        EXAMPLE.robot, [(load_maze("office"),)], Conditions(start="fixed")
+    ).estimate(Programs.of(EXAMPLE), 500, np.random.default_rng(0))
     tallies = [run_on_wire(Wire(virtual(maze="office", seed=seed).answer)) for seed in range(12)]
     assert np.mean([tally.fitness for tally in tallies]) == pytest.approx(
         expected.fitness, abs=0.05

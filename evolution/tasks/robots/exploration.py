@@ -50,3 +50,9 @@ class Exploration(RobotTask):
             "forward": Move(0, "look"),
             "turn": Move(SPIN, "look"),
         }
+
+    def meaning(self) -> str:
+        return (
+            f"the share of the floor's {self.job(self.settings).square:.2g} m squares that the "
+            "robot's centre enters, of those that it can"
+        )

@@ -106,10 +106,17 @@ class GoToGoal(RobotTask):
             }
         return sketch
 
+    def meaning(self) -> str:
+        return (
+            f"0 unless the robot comes within {1000 * self.job(self.settings).arrival:g} mm of its "
+            "goal, and otherwise the length of the shortest path over that of the path driven. On "
+            "odometry, the robot must stop there with only its wheels' encoders to go by"
+        )
+
     def own_shares(
         self, trials: RobotTrials, programs: Programs, seeds: Seeds, outcomes: NDArray[Any]
     ) -> Shares:
-        drifting = replace(trials, job=replace(self.job(trials.conditions), drift_share=1.0))
+        drifting = replace(trials, job=replace(self.job(self.settings), drift_share=1.0))
         on_odometry = drifting.simulator.run(programs, seeds, counting=False).outcomes
         return {
             "arrived_share": float(outcomes["succeeded"].mean()),

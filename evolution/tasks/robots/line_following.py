@@ -62,6 +62,9 @@ class LineFollowing(RobotTask):
             "to the right": Move(-7, "left?"),
         }
 
+    def meaning(self) -> str:
+        return "the progress along the line, where driving straight at full speed would make 1"
+
     def own_shares(
         self, trials: RobotTrials, programs: Programs, seeds: Seeds, outcomes: NDArray[Any]
     ) -> Shares:

@@ -183,7 +183,7 @@ def _merged(
     """Give a policy's derived inputs, and after them those of the usual ones that it lacks."""
     merged = list(own)
     for formula in usual:
-        names = [each.name for each in (*readings, *merged)]
+        names = [each.name for each in readings] + [each.name for each in merged]
         if formula.name not in names:
             merged.append(formula.placed(names))
     return tuple(merged)

@@ -37,7 +37,7 @@ class RobotTask(GraphTask):
     settings: RobotSettings
     duel_trials = 6_000
     subject: ClassVar[str]  # what the robot is doing, in words
-    fitness_words: ClassVar[str] = "fitness"
+    fitness_words = "fitness"  # what its measure is called
     success: ClassVar[float]  # the training score that counts as one
 
     def __init__(self, settings: RobotSettings, context: Context) -> None:
@@ -50,6 +50,7 @@ class RobotTask(GraphTask):
             with errors_from(f"the reward {settings.reward}"):
                 job = OwnReward(job, context.code, robot)
             reported_job, self.code_samples = job.in_place_of(reported_job), job.samples
+            self.fitness_words = "fitness"
         self.trials = RobotTrials(
             robot, places, settings, job, None, settings.device, context.threads
         )
@@ -78,6 +79,10 @@ class RobotTask(GraphTask):
     @abstractmethod
     def first_sketch(self) -> Sketch:
         """Give the graph that a search with rich nodes grows from."""
+
+    @abstractmethod
+    def meaning(self) -> str:
+        """Say what the fitness is, as the end of a sentence that names it."""
 
     def own_shares(
         self, trials: RobotTrials, programs: Programs, seeds: Seeds, outcomes: NDArray[Any]
@@ -115,7 +120,7 @@ class RobotTask(GraphTask):
         return bool(own["reward"].mean() > constants["reward"].mean(axis=1).max())
 
     def in_own_units(self, score: float) -> float:
-        return self.trials.job.zero + self.trials.job.unit * score
+        return self.trials.job.in_own_units(score)
 
     def score(self, graphs: Graphs, seeds: Seeds, counting: bool = True) -> Scores:
         settings, programs = self.settings, self.nodes.programs(graphs)
@@ -176,7 +181,8 @@ class RobotTask(GraphTask):
     def measure(self, policy: StoredPolicy, trials: int, seed: int) -> dict[str, Any]:
         rng = np.random.default_rng(seed)
         rows = self.trials.measure(Programs.of(policy), trials, rng, self.own_shares)
-        return {**combine(rows).as_table(), "mazes": [row.as_table() for row in rows]}
+        places = [row.as_table() for row in rows]
+        return combine(rows).as_table() | {"fitness_is": self.fitness_words, "mazes": places}
 
     def measure_faults(self, policy: StoredPolicy, trials: int, seed: int) -> dict[str, Any]:
         count = min(trials, _TRIALS_A_FAULT)

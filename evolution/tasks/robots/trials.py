@@ -75,7 +75,7 @@ class RobotTrials:
     def summed_up(self, outcomes: NDArray[Any]) -> tuple[Estimate, float]:
         """Give the fitness in the reward's own units, and the share of trials with contact."""
         fitness, error, trials = Estimate.of(self.fitness(outcomes))
-        estimate = Estimate(self.job.zero + self.job.unit * fitness, self.job.unit * error, trials)
+        estimate = Estimate(self.job.in_own_units(fitness), self.job.unit * error, trials)
         return estimate, float(np.mean(outcomes["contacts"] > 0))
 
     def play(self, programs: Programs, trials: int, rng: np.random.Generator) -> NDArray[Any]:

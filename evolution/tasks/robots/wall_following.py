@@ -92,6 +92,17 @@ class WallFollowing(RobotTask):
             "turn": Move(spin, "found"),
         }
 
+    def meaning(self) -> str:
+        band, side = self.settings.band or self.robot.band, self.settings.side
+        near = (
+            f"with the body {1000 * band[0]:g} to {1000 * band[1]:g} mm from" if band else "beside"
+        )
+        return (
+            f"the mean reward a step: 1 is full speed, dead straight, {near} a wall"
+            f"{'' if side == 'either' else f' on its {side}'}. The wall followed is the share of "
+            "all the maze's walls that one trial passes with reward"
+        )
+
     def own_shares(
         self, trials: RobotTrials, programs: Programs, seeds: Seeds, outcomes: NDArray[Any]
     ) -> Shares:

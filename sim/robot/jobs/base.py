@@ -37,5 +37,8 @@ class Job(ABC):
         return ()
 
     def fitness(self, outcomes: NDArray[Any], steps: int) -> NDArray[np.float64]:
-        """Give each trial's measure from its OUTCOME. By default it is the mean reward (Eq. 3.18)."""
+        """Give the measure of each OUTCOME, which by default is the mean reward (Eq. 3.18)."""
         return np.asarray(outcomes["reward"].astype(float) / steps)
+
+    def in_own_units(self, fitness: float) -> float:
+        return self.zero + self.unit * fitness

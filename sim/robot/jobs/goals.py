@@ -39,9 +39,7 @@ class ReachGoal(Job):
         maze, origin, side = site.maze, site.floor.origin, math.isqrt(site.pool)
         if maze.named_goal and not maze.goal:
             x, y = maze.named_goal
-            raise InputError(
-                f"the goal ({x:g}, {y:g}) is inside a wall, or walled off from the robot"
-            )
+            raise InputError(f"the goal ({x:g}, {y:g}) is inside a wall, or walled off")
         region = drivable_region(maze, site.robot.radius)
         poses = _poses_in(region, site, 4 * side)
         if maze.goal:
@@ -69,8 +67,8 @@ class ReachGoal(Job):
         way = shapely.shortest_line(region.buffer(-1e-4), shapely.Point(goal))
         if way is None or way.length > 0.8 * self.arrival:
             raise InputError(
-                f"the goal ({goal[0]:g}, {goal[1]:g}) cannot be reached: no way that is wide enough "
-                f"for the robot leads to within {self.arrival:g} m of it"
+                f"the goal ({goal[0]:g}, {goal[1]:g}) cannot be reached: no way that is wide "
+                f"enough for the robot leads to within {self.arrival:g} m of it"
             )
         return np.asarray(shapely.get_coordinates(way)[:1])
 
@@ -106,7 +104,7 @@ class ReachGoal(Job):
 
 
 @inlined
-def _length(x: float32, y: float32) -> float32:
+def _length(x: float32, y: float32) -> Any:
     return float32(math.sqrt(x * x + y * y))
 
 

@@ -43,9 +43,7 @@ class FollowLine(Job):
         line = picture.line
         points = _resampled(line.points @ [1, 1j], line.closed, radius / _MARKS_A_RADIUS)
         if len(points) < _SHORTEST * _MARKS_A_RADIUS:
-            raise InputError(
-                f"its line is under {_SHORTEST * radius:.2g} m long, which is too short"
-            )
+            raise InputError(f"its line must be at least {_SHORTEST * radius:.2g} m long")
         both = np.append(points, points[::-1]) - complex(*site.floor.origin)
         marks = np.zeros(len(both), MARK)
         marks["x"], marks["y"], marks["first"] = both.real, both.imag, 1

@@ -10,7 +10,8 @@ from pmbgnp.api.policy import arguments
 from pmbgnp.evolution.runs.settings import resolve
 from pmbgnp.sim.mazes.maze import parse_maze
 from pmbgnp.sim.robot.conditions import PRESETS
-from pmbgnp.sim.robot.own_reward import compile_reward
+from pmbgnp.sim.robot.jobs.own import OwnReward
+from pmbgnp.sim.robot.jobs.walls import FollowWalls
 from tests import reference
 from tests.helpers import KHEPERA, box, processing, trace
 from tests.pmbgnp.api.test_api import act, crossing
@@ -57,7 +58,9 @@ def test_a_rewards_scale_and_offset_change_only_the_figures(algorithm):
 
 
 def test_a_reward_that_only_punishes_has_a_scale_too():
-    reward = compile_reward(lambda left, right, readings, contact: 7 - 3.0 * contact, KHEPERA)
+    reward = OwnReward(
+        FollowWalls(), lambda left, right, readings, contact: 7 - 3.0 * contact, KHEPERA
+    )
     assert (reward.zero, reward.unit) == (7, 3)
 
 

@@ -15,6 +15,7 @@ from pmbgnp.common.errors import InputError
 from pmbgnp.controllers.gnp_controller.runtime.policy_file import parse_policy
 from pmbgnp.sim.mazes.maze import load_maze
 from pmbgnp.sim.robot.conditions import PRESETS
+from pmbgnp.sim.robot.jobs.walls import FollowWalls
 from pmbgnp.sim.robot.simulator import Programs, Simulator
 from tests.helpers import (
     KHEPERA,
@@ -65,8 +66,14 @@ def ring_results(device):
     """Derived inputs, whole moves and every kind of sensor, among dull walls and with a side."""
     rng, robot = np.random.default_rng(2), ring_robot(12)
     each = [Programs.of(parse_policy(random_robot_policy(rng, robot))) for _ in range(4)]
-    conditions = structs.replace(PRESETS["training"], steps=25, side="right")
-    simulator = Simulator(robot, [painted(load_maze("room"))], conditions, device=device)
+    conditions = structs.replace(PRESETS["training"], steps=25)
+    simulator = Simulator(
+        robot,
+        [painted(load_maze("room"))],
+        conditions,
+        device=device,
+        job=FollowWalls(side="right"),
+    )
     return simulator.run(joined(each), seeds(3))
 
 

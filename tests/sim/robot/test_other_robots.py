@@ -13,9 +13,11 @@ from pmbgnp.common.errors import InputError
 from pmbgnp.controllers.gnp_controller.runtime import reward
 from pmbgnp.controllers.gnp_controller.runtime.policy_file import parse_policy
 from pmbgnp.controllers.gnp_controller.runtime.robot import load_robot, robot_names
+from pmbgnp.evolution.tasks.robots.wall_following import WallSettings
 from pmbgnp.sim.mazes.maze import SHIPPED_MAZES, load_maze, parse_maze
 from pmbgnp.sim.robot.conditions import PRESETS, Conditions
-from pmbgnp.sim.robot.own_reward import compile_reward
+from pmbgnp.sim.robot.jobs.own import OwnReward
+from pmbgnp.sim.robot.jobs.walls import FollowWalls
 from pmbgnp.sim.robot.scene import scene_of
 from pmbgnp.sim.robot.simulator import Programs, Simulator
 from tests import reference
@@ -59,9 +61,9 @@ def test_each_step_equals_the_reference(robot, name, side):
         face = shapely.distance(faces, shapely.points(point.real, point.imag)).argmin()
         return maze.reflectivity()[face, 0]
 
-    robot, conditions = replace(robot, acceleration=None), structs.replace(NOISELESS, side=side)
+    robot = replace(robot, acceleration=None)
     spans = np.array([sensor.high - sensor.low for sensor in robot.sensors])
-    trials = trace(steady(10, 9), maze, conditions, 6, robot)
+    trials = trace(steady(10, 9), maze, NOISELESS, 6, robot, FollowWalls(side=side))
     assert trials["reward"].any() and trials["contact"].any()
     for before, after in zip(trials[:, :-1:6].flat, trials[:, 1::6].flat, strict=True):
         was, pose = (frame[["x", "y", "heading"]].item() for frame in (before, after))
@@ -181,16 +183,15 @@ def test_only_real_infra_red_has_wide_beams(name):
     ],
 )
 def test_a_band_may_lie_beyond_the_sensors_reach(changes, earned):
-    conditions = structs.replace(PRESETS["thesis"], steps=3, **changes)
-    frames = trace(steady(10, 10), e_puck_beside(0.2), conditions)
+    conditions = structs.replace(PRESETS["thesis"], steps=3)
+    frames = trace(steady(10, 10), e_puck_beside(0.2), conditions, job=FollowWalls(**changes))
     assert frames["reward"][0, 1:].tolist() == [earned] * 3 and not conditions.noisy
-    assert conditions.in_preset("training").band == conditions.band
 
 
 @pytest.mark.parametrize("band", [(0.1,), (0.2, 0.1), (-1, 0.1), (5, 65)])
 def test_an_impossible_band_is_refused(band):
     with pytest.raises(InputError, match="band"):
-        Conditions(band=band)
+        WallSettings(preset="standard", band=band)
 
 
 @pytest.mark.parametrize("name", NEW)
@@ -215,12 +216,14 @@ def test_a_users_reward_gets_every_reading():
         return (readings[15] - readings[9]) / len(readings) + left * (max(readings) > 500)
 
     robot = load_robot("pioneer3dx")
-    compiled = compile_reward(own, robot)
-    simulator = Simulator(robot, [load_maze("room", 10)], NOISELESS, own_reward=compiled.pointer)
+    compiled = OwnReward(FollowWalls(), own, robot)
+    simulator = Simulator(robot, [load_maze("room", 10)], NOISELESS, job=compiled)
     frames = simulator.trace(Programs.of(parse_policy(steady(5, 4))), seeds(3))[0, :, 1:].ravel()
     expected = [own(5, 4, frame["readings"], False) for frame in frames]
     assert compiled.in_own_units(frames["reward"]) == pytest.approx(expected, abs=1e-3)
-    probed = compile_reward(lambda left, right, readings, contact: readings[0], E_PUCK).samples
+    probed = OwnReward(
+        FollowWalls(), lambda left, right, readings, contact: readings[0], E_PUCK
+    ).samples
     assert 67.19 < min(probed) < 75 and 4000 < max(probed) < 4095
 
 

@@ -1,4 +1,4 @@
-"""Pictures of, and a page about, a wall follower."""
+"""Pictures of, and a page about, a robot's policy."""
 
 import math
 from dataclasses import replace
@@ -11,45 +11,47 @@ from pmbgnp.controllers.gnp_controller.runtime.policy import StoredPolicy
 from pmbgnp.controllers.gnp_controller.runtime.robot import Robot
 from pmbgnp.controllers.gnp_controller.runtime.sensors import Sensor
 from pmbgnp.evolution.tasks.base import fresh_seeds
-from pmbgnp.evolution.tasks.robots.task import REPORTED_TRIALS, WallFollowing, describe
-from pmbgnp.evolution.tasks.robots.trials import Measurement, combine
+from pmbgnp.evolution.tasks.robots.task import REPORTED_TRIALS, RobotTask
+from pmbgnp.evolution.tasks.robots.trials import SHARE_WORDS, Measurement, combine
 from pmbgnp.figures import mazes as maze_figures
 from pmbgnp.figures.animation import animation
 from pmbgnp.figures.canvas import render
 from pmbgnp.figures.graph import FlowChart
 from pmbgnp.reports.outline import policy_outline
 from pmbgnp.reports.view import View
-from pmbgnp.sim.mazes.maze import TRAINING_MAZES
+from pmbgnp.sim.mazes.places import is_own_maze
 from pmbgnp.sim.robot.simulator import Programs
 
 _PATHS = 2  # drawn in each maze
 
 
-class WallView(View):
-    template = "wall_report.html"
+class RobotView(View):
+    task: RobotTask
+    template = "robot_report.html"
 
-    def __init__(self, task: WallFollowing, policy: StoredPolicy, seed: int = 0) -> None:
+    def __init__(self, task: RobotTask, policy: StoredPolicy, seed: int = 0) -> None:
         super().__init__(task, policy, seed)
         self._trials, self._settings = task.trials, task.settings
-        self._groups = [""] * len(task.trials.mazes)  # a word for each maze, such as "unseen"
+        self._groups = [""] * len(task.trials.places)  # a word for each place, such as "unseen"
 
     @classmethod
-    def of_run(cls, task: WallFollowing, policy: StoredPolicy) -> Self:
-        view, groups = cls(task, policy), [("unseen", task.unseen_mazes())]
-        shipped = all(maze in TRAINING_MAZES for maze in task.settings.mazes)
+    def of_run(cls, task: RobotTask, policy: StoredPolicy) -> Self:
+        view, groups = cls(task, policy), [("unseen", task.unseen_trials("standard").places)]
+        shipped = not any(map(is_own_maze, task.settings.mazes))
         # The user's own mazes come first, so that the animation is in one of them.
-        groups.insert(1 if shipped else 0, ("training", list(task.trials.mazes)))
-        view._trials = replace(task.reported_trials, mazes=[m for _, each in groups for m in each])
+        groups.insert(1 if shipped else 0, ("training", task.trials.places))
+        view._trials = replace(task.reported_trials, places=[m for _, each in groups for m in each])
         view._settings = task.settings.reported()
         view._groups = [group for group, mazes in groups for _ in mazes]
         return view
 
     def _tours(self) -> list[maze_figures.Tour]:
         trials, rng, tours = self._trials, np.random.default_rng(self.seed), []
-        for group, maze in zip(self._groups, trials.mazes, strict=True):
-            seeds = fresh_seeds(_PATHS if trials.conditions.noisy else 1, rng)
-            frames = (
-                replace(trials, mazes=[maze]).simulator().trace(Programs.of(self.policy), seeds)
+        shown = zip(self._groups, trials.places, strict=True)
+        for group, maze in ((group, maze) for group, place in shown for maze in place[:2]):
+            seeds = fresh_seeds(1 if trials.distinct else _PATHS, rng)
+            frames = replace(trials, places=[(maze,)]).simulator.trace(
+                Programs.of(self.policy), seeds
             )
             title = f"{maze.name} ({group})" if group else maze.name
             tours.append(maze_figures.Tour(maze, title, frames[0]))
@@ -72,7 +74,7 @@ class WallView(View):
         return render(figure, suffix)
 
     def _animation(self, tour: maze_figures.Tour) -> bytes:
-        return animation(tour.maze, self._trials.robot, tour.trials[0])
+        return animation(tour.maze, self._trials.robot, tour.trials[0][tour.trials[0]["played"]])
 
     def pictures(self) -> dict[str, bytes]:
         tours = self._tours()
@@ -81,19 +83,19 @@ class WallView(View):
 
     def _figures(self, summary: dict[str, Any] | None) -> dict[str, Any]:
         trials, rng = self._trials, np.random.default_rng(self.seed)
-        count = REPORTED_TRIALS if trials.conditions.noisy else 1
+        count = 1 if trials.distinct else REPORTED_TRIALS
         rows: dict[str, list[Measurement]] = {}
-        measurements = trials.measure(Programs.of(self.policy), count, rng)
+        measurements = trials.measure(Programs.of(self.policy), count, rng, self.task.own_shares)
         for group, row in zip(self._groups, measurements, strict=True):
             rows.setdefault(group, []).append(row)
         return {
-            "measured": describe(trials.robot, self._settings, trials.mazes),
-            "reward": self._settings.reward,
+            "measured": self.task.describe(self._settings, trials.places),
             "robot": trials.robot,
             "sensor_sorts": _sensor_sorts(trials.robot),
             "bearings": {each.name: _bearing(each) for each in trials.robot.sensors},
-            "band": self._settings.band or trials.robot.band,
-            "side": self._settings.side,
+            "meaning": "the mean reward a step" if self._settings.reward else self.task.meaning(),
+            "fitness_words": self.task.fitness_words,
+            "share_words": SHARE_WORDS,
             "trials": count,
             "steps": trials.conditions.steps,
             "rows": rows,

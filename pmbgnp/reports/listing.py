@@ -5,7 +5,7 @@ from itertools import groupby
 from typing import Any
 
 from pmbgnp.controllers.gnp_controller.runtime.policy import StoredPolicy
-from pmbgnp.evolution.tasks.robots.inputs import usual_derived
+from pmbgnp.evolution.tasks.robots.inputs import SELF_EXPLAINING
 from pmbgnp.machines.machine import Machine, machine_of
 from pmbgnp.machines.words import MachineWords, WordedRule, percentage
 
@@ -24,8 +24,7 @@ def machine_as_text(machine: Machine, shares: Sequence[float] = (), raw: bool = 
     The inputs that every robot has are explained only with `raw`, which also leaves nothing out.
     """
     policy, words, used = machine.policy, MachineWords(machine, raw), machine.used_inputs
-    usual = usual_derived(policy.robot) if policy.made_for and not raw else ()
-    explained = {each.name for each in usual}
+    explained = SELF_EXPLAINING if policy.made_for and not raw else ()
     derived = enumerate(policy.derived, len(policy.inputs))
     lines = [words.definition(it) for at, it in derived if at in used and it.name not in explained]
     states = [list(rules) for _, rules in groupby(words.rules(shares), lambda rule: rule.state)]

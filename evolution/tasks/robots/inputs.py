@@ -37,6 +37,11 @@ SECTORS = {
     "left": (50, 50),
     "right": (-50, 50),
 }
+# The derived inputs whose names say enough.
+SELF_EXPLAINING = {
+    *(f"nearest {sector}" for sector in SECTORS),
+    *("steps without a wall", "goal bearing", "goal distance"),
+}
 
 
 class Formula(NamedTuple):

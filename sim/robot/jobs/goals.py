@@ -94,7 +94,7 @@ class ReachGoal(Job):
             stops = has_arrived(believed, believed_closest, arrival)
             ends = begun & (stops if state.drifts[lane] else there)
             driven = state.driven[lane] + _length(x - state.old_x[lane], y - state.old_y[lane])
-            gained = max(closest - max(distance, arrival), float32(0))
+            gained: Any = max(closest - max(distance, arrival), float32(0))
             earned = whole * goal_reward(gained, ends & there, state.par[lane], driven, float32)
             state.earned[lane] = earned if begun else float32(0)
             state.driven[lane] = driven if begun else float32(0)

@@ -72,7 +72,7 @@ def test_it_clearly_beats_random_sampling_and_its_export_drives_as_it_did(algori
     assert estimate.fitness > luck() + 0.1
     policy = through_a_file(policy)
     assert len(policy.nodes) == reachable(graph, task.signature).sum()
-    run = task.trials.simulator().run(Programs.of(policy), seeds(50))
+    run = task.trials.simulator.run(Programs.of(policy), seeds(50))
     assert np.allclose(run.outcomes["reward"] / 100, task.score(graph, seeds(50)).fitness)
 
 

@@ -38,7 +38,7 @@ def test_a_policy_drives_as_its_graph_did_and_can_be_started_from(robot, algorit
     scores = task.score(graphs, seeds(8)).fitness
     best = scores.mean(axis=1).argmax()
     policy = through_a_file(task.policy_of(graphs[[best]]))
-    outcomes = task.trials.simulator().run(Programs.of(policy), seeds(8)).outcomes
+    outcomes = task.trials.simulator.run(Programs.of(policy), seeds(8)).outcomes
     assert scores[best].mean() > 0.02 and np.allclose(outcomes["reward"] / 60, scores[best])
     (tmp_path / "p.json").write_text(policy_text(policy))
     again = new_search(from_policy=str(tmp_path / "p.json"), mazes="room").task
@@ -134,7 +134,7 @@ def test_the_band_and_side_outlast_a_change_of_preset():
     ],
 )
 def test_a_pages_notes_are_true_of_its_robot(robot, facts, cli, monkeypatch):
-    monkeypatch.setattr("pmbgnp.reports.wall_view.WallView.pictures", lambda _: NO_PICTURES)
+    monkeypatch.setattr("pmbgnp.reports.robot_view.RobotView.pictures", lambda _: NO_PICTURES)
     policy = bouncer(robot, side="left", steps=5)
     assert cli("show", policy, "--maze=room", "--out=p.html").status == 0
     text = " ".join(html.unescape(Path("p.html").read_text("utf-8")).split())
@@ -144,7 +144,7 @@ def test_a_pages_notes_are_true_of_its_robot(robot, facts, cli, monkeypatch):
 @pytest.mark.parametrize("robot", ["khepera2", "e-puck", "webots-khepera2"])
 def test_the_first_graph_finds_a_wall_from_anywhere(robot):
     task = new_search(robot=robot, mazes="room", preset="open-floor").task
-    frames = task.trials.simulator().trace(task.nodes.programs(task.given_graph), seeds(100))[0]
+    frames = task.trials.simulator.trace(task.nodes.programs(task.given_graph), seeds(100))[0]
     assert (frames["reward"] > 0).any(axis=1).mean() > 0.95 and task.users_graph is None
 
 

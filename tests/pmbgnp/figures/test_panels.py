@@ -30,9 +30,9 @@ def test_every_path_of_every_robot_is_in_its_panel(robot):
         Tour(
             maze,
             "",
-            replace(setup, mazes=[maze]).simulator().trace(Programs.of(policy), seeds(3))[0],
+            replace(setup, places=[(maze,)]).simulator.trace(Programs.of(policy), seeds(3))[0],
         )
-        for maze in setup.mazes
+        for (maze,) in setup.places
     ]
     for tour, axes in zip(tours, paths_figure(tours).axes, strict=True):
         for name, (low, high) in ("x", axes.get_xlim()), ("y", axes.get_ylim()):

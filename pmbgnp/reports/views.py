@@ -5,14 +5,15 @@ import numpy as np
 from pmbgnp.evolution.tasks.base import BaseTask
 from pmbgnp.evolution.tasks.expressions import KozaWall
 from pmbgnp.evolution.tasks.own import GymTask
-from pmbgnp.evolution.tasks.robots.task import WallFollowing
+from pmbgnp.evolution.tasks.robots.task import RobotTask
 from pmbgnp.evolution.tasks.stepped import SteppedTask
 from pmbgnp.evolution.tasks.tileworld import Tileworld, programs_of
 from pmbgnp.figures import benchmarks
 from pmbgnp.figures.canvas import render
 from pmbgnp.reports.stepped_view import GymView, SteppedView
+from pmbgnp.figures.canvas import render
+from pmbgnp.reports.robot_view import RobotView
 from pmbgnp.reports.view import View
-from pmbgnp.reports.wall_view import WallView
 from pmbgnp.sim.expressions import koza_wall
 from pmbgnp.sim.tileworld.rules import ACTIONS
 
@@ -35,8 +36,8 @@ class KozaWallView(View):
         return {"paths.png": render(benchmarks.koza_figure(path))}
 
 
-_VIEWS: dict[type[BaseTask], type[View]] = {
-    WallFollowing: WallView,
+_VIEWS: dict[type, type[View]] = {
+    RobotTask: RobotView,
     Tileworld: TileworldView,
     KozaWall: KozaWallView,
     SteppedTask: SteppedView,
@@ -45,4 +46,4 @@ _VIEWS: dict[type[BaseTask], type[View]] = {
 
 
 def view_for(task: BaseTask) -> type[View]:
-    return _VIEWS.get(type(task), View)
+    return next((view for kind, view in _VIEWS.items() if isinstance(task, kind)), View)

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from pmbgnp.api.policy import Policy as Policy
     from pmbgnp.api.policy import load as load
     from pmbgnp.common.errors import InputError as InputError
+    from pmbgnp.evolution.models.labelled import Model as Model
     from pmbgnp.evolution.tasks.definitions import Choice as Choice
     from pmbgnp.evolution.tasks.definitions import Number as Number
     from pmbgnp.evolution.tasks.definitions import Task as Task
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 _HOMES = {
     "pmbgnp.common.errors": ("InputError",),
     "pmbgnp.evolution.tasks.definitions": ("Choice", "Number", "Task"),
+    "pmbgnp.evolution.models.labelled": ("Model",),
     "pmbgnp.api.evolving": ("Progress", "Result", "evolve", "resume"),
     "pmbgnp.api.optimizer": ("Optimizer", "Trial"),
     "pmbgnp.api.policy": ("Policy", "load"),
@@ -30,6 +32,8 @@ _HOMES = {
 
 
 def __getattr__(name: str) -> Any:
+    if name == "algorithms":
+        return import_module("pmbgnp.algorithms")
     for home, names in _HOMES.items():
         if name in names:
             return getattr(import_module(home), name)

@@ -12,7 +12,8 @@ from pathlib import Path
 
 from scipy import stats
 
-from pmbgnp.studies.tables import TextTable, figure, markdown
+from pmbgnp.studies.formats import markdown
+from pmbgnp.studies.tables import TextTable, figure
 
 HERE = Path(__file__).parent
 PAGE = HERE.parents[1] / "docs" / "results.md"

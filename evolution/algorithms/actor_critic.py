@@ -63,4 +63,6 @@ class ActorCriticValues(Gaussians[ActorCriticSettings]):
 
 
 class PmbgnpAc(ModelBased[ActorCriticSettings]):
+    settings_type = ActorCriticSettings
+    needs = ("graphs", "paths", "values")
     link_model, value_model = ReinforcedLinks, ActorCriticValues

@@ -3,12 +3,14 @@
 import json
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pmbgnp.evolution.algorithms.problems import Problem
+from pmbgnp.evolution.algorithms.settings import ActionSettings
+from pmbgnp.evolution.models.labelled import Model
 from pmbgnp.evolution.programs.graphs import Floats, Graphs, Ints
 from pmbgnp.evolution.programs.layout import Layout
 from pmbgnp.evolution.tasks.base import Scores, Seeds, fresh_seeds
@@ -60,9 +62,11 @@ class Algorithm(ABC, Generic[Settings, State]):
     `ask` changes nothing, so a run can stop or be saved before any round.
     """
 
+    settings_type: ClassVar[Any] = ActionSettings
+    needs: ClassVar[tuple[str, ...]] = ("graphs",)  # of a task: see FEATURES in the registry
     measures: tuple[str, ...] = ()  # logged for each generation
     parts: tuple[Part[Any], ...] = ()
-    counting = False
+    counting = False  # whether it needs the branches that programs took
     own_trials = 0
 
     def __init__(self, settings: Settings, task: Problem, rng: np.random.Generator) -> None:
@@ -74,7 +78,11 @@ class Algorithm(ABC, Generic[Settings, State]):
     @property
     def columns(self) -> tuple[str, ...]:
         """The names of all that it logs for a generation, beside the scores."""
-        return self.measures
+        return (*self.measures, *["entropy"] * bool(self.model()))
+
+    def model(self) -> Model | None:
+        """Give a copy of its probabilistic model, if it has one."""
+        return None
 
     def ask(self) -> Request:
         graphs, trials = self._ask()
@@ -116,7 +124,8 @@ class Algorithm(ABC, Generic[Settings, State]):
 
     def _logged(self) -> tuple[float, ...]:
         """Give the values of `columns`."""
-        return self._measure()
+        model = self.model()
+        return (*self._measure(), *([model.entropy] if model else []))
 
     def _measure(self) -> tuple[float, ...]:
         """Give the values of `measures`."""

@@ -48,4 +48,5 @@ class BoltzmannLinks(CountedLinks[Any]):
 
 
 class BoltzmannPmbgnp(ModelBased[BoltzmannSettings]):
+    settings_type = BoltzmannSettings
     link_model = BoltzmannLinks

@@ -46,6 +46,9 @@ class Gaussians(ValueModel[Settings], ABC):
             return self.layout.grid_values(positions)
         return np.asarray(self.low + self.span * positions)
 
+    def gaussians(self) -> tuple[Floats, ...]:
+        return self.values(self.means), self.deviations.copy()
+
     def renew(self, evidence: Evidence, count: int) -> None:
         means, deviations = self.updated(evidence)
         self.means = np.clip(means, 0, 1)

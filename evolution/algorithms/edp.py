@@ -1,6 +1,6 @@
 """Estimation of Distribution Programming (Yanai and Iba, 2003): a symbol depends on its parent."""
 
-from typing import Any, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from pmbgnp.evolution.algorithms.generational import Modelled, TreeGenerational,
 from pmbgnp.evolution.algorithms.selection import Ranking
 from pmbgnp.evolution.algorithms.settings import Share
 from pmbgnp.evolution.models import trees
+from pmbgnp.evolution.models.labelled import Model
 from pmbgnp.evolution.models.links import smooth
 from pmbgnp.evolution.programs.graphs import Ints
 
@@ -25,6 +26,11 @@ Settings = TypeVar("Settings", bound=EdpSettings)
 
 
 class Edp(TreeGenerational[Settings, Modelled]):
+    settings_type: ClassVar[Any] = EdpSettings
+
+    def model(self) -> Model:
+        return self.space.labelled(self.state.model)
+
     def _start(self) -> Modelled:
         contexts = self._contexts()
         if self.space.prior.size * contexts > MAX_ENTRIES:
@@ -37,7 +43,7 @@ class Edp(TreeGenerational[Settings, Modelled]):
     def _selected(self, ranking: Ranking) -> Any:
         return self.state.members[ranking.order[: ranking.count_of(self.settings.selected_share)]]
 
-    def _offspring(self, ranking: Ranking, count: int) -> Ints:
+    def offspring(self, ranking: Ranking, count: int) -> Ints:
         settings, model, shape = self.settings, self.state.model, self.space.shape
         counts = trees.tally(self._selected(ranking), model.shape[1], shape)
         trees.learn(model, counts, settings.learning_rate)

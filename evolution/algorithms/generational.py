@@ -4,7 +4,7 @@ from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Annotated, Any, TypeVar, cast
+from typing import Annotated, Any, ClassVar, TypeVar, cast
 
 import numpy as np
 from msgspec import Meta
@@ -82,14 +82,17 @@ class Generational(RacedAlgorithm[Settings, State]):
 
     def _next_members(self, ranking: Ranking) -> Ints:
         elites = self.state.members[ranking.order[: self.settings.elites]]
-        offspring = self._offspring(ranking, self.settings.population_size - len(elites))
+        offspring = self.offspring(ranking, self.settings.population_size - len(elites))
+        if len(elites) + len(offspring) != self.settings.population_size:
+            raise InputError("offspring must give as many members as it is asked for")
         return np.concatenate([elites, self._legal(offspring)])
 
     def _legal(self, members: Ints) -> Ints:
         return members
 
     @abstractmethod
-    def _offspring(self, ranking: Ranking, count: int) -> Ints: ...
+    def offspring(self, ranking: Ranking, count: int) -> Ints:
+        """Give `count` new members, bred from the ranked ones in `self.state.members`."""
 
 
 OfGraphs = TypeVar("OfGraphs", bound=GraphSettings)
@@ -112,20 +115,27 @@ class GraphGenerational(Generational[OfGraphs, State]):
         return self._legal(np.concatenate([given, others]))
 
     def _legal(self, members: Ints) -> Ints:
-        return self.layout.without_timeless_cycles(members, self.rng)
+        size, shape = self.layout.size, self.layout.nodes.branches.shape
+        if members.shape[1:] != shape or members.dtype.kind not in "iu":
+            raise InputError(f"offspring must be whole numbers, of shape {('count', *shape)}")
+        if members.size and not 0 <= members.min() <= members.max() < size:  # kernels check nothing
+            raise InputError(f"a link of an offspring is not the number of a node, 0 to {size - 1}")
+        return self.layout.without_timeless_cycles(members.astype(np.int16, copy=False), self.rng)
 
     def _decoded(self, members: Ints, positions: Floats) -> Graphs:
         return self.layout.graphs(members)
 
 
 class TreeGenerational(Generational[OfTrees, State]):
+    needs: ClassVar[tuple[str, ...]] = ()
+
     @cached_property
     def space(self) -> TreeSpace:
         if not getattr(self.task, "symbols", None):
             problem = cast(GraphProblem, self.task)
             return DecisionTrees(problem.signature, self.settings, problem.given_graph)
         task = cast(ExpressionProblem, self.task)
-        return TreeSpace(list(task.symbols.values()), self.settings, task.deepest)
+        return TreeSpace(list(task.symbols.items()), self.settings, task.deepest)
 
     def _first_members(self) -> Any:
         return self._sample(self.space.prior, self.settings.population_size)

@@ -21,11 +21,13 @@ class GnpSettings(GraphSettings, frozen=True, kw_only=True):
 
 
 class Gnp(GraphGenerational[GnpSettings, Population]):
+    settings_type = GnpSettings
+
     def _start(self) -> Population:
-        self.counting = self.settings.used_only
+        self.counting |= self.settings.used_only
         return Population(self._first_members())
 
-    def _offspring(self, ranking: Ranking, count: int) -> Ints:
+    def offspring(self, ranking: Ranking, count: int) -> Ints:
         settings, rng = self.settings, self.rng
         pairs = min(count, round(settings.crossover_share * settings.population_size)) // 2
         parents = tournaments(ranking, count, rng, settings.tournament_size)

@@ -65,6 +65,8 @@ class GoodAndBadLinks(CountedLinks[GoodBadSettings]):
 
 
 class GoodBadPmbgnp(ModelBased[GoodBadSettings]):
+    settings_type = GoodBadSettings
+    needs = ("graphs", "paths")
     link_model = GoodAndBadLinks
 
 

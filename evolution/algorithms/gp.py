@@ -22,10 +22,12 @@ class GpSettings(TreeSettings, frozen=True, kw_only=True):
 
 
 class Gp(TreeGenerational[GpSettings, Population]):
+    settings_type = GpSettings
+
     def _start(self) -> Population:
         return Population(self._first_members())
 
-    def _offspring(self, ranking: Ranking, count: int) -> Ints:
+    def offspring(self, ranking: Ranking, count: int) -> Ints:
         settings, shape, rng = self.settings, self.space.shape, self.rng
         members: Any = self.state.members
         children = members[tournaments(ranking, count, rng, settings.tournament_size)]

@@ -13,6 +13,7 @@ from pmbgnp.evolution.algorithms.pmbgnp import CountedLinks, PmbgnpSettings
 from pmbgnp.evolution.algorithms.selection import Ranking, tournaments
 from pmbgnp.evolution.algorithms.settings import Count, Share
 from pmbgnp.evolution.models import links
+from pmbgnp.evolution.models.labelled import Model
 from pmbgnp.evolution.programs.graphs import Floats, Ints
 
 
@@ -41,6 +42,7 @@ class HybridPmbgnp(ModelBased[HybridSettings]):
     Member m belongs to population m % |R|.
     """
 
+    settings_type = HybridSettings
     link_model = CountedLinks
 
     def _start(self) -> Modelled:
@@ -52,7 +54,7 @@ class HybridPmbgnp(ModelBased[HybridSettings]):
         state, count = self.state, self.settings.populations
         orders = [ranking.order[ranking.order % count == group] for group in range(count)]
         groups = [ranking._replace(order=order) for order in orders]
-        models = list(map(self.links.updated, state.model, map(self._evidence, groups)))
+        models = list(map(self._updated, state.model, map(self._evidence, groups)))
         # The thesis does not say what a model's fitness is; here it is its best member's.
         order = best_first(ranking.fitness[[each.order[0] for each in groups]])
         standing = ranking._replace(order=order)
@@ -75,6 +77,12 @@ class HybridPmbgnp(ModelBased[HybridSettings]):
         others = np.broadcast_to(self.layout.uniform_model, singles.shape)[hit]
         singles[hit] = links.normalised((1 - rng.random(others.shape)) * others, others)  # Alg. 4
         return models
+
+    def model(self) -> Model:
+        rows, columns = self.layout.labels(values_evolve=False)
+        numbers = range(1, self.settings.populations + 1)
+        rows = tuple(f"population {number}, {row}" for number in numbers for row in rows)
+        return Model(np.concatenate(self.state.model[:, self.layout.nodes.branches]), rows, columns)
 
     def _measure(self) -> tuple[float, ...]:
         counts = [links.zero_count(model, self.layout.nodes.branches) for model in self.state.model]

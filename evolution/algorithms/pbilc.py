@@ -19,4 +19,6 @@ class PbilcValues(Gaussians[ContinuousSettings]):
 
 
 class Pbilc(ModelBased[ContinuousSettings]):
+    settings_type = ContinuousSettings
+    needs = ("graphs", "paths", "values")
     link_model, value_model = ReinforcedLinks, PbilcValues

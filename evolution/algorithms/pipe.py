@@ -10,6 +10,7 @@ from msgspec import Meta
 from pmbgnp.evolution.algorithms.generational import Modelled, TreeGenerational, TreeSettings
 from pmbgnp.evolution.algorithms.selection import Ranking
 from pmbgnp.evolution.algorithms.settings import Share
+from pmbgnp.evolution.models.labelled import Model
 from pmbgnp.evolution.models.links import smooth
 from pmbgnp.evolution.programs.graphs import Floats, Ints
 
@@ -28,10 +29,15 @@ class PipeSettings(TreeSettings, frozen=True, kw_only=True):
 
 
 class Pipe(TreeGenerational[PipeSettings, Modelled]):
+    settings_type = PipeSettings
+
+    def model(self) -> Model:
+        return self.space.labelled(self.state.model)
+
     def _start(self) -> Modelled:
         return Modelled(self._first_members(), model=self.space.prior.copy())
 
-    def _offspring(self, ranking: Ranking, count: int) -> Ints:
+    def offspring(self, ranking: Ranking, count: int) -> Ints:
         settings, state, fitness = self.settings, self.state, ranking.fitness
         elite, newcomers = ranking.order[0], ranking.order[ranking.order >= settings.elites]
         best = elite if self.rng.random() < settings.elitist_share else newcomers[0]

@@ -44,4 +44,5 @@ class CountedLinks(LinkModel[Settings]):
 
 
 class Pmbgnp(ModelBased[PmbgnpSettings]):
+    settings_type = PmbgnpSettings
     link_model = CountedLinks

@@ -18,6 +18,7 @@ class ReinforcedSettings(CoolingSettings, frozen=True, kw_only=True):
 
 
 class ReinforcedLinks(LinkModel[ReinforcedSettings]):
+    needs_visits = False
     saved = ("energies",)  # the Q values
 
     def start(self) -> None:
@@ -31,6 +32,8 @@ class ReinforcedLinks(LinkModel[ReinforcedSettings]):
 
 
 class Rpmbgnp(ModelBased[ReinforcedSettings]):
+    settings_type = ReinforcedSettings
+    needs = ("graphs", "paths")
     link_model = ReinforcedLinks
 
 

@@ -44,6 +44,8 @@ class SarsaState:
 
 class Sarsa(Algorithm[SarsaSettings, SarsaState]):
     task: EpisodeProblem
+    settings_type = SarsaSettings
+    needs = ("episodes",)
 
     def _start(self) -> SarsaState:
         settings, signature = self.settings, self.task.signature

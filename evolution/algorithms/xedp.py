@@ -20,15 +20,17 @@ class XedpSettings(EdpSettings, frozen=True, kw_only=True):
 
 
 class Xedp(Edp[XedpSettings]):
+    settings_type = XedpSettings
+
     def _contexts(self) -> int:
         return 1 if self.settings.type == "d" else super()._contexts()
 
-    def _offspring(self, ranking: Ranking, count: int) -> Ints:
+    def offspring(self, ranking: Ranking, count: int) -> Ints:
         settings, shape, selected = self.settings, self.space.shape, self._selected(ranking)
         if settings.type == "b":
             changed = children = selected[self.rng.integers(len(selected), size=count)]
         else:
-            children = super()._offspring(ranking, count)  # step 1
+            children = super().offspring(ranking, count)  # step 1
             changed = children[: self.rng.binomial(count, settings.replacement_share)]
         if settings.type == "c":
             trees.mutate_subtrees(changed, shape, 1.0, self.rng)

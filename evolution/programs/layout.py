@@ -12,6 +12,7 @@ from pmbgnp.evolution.algorithms.settings import LayoutSettings
 from pmbgnp.evolution.models.links import normalised, smooth, uniform_model
 from pmbgnp.evolution.programs import graphs
 from pmbgnp.evolution.programs.graphs import Floats, Graphs, Ints, Mask, Signature, Variable
+from pmbgnp.evolution.programs.labels import Labels, action_label, judgment_label
 from pmbgnp.evolution.programs.walks import cut_timeless_cycles, skip_last_node
 
 
@@ -47,6 +48,7 @@ class Layout:
         times, branches = np.append(self._given["time"], times), signature.branches(functions)
         self.nodes = Nodes(functions, np.array(list(map(kinds.index, kinds))), times, branches)
         self.is_action = ~branches[:, 1]
+        self._labels: dict[bool, Labels] = {}
         self.is_given = np.arange(self.size) < self._given["function"].size
         self.uniform_model = uniform_model(*branches.shape)
         blank = self._blank = np.zeros(1, graphs.graph_type(self.size, width))
@@ -76,6 +78,25 @@ class Layout:
     def positions(self) -> Floats:
         """The position of each node's first value on its grid, from 0 to 1."""
         return np.array(list(map(_position, map(np.array, self._grids), self.values)))
+
+    def labels(self, values_evolve: bool) -> Labels:
+        """Name the real branches and the nodes, as the rows and the columns of a model."""
+        if values_evolve not in self._labels:
+            nodes, rows = self._node_labels(values_evolve), []
+            for at, (node, variable) in enumerate(zip(nodes, self.variables, strict=True)):
+                answers = ["then"] if self.is_action[at] else variable.choices or ["no", "yes"]
+                rows += [f"{node} {answer}" for answer in answers]
+            self._labels[values_evolve] = Labels(tuple(rows), tuple(nodes))
+        return self._labels[values_evolve]
+
+    def _node_labels(self, values_evolve: bool) -> list[str]:
+        labels = []
+        for at, (variable, value) in enumerate(zip(self.variables, self.values, strict=True)):
+            label = action_label if self.is_action[at] else judgment_label
+            labels.append(
+                f"{at}: {label(variable, None if values_evolve and variable.grid else value)}"
+            )
+        return labels
 
     def prior(self, given_share: float) -> Floats:
         """Give the model that is uniform, but for a share that it gives the given graph's links."""
@@ -136,6 +157,9 @@ class LayoutWithStartNode(Layout):
         made = super().graphs(links, values)
         made["start"] = links[:, -1, 0]
         return made
+
+    def _node_labels(self, values_evolve: bool) -> list[str]:
+        return [*super()._node_labels(values_evolve)[:-1], "start"]
 
     def _copy_given(self, links: Ints) -> None:
         super()._copy_given(links)

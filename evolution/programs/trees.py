@@ -12,9 +12,11 @@ from pmbgnp.common.errors import InputError
 from pmbgnp.common.jit import kernel
 from pmbgnp.controllers.gnp_controller.runtime.graph import STEP_TIME
 from pmbgnp.evolution.algorithms.settings import TreeShapeSettings
+from pmbgnp.evolution.models.labelled import Model
 from pmbgnp.evolution.models.trees import Shape
 from pmbgnp.evolution.programs.conversion import MAX_TREE_PLACES
 from pmbgnp.evolution.programs.graphs import Floats, Graphs, Ints, Signature, graph_type, repeated
+from pmbgnp.evolution.programs.labels import action_label, judgment_label, place_labels
 from pmbgnp.evolution.programs.layout import levels_of
 from pmbgnp.evolution.programs.walks import reachable
 from pmbgnp.sim.expressions import Trees
@@ -49,9 +51,13 @@ def action_graph(signature: Signature, actions: list[Action], blanks: int) -> tu
 
 
 class TreeSpace:
-    """The trees over symbols with these numbers of children. Each is its own program."""
+    """The trees over these symbols, each with its number of children. A tree is its own program."""
 
-    def __init__(self, arities: list[int], settings: TreeShapeSettings, deepest: int) -> None:
+    def __init__(
+        self, symbols: list[tuple[str, int]], settings: TreeShapeSettings, deepest: int
+    ) -> None:
+        self._names, arities = zip(*symbols, strict=True)
+        self._rows: dict[int, tuple[str, ...]] = {}  # by the number of contexts
         depth = min(settings.tree_depth, deepest)
         width, functions = int(max(arities)), int(np.count_nonzero(arities))
         inner = self.inner_places = sum(width**level for level in range(depth))
@@ -62,6 +68,18 @@ class TreeSpace:
 
     def programs(self, trees: Trees) -> Graphs:
         return trees
+
+    def labelled(self, model: Floats) -> Model:
+        """Name a model P[place, context, symbol]. The root has only the first context."""
+        places, contexts, symbols = model.shape
+        if contexts not in self._rows:
+            root, *others = place_labels(places, self.shape.width)
+            parents = (
+                [f" under {name}" for name in self._names[:contexts]] if contexts > 1 else [""]
+            )
+            self._rows[contexts] = (root, *(place + each for place in others for each in parents))
+        rows = np.vstack([model[0, 0], model[1:].reshape(-1, symbols)])
+        return Model(rows, self._rows[contexts], self._names)
 
 
 class DecisionTrees(TreeSpace):
@@ -80,8 +98,11 @@ class DecisionTrees(TreeSpace):
             for level in ((0.0,) if variable.choices else levels[index])
         ]
         actions = actions_of(signature, settings.action_levels, settings.whole_actions)
-        arities = [signature.branch_counts[index] for index, _ in tests] + [0] * len(actions)
-        super().__init__(arities, settings, settings.tree_depth)
+        inputs, outputs = signature.inputs, signature.actions
+        symbols = [(judgment_label(inputs[at], x), signature.branch_counts[at]) for at, x in tests]
+        for action in actions:
+            symbols.append((", ".join(action_label(outputs[at], x) for at, x in action), 0))
+        super().__init__(symbols, settings, settings.tree_depth)
         self._template, self._entries = action_graph(signature, actions, self.inner_places)
         if first is not None:
             self._template = _after_opening(self._template, first, signature)

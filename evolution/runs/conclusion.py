@@ -17,6 +17,7 @@ from pmbgnp.evolution.tasks.base import Estimate, fresh_seeds
 
 # Each has random numbers of its own, so that no figure rests on trials that chose the program.
 _CHOOSING, _REPORTING, _FURTHER, _DUEL_TRAINING, _DUEL_REPORTING, _CONSTANTS = range(1, 7)
+SMALLER = 100  # for the policies that a run offers beside its result
 _LEAST_TRIALS_A_CUT = 300
 _SCREENING_TRIALS = 12  # for each constant program
 _ADVICE = "try more evaluations, another seed or another algorithm"

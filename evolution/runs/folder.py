@@ -25,6 +25,7 @@ from pmbgnp.evolution.runs.layers import Layer, read_layer, read_table
 from pmbgnp.evolution.runs.remembering import POLICY, SETTINGS
 from pmbgnp.evolution.runs.search import Search
 from pmbgnp.evolution.runs.settings import INPUTS, Settings, resolve
+from pmbgnp.evolution.runs.smaller import SIZES, SIZES_TABLE, policies_by_size, write_sizes
 from pmbgnp.evolution.tasks import gym, user_code
 from pmbgnp.evolution.tasks.user_code import Consent
 from pmbgnp.sim.mazes.files import files_to_keep
@@ -33,7 +34,18 @@ FORMAT_VERSION = 1  # of the summary
 CHECKPOINT_SECONDS = 1.0
 CHECKPOINT, HISTORY, SUMMARY = "checkpoint.npz", "history.csv", "summary.json"
 REPORT, PLOTS = "report.html", "plots"
-_OWN_NAMES = (SETTINGS, CHECKPOINT, HISTORY, POLICY, SUMMARY, REPORT, INPUTS, PLOTS)
+_OWN_NAMES = (
+    SETTINGS,
+    CHECKPOINT,
+    HISTORY,
+    POLICY,
+    SUMMARY,
+    REPORT,
+    INPUTS,
+    PLOTS,
+    SIZES,
+    SIZES_TABLE,
+)
 
 
 class Run:
@@ -86,9 +98,11 @@ class Run:
         )
         write_atomically(self.folder / HISTORY, "\n".join([",".join(search.columns), *rows, ""]))
         write_atomically(self.folder / POLICY, policy_text(conclusion.policy))
+        write_sizes(self.folder, policies_by_size(conclusion))
         summary = {
             "version": FORMAT_VERSION,
             **conclusion.policy.origin,
+            "size": conclusion.policy.size,
             "remark": conclusion.remark(),
             "budget": run.evaluations,
             "stopped_early": search.stopped,

@@ -5,23 +5,21 @@ from typing import Any, NamedTuple
 
 from pmbgnp.common.documents import choice
 from pmbgnp.common.errors import InputError
-from pmbgnp.evolution.algorithms.actor_critic import ActorCriticSettings, PmbgnpAc
+from pmbgnp.evolution.algorithms.actor_critic import PmbgnpAc
 from pmbgnp.evolution.algorithms.base import Algorithm
-from pmbgnp.evolution.algorithms.boltzmann import BoltzmannPmbgnp, BoltzmannSettings
-from pmbgnp.evolution.algorithms.continuous import ContinuousSettings
-from pmbgnp.evolution.algorithms.edp import Edp, EdpSettings
-from pmbgnp.evolution.algorithms.gnp import Gnp, GnpSettings
-from pmbgnp.evolution.algorithms.good_bad import GoodBadPmbgnp, GoodBadSettings
-from pmbgnp.evolution.algorithms.gp import Gp, GpSettings
-from pmbgnp.evolution.algorithms.hpmbgnp import HybridPmbgnp, HybridSettings
+from pmbgnp.evolution.algorithms.boltzmann import BoltzmannPmbgnp
+from pmbgnp.evolution.algorithms.edp import Edp
+from pmbgnp.evolution.algorithms.gnp import Gnp
+from pmbgnp.evolution.algorithms.good_bad import GoodBadPmbgnp
+from pmbgnp.evolution.algorithms.gp import Gp
+from pmbgnp.evolution.algorithms.hpmbgnp import HybridPmbgnp
 from pmbgnp.evolution.algorithms.pbilc import Pbilc
-from pmbgnp.evolution.algorithms.pipe import Pipe, PipeSettings
-from pmbgnp.evolution.algorithms.pmbgnp import Pmbgnp, PmbgnpSettings
+from pmbgnp.evolution.algorithms.pipe import Pipe
+from pmbgnp.evolution.algorithms.pmbgnp import Pmbgnp
 from pmbgnp.evolution.algorithms.racing.algorithm import RacingPmbgnp
-from pmbgnp.evolution.algorithms.racing.settings import RacingSettings
-from pmbgnp.evolution.algorithms.rpmbgnp import ReinforcedSettings, Rpmbgnp
-from pmbgnp.evolution.algorithms.sarsa import Sarsa, SarsaSettings
-from pmbgnp.evolution.algorithms.xedp import Xedp, XedpSettings
+from pmbgnp.evolution.algorithms.rpmbgnp import Rpmbgnp
+from pmbgnp.evolution.algorithms.sarsa import Sarsa
+from pmbgnp.evolution.algorithms.xedp import Xedp
 from pmbgnp.evolution.tasks import expressions, gym, own
 from pmbgnp.evolution.tasks.base import BaseTask, Context
 from pmbgnp.evolution.tasks.robots.settings import WallSettings
@@ -39,10 +37,19 @@ FEATURES = {
 
 class AlgorithmEntry(NamedTuple):
     description: str
-    settings: type[Any]
-    build: Callable[..., Algorithm[Any, Any]]  # from settings, a task and a generator
-    needs: tuple[str, ...] = ("graphs",)
+    build: type[Algorithm[Any, Any]]
     preset: str = ""  # that it trains in by default, where the task has one of this name
+    # Of a user's own: whose defaults it has, and for which settings it states others.
+    parent: str = ""
+    own_defaults: frozenset[str] = frozenset()
+
+    @property
+    def settings(self) -> Any:
+        return self.build.settings_type
+
+    @property
+    def needs(self) -> tuple[str, ...]:
+        return self.build.needs
 
 
 class TaskEntry(NamedTuple):
@@ -55,40 +62,29 @@ class TaskEntry(NamedTuple):
     runs_code: bool = False  # whether its name says which module to import
 
 
-_PATHS, _VALUES = ("graphs", "paths"), ("graphs", "paths", "values")
-
 ALGORITHMS = {
     "racing-pmbgnp": AlgorithmEntry(
         "PMBGNP with racing and evolved values (the default)",
-        RacingSettings,
         RacingPmbgnp,
         preset="training-corners",
     ),
-    "gnp": AlgorithmEntry("Standard GNP: crossover and mutation", GnpSettings, Gnp),
-    "pmbgnp": AlgorithmEntry("A model of links, from counts (ch. 2)", PmbgnpSettings, Pmbgnp),
-    "hpmbgnp": AlgorithmEntry(
-        "Several models, crossed and mutated (ch. 3)", HybridSettings, HybridPmbgnp
-    ),
+    "gnp": AlgorithmEntry("Standard GNP: crossover and mutation", Gnp),
+    "pmbgnp": AlgorithmEntry("A model of links, from counts (ch. 2)", Pmbgnp),
+    "hpmbgnp": AlgorithmEntry("Several models, crossed and mutated (ch. 3)", HybridPmbgnp),
     "good-bad-pmbgnp": AlgorithmEntry(
-        "Also counts the useful parts of bad graphs (ch. 4)", GoodBadSettings, GoodBadPmbgnp, _PATHS
+        "Also counts the useful parts of bad graphs (ch. 4)", GoodBadPmbgnp
     ),
     "boltzmann-pmbgnp": AlgorithmEntry(
-        "A Boltzmann distribution over counts (ch. 5)", BoltzmannSettings, BoltzmannPmbgnp
+        "A Boltzmann distribution over counts (ch. 5)", BoltzmannPmbgnp
     ),
-    "rpmbgnp": AlgorithmEntry(
-        "A Boltzmann distribution over Q values (ch. 5)", ReinforcedSettings, Rpmbgnp, _PATHS
-    ),
-    "pmbgnp-ac": AlgorithmEntry(
-        "rpmbgnp, with values by actor-critic (ch. 6)", ActorCriticSettings, PmbgnpAc, _VALUES
-    ),
-    "pbilc": AlgorithmEntry(
-        "rpmbgnp, with values by PBILc (ch. 6)", ContinuousSettings, Pbilc, _VALUES
-    ),
-    "gp": AlgorithmEntry("Genetic programming on trees", GpSettings, Gp, ()),
-    "pipe": AlgorithmEntry("Trees from a model without dependencies", PipeSettings, Pipe, ()),
-    "edp": AlgorithmEntry("Trees from a model of parent and child", EdpSettings, Edp, ()),
-    "xedp": AlgorithmEntry("edp, with subtrees from a recursive model", XedpSettings, Xedp, ()),
-    "sarsa": AlgorithmEntry("Tabular Sarsa", SarsaSettings, Sarsa, ("episodes",)),
+    "rpmbgnp": AlgorithmEntry("A Boltzmann distribution over Q values (ch. 5)", Rpmbgnp),
+    "pmbgnp-ac": AlgorithmEntry("rpmbgnp, with values by actor-critic (ch. 6)", PmbgnpAc),
+    "pbilc": AlgorithmEntry("rpmbgnp, with values by PBILc (ch. 6)", Pbilc),
+    "gp": AlgorithmEntry("Genetic programming on trees", Gp),
+    "pipe": AlgorithmEntry("Trees from a model without dependencies", Pipe),
+    "edp": AlgorithmEntry("Trees from a model of parent and child", Edp),
+    "xedp": AlgorithmEntry("edp, with subtrees from a recursive model", Xedp),
+    "sarsa": AlgorithmEntry("Tabular Sarsa", Sarsa),
 }
 
 TASKS = {
@@ -104,7 +100,7 @@ TASKS = {
         "Three agents push tiles into holes",
         TileworldSettings,
         Tileworld,
-        (*_PATHS, "episodes"),
+        ("graphs", "paths", "episodes"),
         "racing-pmbgnp",
     ),
     "max": TaskEntry(
@@ -119,6 +115,11 @@ TASKS = {
         "Koza's wall follower, with sonars", expressions.BenchmarkSettings, expressions.KozaWall
     ),
 }
+
+
+def algorithm_name(text: str) -> str:
+    """Spell an algorithm's name as it is stored. A user's own has a colon, and keeps its case."""
+    return text.strip() if ":" in text else choice(text, "algorithm", ALGORITHMS)
 
 
 def task_name(text: str) -> str:
@@ -145,8 +146,9 @@ def algorithms_for(task: str) -> list[str]:
     return [name for name, entry in ALGORITHMS.items() if offers.issuperset(entry.needs)]
 
 
-def check_fit(algorithm: str, task: str) -> None:
-    for need in ALGORITHMS[algorithm].needs:
+def check_fit(algorithm: str, entry: AlgorithmEntry, task: str) -> None:
+    for need in entry.needs:
+        choice(need, f"need of {algorithm}", FEATURES)
         if need not in task_entry(task).offers:
             raise InputError(
                 f"{algorithm} needs a task with {FEATURES[need]}, which {task} lacks; "

@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 
 from pmbgnp.common.errors import InputError
 from pmbgnp.evolution.algorithms.base import Generation, Request
-from pmbgnp.evolution.programs.graphs import Graphs
-from pmbgnp.evolution.runs.registry import ALGORITHMS
+from pmbgnp.evolution.programs.graphs import Graphs, Signature
 from pmbgnp.evolution.runs.settings import Settings
+from pmbgnp.evolution.runs.size_records import SizeRecords
 from pmbgnp.evolution.tasks.base import BaseTask, Scores, Seeds
 
 HISTORY_COLUMNS = ("generation", "evaluations", "best", "mean")
@@ -36,11 +36,13 @@ class Search:
     ) -> None:
         self.settings = settings
         self.task = task or settings.build_task(threads)
-        entry = ALGORITHMS[settings.run.algorithm]
+        entry = settings.entry
         if self.task.users_graph is not None and "graphs" not in entry.needs:
             raise InputError(f"{settings.run.algorithm} cannot start from a policy; gnp can")
         self.algorithm = entry.build(settings.algorithm, self.task, self.generator(0))
         self.columns = HISTORY_COLUMNS + self.algorithm.columns
+        self.signature: Signature | None = getattr(self.task, "signature", None)
+        self.size_records = SizeRecords(self.signature)
         self.evaluations = self.steps = self.generations = 0
         self.history_stride = 1
         self.latest: Generation | None = None  # if the last round ended one
@@ -68,6 +70,7 @@ class Search:
         self.steps += self.algorithm.own_steps
         if generation:
             self.generations += 1
+            self.size_records.note(request.graphs, scores.fitness.mean(axis=1))
             best, mean = map(self.task.in_own_units, generation[:2])
             measures = generation.measures
             self.latest = Generation(best, mean, measures)
@@ -113,6 +116,7 @@ class Search:
     def save(self) -> dict[str, Any]:
         counters = {name: getattr(self, name) for name in _COUNTERS}
         arrays = {"history": np.array(self.history), "champion": self.champion}
+        arrays |= self.size_records.save()
         return {**counters, **arrays, "record": self._record, **self.algorithm.save()}
 
     def restore(self, saved: Mapping[str, NDArray[Any]]) -> None:
@@ -122,6 +126,7 @@ class Search:
         if self.history:  # it keeps the columns that it began with, since new ones come last
             self.columns = self.columns[: len(self.history[0])]
         self.champion, self._record = saved["champion"], float(saved["record"])
+        self.size_records.restore(saved)
         self.algorithm.restore(saved)
 
     def generator(self, purpose: int) -> np.random.Generator:

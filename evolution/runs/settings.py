@@ -15,8 +15,18 @@ from pmbgnp.common.errors import InputError, errors_from
 from pmbgnp.controllers.gnp_controller.runtime.policy import StoredPolicy
 from pmbgnp.controllers.gnp_controller.runtime.policy_file import load_policy
 from pmbgnp.evolution import presets
+from pmbgnp.evolution.algorithms.settings import ActionSettings
 from pmbgnp.evolution.runs.layers import FORMAT_VERSION, Layer, converted_values
-from pmbgnp.evolution.runs.registry import ALGORITHMS, TASKS, check_fit, task_entry, task_name
+from pmbgnp.evolution.runs.own_algorithms import own_entry
+from pmbgnp.evolution.runs.registry import (
+    ALGORITHMS,
+    TASKS,
+    AlgorithmEntry,
+    algorithm_name,
+    check_fit,
+    task_entry,
+    task_name,
+)
 from pmbgnp.evolution.runs.remembering import read_policy, remembered_layer
 from pmbgnp.evolution.tasks import user_code
 from pmbgnp.evolution.tasks.base import BaseTask, Context
@@ -29,6 +39,7 @@ INPUTS = "inputs"
 class RunSettings(Struct, frozen=True):
     task: str = "wall-following"
     algorithm: str = "racing-pmbgnp"
+    algorithm_source: str = ""  # the module's file, if the algorithm is a user's own
     constants: str = ""  # a preset of the algorithm, such as table-3.3; empty for the defaults
     seed: Annotated[int, Meta(ge=0, le=2**63 - 1)] = 0
     evaluations: Annotated[int, Meta(ge=1, le=10**12)] = 1  # the default is the task's
@@ -40,6 +51,10 @@ class Settings:
     task: Any
     algorithm: Any
     objects: Mapping[str, Any] = field(default_factory=dict)  # a program's own, by reference
+
+    @property
+    def entry(self) -> AlgorithmEntry:
+        return algorithm_entry(self.run.algorithm, self.run.algorithm_source, self.objects)
 
     def build_task(
         self, threads: int | None = None, policy: StoredPolicy | None = None
@@ -99,50 +114,80 @@ class Settings:
                     files[name] = documents.read_bytes(each)
             return names[0]
 
-        return replace(self, task=self.task.map_files(pack)), files
+        task, source = self.task.map_files(pack), self.run.algorithm_source
+        run = structs.replace(self.run, algorithm_source=source and pack(source))
+        return replace(self, run=run, task=task), files
+
+
+def algorithm_entry(name: str, source: str, objects: Mapping[str, Any]) -> AlgorithmEntry:
+    """Give a shipped algorithm, or load a user's own from among `objects` or from its file."""
+    return ALGORITHMS.get(name) or own_entry(name, user_code.load(name, source, objects))
 
 
 def resolve(
     layers: Sequence[Layer], consent: Consent | None = None, training: bool = True
 ) -> Settings:
-    """Let later layers override earlier ones, and presets fill in the rest. It runs no code."""
-    layers = _with_given_policy(list(map(_with_constants, layers)))
-    run = _run_settings(layers)
-    task = _task_settings(task_entry(run.task).settings, layers, run)
-    algorithm = ALGORITHMS[run.algorithm].settings()
-    known = list(Settings(run, task, algorithm).table())[1:]
+    """Let later layers override earlier ones, and presets fill in the rest.
+
+    The only code that it runs is a user's algorithm, with `consent`. Settings that are not for
+    `training` have no algorithm, so they run none.
+    """
+    layers, consent = _with_given_policy(list(map(_with_constants, layers))), consent or Consent()
+    objects = {key: value for layer in layers for key, value in layer.objects.items()}
+    run = _run_settings(layers, consent)
+    settings = Settings(run, None, ActionSettings(), objects)
+    with errors_from(_sources(layers, ["algorithm"])):
+        entry = settings.entry if training else None
+    task = _task_settings(task_entry(run.task).settings, layers, run, entry.preset if entry else "")
+    if entry:
+        task = task.for_training()
+        settings = replace(settings, algorithm=_algorithm_settings(entry, layers, run, task))
+    if not _sources(layers, ["evaluations"]):
+        usual = presets.PRINTED_BUDGET if run.constants else task.budget(run.evaluations)
+        run = structs.replace(run, evaluations=usual)
+    if task.CODE_KEYS:
+        reference, stored = replace(settings, task=task).code
+        source = _source(reference, stored, task.CODE_KEYS, layers, consent)
+        task = structs.replace(task, **{task.CODE_KEYS[1]: source})
+    return replace(settings, run=run, task=task)
+
+
+def _algorithm_settings(
+    entry: AlgorithmEntry, layers: Sequence[Layer], run: RunSettings, task: Any
+) -> Any:
+    printed, family = entry.settings(), entry.parent or run.algorithm
+    with errors_from(_sources(layers, ("task", "algorithm", "constants"))):
+        check_fit(run.algorithm, entry, run.task)
+        presets.values(run.constants, family, [])
+        known = [*run.__struct_fields__, *task.__struct_fields__]
+        for key in set(printed.__struct_fields__) & {"version", *known}:
+            raise InputError(f"{run.algorithm} has a setting '{key}', and so has the run or task")
     chosen: dict[str, Any] = {}
     for layer in layers:
         with errors_from(layer.source):
             for key in layer.values:
-                _check_key(key, known, run)
-            chosen |= converted_values(algorithm, layer)
-    task = task.for_training() if training else task
-    if not _sources(layers, ["evaluations"]):
-        usual = presets.PRINTED_BUDGET if run.constants else task.budget(run.evaluations)
-        run = structs.replace(run, evaluations=usual)
+                _check_key(key, [*known, *printed.__struct_fields__], run)
+            chosen |= converted_values(printed, layer)
+    chosen = {
+        key: getattr(printed, key) for key in entry.own_defaults & {*printed.__struct_fields__}
+    } | chosen
     with errors_from(_sources(layers, task.__struct_fields__) or run.task):
-        traits = task.traits() if training else []
-    values = presets.values(
-        run.constants, run.algorithm, [run.task, *traits, *presets.traits_of(chosen)]
-    )
-    preset = converted_values(algorithm, Layer("preset", values))
-    objects = {key: value for layer in layers for key, value in layer.objects.items()}
-    with errors_from(_sources(layers, chosen)):
-        settings = Settings(run, task, type(algorithm)(**preset | chosen), objects)
-    return _with_source(settings, layers, consent or Consent()) if task.CODE_KEYS else settings
+        traits = [run.task, *task.traits(), *presets.traits_of(chosen)]
+    preset = Layer("preset", presets.values(run.constants, family, traits))
+    with errors_from(_sources(layers, chosen) or run.algorithm):
+        return type(printed)(**converted_values(printed, preset) | chosen)
 
 
-def _with_source(settings: Settings, layers: Sequence[Layer], consent: Consent) -> Settings:
-    """Settle which file the user's code comes from. Naming it again sets a stored copy aside."""
-    (reference, stored), (key, file_key) = settings.code, settings.task.CODE_KEYS
-    source = ""
-    if reference:
-        last = [layer for layer in layers if layer.values.keys() & {key, file_key}][-1]
-        with errors_from(last.source):
-            stored = stored if file_key in last.values else ""
-            source = user_code.source_of(reference, stored, consent, f"--set {key}=")
-    return replace(settings, task=structs.replace(settings.task, **{file_key: source}))
+def _source(
+    reference: str, stored: str, keys: tuple[str, str], layers: Sequence[Layer], consent: Consent
+) -> str:
+    """Settle which file a user's code comes from. Naming it again sets a stored copy aside."""
+    if not reference:
+        return ""
+    last = [layer for layer in layers if layer.values.keys() & keys][-1]
+    with errors_from(last.source):
+        stored = stored if keys[1] in last.values else ""
+        return user_code.source_of(reference, stored, consent, f"--set {keys[0]}=")
 
 
 def _sources(layers: Sequence[Layer], keys: Collection[str]) -> str:
@@ -167,7 +212,7 @@ def _with_constants(layer: Layer) -> Layer:
     return layer._replace(values=values | {"constants": name})
 
 
-def _run_settings(layers: Sequence[Layer]) -> RunSettings:
+def _run_settings(layers: Sequence[Layer], consent: Consent) -> RunSettings:
     given: dict[str, Any] = {}
     for layer in layers:
         with errors_from(layer.source):
@@ -175,7 +220,9 @@ def _run_settings(layers: Sequence[Layer]) -> RunSettings:
             if "task" in values:
                 values["task"] = task_name(values["task"])
             if "algorithm" in values:
-                values["algorithm"] = choice(values["algorithm"], "algorithm", ALGORITHMS)
+                values["algorithm"] = algorithm_name(values["algorithm"])
+            if source := values.get("algorithm_source"):
+                values["algorithm_source"] = str(layer.folder / source)
             if values.get("constants"):
                 values["constants"] = choice(values["constants"], "preset", presets.NAMES)
                 if given.get("constants", values["constants"]) != values["constants"]:
@@ -184,10 +231,9 @@ def _run_settings(layers: Sequence[Layer]) -> RunSettings:
     task = task_entry(given.get("task", RunSettings().task))
     defaults = RunSettings(algorithm=task.algorithm, evaluations=task.evaluations)
     run = structs.replace(defaults, **given)
-    with errors_from(_sources(layers, ("task", "algorithm", "constants"))):
-        check_fit(run.algorithm, run.task)
-        presets.values(run.constants, run.algorithm, [])
-    return run
+    own = "" if run.algorithm in ALGORITHMS else run.algorithm
+    source = _source(own, run.algorithm_source, ("algorithm", "algorithm_source"), layers, consent)
+    return structs.replace(run, algorithm_source=source)
 
 
 def _check_key(key: str, known: list[str], run: RunSettings) -> None:
@@ -200,8 +246,10 @@ def _check_key(key: str, known: list[str], run: RunSettings) -> None:
     choice(key, "setting", known)
 
 
-def _task_settings(settings_type: Any, layers: Sequence[Layer], run: RunSettings) -> Any:
-    wanted = settings_type.PRINTED_PRESET if run.constants else ALGORITHMS[run.algorithm].preset
+def _task_settings(
+    settings_type: Any, layers: Sequence[Layer], run: RunSettings, usual: str
+) -> Any:
+    wanted = settings_type.PRINTED_PRESET if run.constants else usual
     implied = wanted if wanted in settings_type.PRESETS else None
     task = _preset_defaults(settings_type, layers, implied)
     for layer in layers:

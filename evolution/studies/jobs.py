@@ -16,7 +16,7 @@ from pmbgnp.common.fingerprints import code_fingerprint
 from pmbgnp.controllers.gnp_controller.runtime.policy_file import policy_text
 from pmbgnp.evolution.runs.conclusion import conclude
 from pmbgnp.evolution.runs.layers import Layer
-from pmbgnp.evolution.runs.search import Search
+from pmbgnp.evolution.runs.search import HISTORY_COLUMNS, Search
 from pmbgnp.evolution.runs.settings import resolve
 from pmbgnp.evolution.tasks.user_code import Consent
 
@@ -36,6 +36,7 @@ class RunResult(Struct, frozen=True):
     error: str = ""  # if the run failed, and then the rest is empty
     fitness: float | None = None
     standard_error: float | None = None
+    size: int | None = None  # of the policy, in nodes
     measures: dict[str, float] = {}  # the task's further ones
     success: bool | None = None  # None where trials are noisy, or the task has no such thing
     required_evaluations: int | None = None  # until the first success, or else the budget
@@ -84,6 +85,7 @@ def _run(search: Search) -> tuple[RunResult, str]:
     result = RunResult(
         fitness=conclusion.estimate.fitness,
         standard_error=conclusion.estimate.standard_error,
+        size=conclusion.policy.size,
         measures=conclusion.further_measures(),
         success=bool(search.solved_at) if judged else None,
         required_evaluations=(search.solved_at or budget) if judged else None,
@@ -103,5 +105,5 @@ def _curves(search: Search) -> dict[str, list[float]]:
         columns["best"] = np.maximum.accumulate(columns["best"])
     marks = np.arange(1, CURVE_POINTS + 1) * search.settings.run.evaluations / CURVE_POINTS
     rows = np.maximum(np.searchsorted(columns["evaluations"], marks, side="right") - 1, 0)
-    names = ("best", *search.algorithm.measures)
+    names = ("best", *search.columns[len(HISTORY_COLUMNS) :])
     return {name: [float(f"{value:.5g}") for value in columns[name][rows]] for name in names}

@@ -16,9 +16,9 @@ from pmbgnp.common.documents import choice, items, whole
 from pmbgnp.common.errors import InputError, errors_from, one_line
 from pmbgnp.common.fingerprints import fingerprint
 from pmbgnp.evolution.runs.layers import Layer, normal_keys, read_layer
-from pmbgnp.evolution.runs.registry import ALGORITHMS, task_entry, task_name
+from pmbgnp.evolution.runs.registry import algorithm_name, task_entry, task_name
 from pmbgnp.evolution.runs.search import Search
-from pmbgnp.evolution.runs.settings import Settings, resolve
+from pmbgnp.evolution.runs.settings import Settings, algorithm_entry, resolve
 from pmbgnp.evolution.studies.jobs import release
 from pmbgnp.evolution.tasks import gym, user_code
 from pmbgnp.evolution.tasks.base import BaseTask
@@ -136,7 +136,7 @@ def _entries(given: Any, what: str) -> list[_Entry]:
         if "name" not in values:
             raise InputError(f"{reprlib.repr(entry)} in {what} needs a name")
         text = documents.text(values.pop("name"), f"a name in {what}")
-        name = task_name(text) if what == "tasks" else choice(text, "algorithm", ALGORITHMS)
+        name = task_name(text) if what == "tasks" else algorithm_name(text)
         label = values.pop("label", None)
         label = _labelled(name, values) if label is None else documents.text(label, "label")
         if what == "algorithms" and "evaluations" in values:
@@ -159,7 +159,8 @@ class _Planner:
     def cells(self, task: _Entry, algorithm: _Entry) -> Iterator[Cell]:
         """Give a cell for each swept value. A study's key applies wherever it is a setting."""
         of_problem = {*task_entry(task.name).settings.__struct_fields__, *_PROBLEM_KEYS}
-        known = of_problem | set(ALGORITHMS[algorithm.name].settings.__struct_fields__)
+        entry = algorithm_entry(algorithm.name, user_code.find(algorithm.name), {})
+        known = of_problem | set(entry.settings.__struct_fields__)
         self._known |= known
         file, *changes = (layer.only(known.__contains__) for layer in self._layers)
         sweep = {key: values for key, values in self._sweep.items() if key in known}
@@ -194,7 +195,10 @@ class _Planner:
         packed, files = settings.packed()
         table = {key: value for key, value in packed.table().items() if key != "seed"}
         source = settings.code[1] or user_code.find(gym.module_reference(settings.run.task))
-        code = [Path(file).read_bytes() for file in source and user_code.with_imports(source)]
+        sources = filter(None, [source, settings.run.algorithm_source])
+        code = [
+            Path(file).read_bytes() for each in sources for file in user_code.with_imports(each)
+        ]
         hashes = list(map(fingerprint, [*files.values(), *code]))
         key = fingerprint(json.dumps([release(), table, hashes], sort_keys=True).encode())[:20]
         self.files[key] = files

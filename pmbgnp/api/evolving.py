@@ -13,11 +13,14 @@ from pmbgnp.api.policy import File, Policy, arguments, load
 from pmbgnp.bundle import policy_path
 from pmbgnp.common.documents import whole
 from pmbgnp.common.errors import InputError
+from pmbgnp.controllers.gnp_controller.runtime.policy import StoredPolicy
+from pmbgnp.evolution.models.labelled import Model
 from pmbgnp.evolution.programs.graphs import Floats
 from pmbgnp.evolution.runs.conclusion import conclude
 from pmbgnp.evolution.runs.folder import Run, resume_run, start_run
 from pmbgnp.evolution.runs.search import Search
 from pmbgnp.evolution.runs.settings import resolve
+from pmbgnp.evolution.runs.smaller import best_within, policies_by_size, read_sizes
 from pmbgnp.evolution.tasks import definitions
 
 
@@ -29,6 +32,7 @@ class Progress:
     evaluations: int
     best: float
     mean: float
+    model: Model | None  # None if the algorithm has none
     _search: Search = field(repr=False)
 
     @property
@@ -46,6 +50,20 @@ class Result:
     remark: str  # empty, unless the search gained nothing
     evaluations: int
     history: dict[str, Floats] = field(repr=False)  # the columns of history.csv
+    model: Model | None = field(repr=False)  # as the search left it; None if it has none
+    _by_size: dict[int, StoredPolicy] = field(repr=False)
+
+    @property
+    def sizes(self) -> dict[str, Floats]:
+        """The curve of score against size: `size`, `fitness` and `standard_error`."""
+        own = {"fitness": self.fitness, "standard_error": self.standard_error}
+        origins = [own | each.origin for each in self._by_size.values()]
+        figures = {key: np.array([origin[key] for origin in origins]) for key in own}
+        return {"size": np.array(list(self._by_size)), **figures}
+
+    def smaller(self, size: int) -> Policy:
+        """Give the run's best policy of at most `size` nodes."""
+        return Policy(best_within(self._by_size.values(), size))
 
 
 Callback = Callable[[Progress], bool | None]
@@ -54,7 +72,7 @@ Callback = Callable[[Progress], bool | None]
 def evolve(
     task: str | definitions.Task = "wall-following",
     *,
-    algorithm: str | None = None,
+    algorithm: str | type | None = None,
     seed: int = 0,
     evaluations: int | None = None,
     out: File | None = None,
@@ -66,6 +84,7 @@ def evolve(
 
     Args:
         task: A task's name, or a `Task`.
+        algorithm: A name, `module:Class`, or a subclass of one in `pmbgnp.algorithms`.
         out: A folder for the run, its checkpoints and its report. Without it nothing is written.
         callback: Called after each generation. If it returns True, the search ends there.
         settings: Any others, as in a settings file.
@@ -85,7 +104,7 @@ def evolve(
     search.run(_watcher(callback))
     conclusion = conclude(search)
     summary = conclusion.policy.origin | {"remark": conclusion.remark()}
-    return _result(search, Policy(conclusion.policy), summary)
+    return _result(search, Policy(conclusion.policy), summary, policies_by_size(conclusion))
 
 
 def resume(
@@ -93,16 +112,17 @@ def resume(
     task: str | definitions.Task | None = None,
     *,
     reward: str | Callable[..., float] | None = None,
+    algorithm: str | type | None = None,
     evaluations: int | None = None,
     callback: Callback | None = None,
     threads: int | None = None,
 ) -> Result:
     """Carry on with a run that had an `out`, or extend it.
 
-    A task or reward that was an object, and not a name, must be given again. Naming one
-    lets the run's stored copy of its module run.
+    A task, reward or algorithm that was an object, and not a name, must be given again. Naming
+    one lets the run's stored copy of its module run.
     """
-    code = arguments({"task": task, "reward": reward})
+    code = arguments({"task": task, "reward": reward, "algorithm": algorithm})
     named = list(code.values.values())
     with resume_run(Path(folder), evaluations, _checked(threads), named, code.objects) as run:
         return _complete(run, callback)
@@ -117,23 +137,28 @@ def _complete(run: Run, callback: Callback | None) -> Result:
 
     summary = run.complete(_watcher(callback))
     write_run_report(run.folder, run.search, summary)
-    return _result(run.search, load(run.folder), summary)
+    policy = load(run.folder)
+    return _result(run.search, policy, summary, read_sizes(run.folder, policy._stored))
 
 
 def _watcher(callback: Callback | None) -> Callable[[Search], None]:
     def on_round(search: Search) -> None:
         if callback and (latest := search.latest):
-            progress = Progress(search.generations, search.evaluations, *latest[:2], search)
+            counts = search.generations, search.evaluations
+            progress = Progress(*counts, *latest[:2], search.algorithm.model(), search)
             if callback(progress):
                 search.stop()
 
     return on_round
 
 
-def _result(search: Search, policy: Policy, summary: dict[str, Any]) -> Result:
+def _result(
+    search: Search, policy: Policy, summary: dict[str, Any], by_size: dict[int, StoredPolicy]
+) -> Result:
     columns = np.reshape(search.history, (-1, len(search.columns))).T
     history = dict(zip(search.columns, columns, strict=True))
     if summary["remark"]:
         warnings.warn(summary["remark"], stacklevel=1)
     estimate = summary["fitness"], summary["standard_error"]
-    return Result(policy, *estimate, summary["remark"], summary["evaluations"], history)
+    figures = *estimate, summary["remark"], summary["evaluations"]
+    return Result(policy, *figures, history, search.algorithm.model(), by_size)

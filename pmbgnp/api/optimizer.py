@@ -10,10 +10,10 @@ from pmbgnp.api.policy import Policy, arguments
 from pmbgnp.common.errors import InputError
 from pmbgnp.controllers.gnp_controller.runtime.graph import Controller
 from pmbgnp.controllers.gnp_controller.runtime.policy import StoredPolicy
+from pmbgnp.evolution.models.labelled import Model
 from pmbgnp.evolution.programs.conversion import table_of, with_graph
 from pmbgnp.evolution.programs.graphs import Signature
 from pmbgnp.evolution.programs.walks import reachable
-from pmbgnp.evolution.runs.registry import ALGORITHMS
 from pmbgnp.evolution.runs.settings import resolve
 from pmbgnp.evolution.tasks.base import Scores
 from pmbgnp.evolution.tasks.definitions import Choice, Number, signature_of
@@ -57,15 +57,17 @@ class Optimizer:
         inputs: Sequence[Number | Choice],
         outputs: Sequence[Number | Choice],
         *,
-        algorithm: str = "racing-pmbgnp",
+        algorithm: str | type = "racing-pmbgnp",
         seed: int = 0,
         **settings: Any,
     ) -> None:
         named = {"task": _NAME, "algorithm": algorithm, "seed": seed}
         chosen = resolve([arguments(settings | named)])
-        entry = ALGORITHMS[chosen.run.algorithm]
+        entry = chosen.entry
         if set(entry.needs) - {"graphs"}:
-            raise InputError(f"{algorithm} plays trials by itself; give evolve a Task instead")
+            raise InputError(
+                f"{chosen.run.algorithm} plays trials by itself; give evolve a Task instead"
+            )
         self._signature = signature_of(inputs, outputs)
         task = SimpleNamespace(
             signature=self._signature,
@@ -102,6 +104,11 @@ class Optimizer:
         self._algorithm.tell(Scores(fitness.reshape(len(graphs), -1), counted))
         self.evaluations += len(fitness)
         self._controllers = []
+
+    @property
+    def model(self) -> Model | None:
+        """The algorithm's model just now, or None if it has none."""
+        return self._algorithm.model()
 
     @property
     def best(self) -> Policy:

@@ -31,6 +31,11 @@ class Policy:
         self._stored, self._source = stored, source
         self.task = stored.task
 
+    @property
+    def size(self) -> int:
+        """The number of its nodes."""
+        return self._stored.size
+
     def controller(self, goal: Sequence[float] | None = None) -> Controller:
         """Start a fresh run of the policy: call it with each step's inputs to get the outputs.
 

@@ -7,6 +7,7 @@ from typer import Option
 
 from pmbgnp.bundle import policy_path
 from pmbgnp.cli import options
+from pmbgnp.common.errors import errors_from
 from pmbgnp.controllers.gnp_controller.runtime.policy_file import load_policy
 
 
@@ -20,12 +21,21 @@ def export(
     robot: Annotated[
         str | None, Option(metavar="R", help="With --integer, the robot's calibration file.")
     ] = None,
+    size: Annotated[
+        int | None, Option(min=1, metavar="N", help="Take a run's best policy of at most N nodes.")
+    ] = None,
     force: Annotated[bool, Option("--force", help="Replace a file that differs.")] = False,
 ) -> None:
     """Write a policy as one file of Python or C that you can read and edit."""
     from pmbgnp.export.files import export_code
 
     policy = load_policy(policy_path(path))
+    if size:
+        from pmbgnp.evolution.runs.smaller import best_within, read_sizes
+
+        with errors_from(path):
+            policy = best_within(read_sizes(path, policy).values(), size)
+        print(f"Chose the policy of {policy.size} nodes.")
     written = export_code(policy, out, webots=webots, integer=integer, robot=robot, force=force)
     print(f"Wrote {' and '.join(map(str, written))}")
     if webots:

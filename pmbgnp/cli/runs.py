@@ -21,7 +21,9 @@ def evolve(
     task: Annotated[
         str | None, Argument(help="A name, gym:ENV_ID or module:name. Default: wall-following.")
     ] = None,
-    algorithm: Annotated[str | None, Option(metavar="A", help="See: list algorithms.")] = None,
+    algorithm: Annotated[
+        str | None, Option(metavar="A", help="A name (see: list algorithms), or module:Class.")
+    ] = None,
     mazes: options.Mazes = None,
     objects: options.Objects = None,
     worlds: options.Worlds = None,
@@ -72,10 +74,10 @@ def evolve(
     }
     from_file = [read_layer(config)] if config else []
     settings = resolve([*from_file, *flag_layers(flags, assignments)])
-    name = f"{settings.run.algorithm}-seed{settings.run.seed}"
+    name = f"{settings.run.algorithm.rpartition(':')[2]}-seed{settings.run.seed}"
     if settings.run.task != RunSettings().task:
-        name = re.sub(r"[^\w.]+", "-", f"{settings.run.task}-{name}")
-    folder = out or unused_path(Path("runs", name))
+        name = f"{settings.run.task}-{name}"
+    folder = out or unused_path(Path("runs", re.sub(r"[^\w.]+", "-", name)))
     with errors_from(config) if config else nullcontext():
         search = Search(settings, threads)  # reads every input, so bad input leaves no folder
     with start_run(search, folder) as run:
@@ -91,9 +93,12 @@ def resume(
     task: Annotated[
         str | None, Option(metavar="MODULE:NAME", help="Let the run's copy of this task run.")
     ] = None,
+    algorithm: Annotated[
+        str | None, Option(metavar="MODULE:CLASS", help="Likewise, for an algorithm.")
+    ] = None,
     assignments: Annotated[
         list[str] | None,
-        Option("--set", metavar="reward=MODULE:NAME", help="Likewise, for a reward or a task."),
+        Option("--set", metavar="reward=MODULE:NAME", help="Likewise, for any of your code."),
     ] = None,
     threads: options.Threads = None,
 ) -> None:
@@ -102,9 +107,9 @@ def resume(
     from pmbgnp.evolution.runs.layers import flag_layers
 
     named = []
-    for layer in flag_layers({"task": task}, assignments):
+    for layer in flag_layers({"task": task, "algorithm": algorithm}, assignments):
         for key, reference in layer.values.items():
-            choice(key, "setting to resume with", ("task", "reward"))
+            choice(key, "setting to resume with", ("task", "reward", "algorithm"))
             named.append(str(reference))
     with resume_run(folder, evaluations, threads, named) as run:
         _complete(run)

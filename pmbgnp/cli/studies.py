@@ -59,11 +59,9 @@ def run(
 def report(folder: Annotated[Path, Argument(metavar="DIR", help="A study's folder.")]) -> None:
     """Write a study's page, tables and figures, from the runs finished so far."""
     from pmbgnp.evolution.studies.folder import REPORT
+    from pmbgnp.studies.formats import plain_text
     from pmbgnp.studies.report import write_study_report
 
     for table in write_study_report(folder):
-        rows = [row[:3] for row in [table.header, *table.rows]]
-        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        lines = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
-        print(table.title, *lines, "", sep="\n")
+        print(plain_text(table))
     print(f"Report: {folder / REPORT}")

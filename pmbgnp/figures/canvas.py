@@ -36,6 +36,11 @@ def render(figure: Figure, suffix: str = ".png") -> bytes:
     return buffer.getvalue()
 
 
+def shortened(label: str, most: int = 45) -> str:
+    """Leave out the middle of a long label, since like labels tend to differ at their ends."""
+    return label if len(label) <= most else f"{label[: most // 2]}…{label[-(most // 2) :]}"
+
+
 def blank_picture(width: int, height: int) -> Image.Image:
     """Make a white picture, with the few colours that animations use."""
     picture = Image.new("P", (width, height))

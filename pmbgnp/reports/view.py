@@ -46,8 +46,11 @@ class View:
 
     def page(self, images: dict[str, bytes], **facts: Any) -> str:
         policy = self.policy
-        size = len(policy.reading_order()) if policy.nodes else _tree_size(policy.tree)
-        values = {"nodes": size, "rules": as_text(policy), "measured": self.task.description()}
+        values = {
+            "nodes": policy.size,
+            "rules": as_text(policy),
+            "measured": self.task.description(),
+        }
         return page(self.template, images, **values | self._figures(facts.get("summary")), **facts)
 
     def _figures(self, summary: dict[str, Any] | None) -> dict[str, Any]:
@@ -57,7 +60,3 @@ class View:
         measures = {key: estimate[key] for key in ("fitness", "standard_error")}
         measures |= self.task.further_measures(program, rng)
         return {"measures": {name.replace("_", " "): value for name, value in measures.items()}}
-
-
-def _tree_size(tree: Any) -> int:
-    return sum(map(_tree_size, tree)) if isinstance(tree, list) else 1

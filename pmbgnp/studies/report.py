@@ -12,7 +12,8 @@ from pmbgnp.evolution.studies import folder as names
 from pmbgnp.figures.canvas import render
 from pmbgnp.reports.pages import page
 from pmbgnp.reports.spreadsheets import records_text
-from pmbgnp.studies import figures, tables
+from pmbgnp.studies import figures, formats, tables
+from pmbgnp.studies.ranking import MeanRanks, mean_ranks
 from pmbgnp.studies.statistics import Sample, read_problems
 
 MAX_PROBLEMS_DRAWN = 30
@@ -27,19 +28,20 @@ def write_study_report(folder: Path) -> list[tables.TextTable]:
         write_atomically(
             folder / names.TABLE, records_text([r for s in samples for r in _run_rows(s)])
         )
-        write_atomically(
-            folder / names.SUMMARY, records_text([_labels(s) | s.summary for s in samples])
-        )
+        ranks = mean_ranks(problems)
+        summaries = [_labels(s) | s.summary | _rank_columns(s, ranks) for s in samples]
+        write_atomically(folder / names.SUMMARY, records_text(summaries))
+        overall = [tables.ranks_table(ranks)] if ranks else []
         sections = {problem: tables.tables_of(problem, each) for problem, each in problems.items()}
         earlier = [
             tables.tables_of(f"{problem}, earlier, by pmbgnp {old.release or '0.1.0'}", each)[0]
             for old in study.earlier
             for problem, each in read_problems(folder, old).items()
         ]
-        every = [table for each in sections.values() for table in each] + earlier
-        for name, style in ("tables.md", tables.markdown), ("tables.tex", tables.latex):
+        every = [table for each in sections.values() for table in each] + overall + earlier
+        for name, style in ("tables.md", formats.markdown), ("tables.tex", formats.latex):
             write_atomically(folder / names.TABLES / name, "\n".join(map(style, every)))
-        images, pictures = _draw(folder, problems)
+        images, pictures = _draw(folder, problems, ranks)
         failures = Counter(
             (sample.cell.problem, sample.cell.variant, result.error)
             for sample in samples
@@ -57,6 +59,7 @@ def write_study_report(folder: Path) -> list[tables.TextTable]:
             study=study,
             totals=totals,
             sections=sections,
+            overall=overall,
             earlier=earlier,
             pictures=pictures,
             failures=failures,
@@ -64,7 +67,7 @@ def write_study_report(folder: Path) -> list[tables.TextTable]:
             limits=(MAX_PROBLEMS_DRAWN, figures.MAX_LINES),
         )
         write_atomically(folder / names.REPORT, content)
-    return [each[0] for each in sections.values()] + earlier
+    return [each[0] for each in sections.values()] + overall + earlier
 
 
 def _labels(sample: Sample) -> dict[str, Any]:
@@ -72,6 +75,13 @@ def _labels(sample: Sample) -> dict[str, Any]:
     named = {key: cell.settings[key] for key in ("algorithm", "task")}
     swept = {f"sweep_{key}": value for key, value in cell.swept.items()}
     return named | {"variant": cell.variant, "problem": cell.problem} | swept
+
+
+def _rank_columns(sample: Sample, ranks: MeanRanks | None) -> dict[str, float]:
+    if not ranks or sample.cell.variant not in ranks.ranks:
+        return {}
+    test = {"friedman_test": ranks.p, "critical_difference": ranks.critical_difference}
+    return {"mean_rank": ranks.ranks[sample.cell.variant], **test}
 
 
 def _run_rows(sample: Sample) -> list[dict[str, Any]]:
@@ -84,6 +94,7 @@ def _run_rows(sample: Sample) -> list[dict[str, Any]]:
         elif result:
             fields = (
                 "fitness",
+                "size",
                 "success",
                 "required_evaluations",
                 "evaluations",
@@ -97,17 +108,20 @@ def _run_rows(sample: Sample) -> list[dict[str, Any]]:
 
 
 def _draw(
-    folder: Path, problems: dict[str, list[Sample]]
+    folder: Path, problems: dict[str, list[Sample]], ranks: MeanRanks | None
 ) -> tuple[dict[str, bytes], dict[str | None, list[str]]]:
     """Draw the images, and give them by name with their names by problem, or None for sweeps."""
     images: dict[str, bytes] = {}
     pictures: dict[str | None, list[str]] = {}
 
-    def keep(problem: str | None, name: str, figure: Any) -> None:
+    def store(name: str, figure: Any) -> str:
         images[f"{name}.png"] = render(figure)
         figure.set_layout_engine("none")  # the layout is done
         write_atomically(folder / names.FIGURES / f"{name}.pdf", render(figure, ".pdf"))
-        pictures.setdefault(problem, []).append(f"{name}.png")
+        return f"{name}.png"
+
+    def keep(problem: str | None, name: str, figure: Any) -> None:
+        pictures.setdefault(problem, []).append(store(name, figure))
 
     for number, (problem, samples) in enumerate(list(problems.items())[:MAX_PROBLEMS_DRAWN], 1):
         for name, figure in figures.problem_figures(problem, samples):
@@ -115,4 +129,6 @@ def _draw(
     everything = [sample for samples in problems.values() for sample in samples]
     for number, figure in enumerate(figures.sweep_figures(everything), 1):
         keep(None, f"sweep-{number}", figure)
+    if ranks:
+        store("critical-difference", figures.critical_difference_figure(ranks))
     return images, pictures

@@ -51,12 +51,15 @@ def _describe(sample: Sample) -> dict[str, Any]:
     failed = len(sample.results) - missing - len(sample.done)
     summary: dict[str, Any] = {"runs": len(sample.done), "failed": failed, "missing": missing}
     measures = dict.fromkeys(name for result in sample.done for name in result.measures)
-    for name in "fitness", "success", "required_evaluations", *measures, "seconds":
+    for name in "fitness", "size", "success", "required_evaluations", *measures, "seconds":
         values = sample.values(name)
         if len(values):
             summary[name] = values.mean()
         if len(values) > 1 and name != "success":
             summary[f"{name}_deviation"] = values.std(ddof=1)
+    for name in "fitness", "size":
+        if name in summary:
+            summary[f"{name}_median"] = np.median(sample.values(name))
     if len(sample.done) > 1:
         summary["fitness_low"], summary["fitness_high"] = mean_interval(sample.values("fitness"))
     return summary

@@ -1,24 +1,19 @@
-"""A problem's summaries as tables for a page, Markdown and LaTeX. Labels stay text in each."""
+"""A problem's summaries as tables of text."""
 
-import re
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from pmbgnp.studies.ranking import MeanRanks
 from pmbgnp.studies.statistics import Sample
 
-_LATEX = str.maketrans(
-    {letter: f"\\{letter}" for letter in "&%$#_{}"}
-    | {letter: f"{{{letter}}}" for letter in "[]*"}  # these could join the \\ before them
-    | {"\\": r"\textbackslash{}", "^": r"\textasciicircum{}", "~": r"\textasciitilde{}"}
-    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "±": r"$\pm$"}
-    | {"α": r"$\alpha$", "γ": r"$\gamma$", "η": r"$\eta$", "ε": r"$\varepsilon$", "τ": r"$\tau$"}
-)
+_HIGHEST_IS_BOLD = ("fitness", "fitness_median")
 
 
 class TextTable(NamedTuple):
     title: str
     header: list[str]
     rows: list[list[str]]
+    best: frozenset[tuple[int, int]] = frozenset()  # the row and column of each bold cell
 
 
 def figure(value: float, like: float | None = None) -> str:
@@ -27,12 +22,13 @@ def figure(value: float, like: float | None = None) -> str:
     return f"{value:,.{3 if size < 10 else 1 if size < 1000 else 0}f}"
 
 
-def _spread(name: str) -> Callable[[dict[str, Any]], str]:
+def _spread(
+    name: str, write: Callable[[float, float], str] = figure
+) -> Callable[[dict[str, Any]], str]:
     def text(row: dict[str, Any]) -> str:
         deviation = row.get(f"{name}_deviation")
-        return figure(row[name]) + (
-            "" if deviation is None else f" ± {figure(deviation, row[name])}"
-        )
+        mean = write(row[name], row[name])
+        return mean if deviation is None else f"{mean} ± {write(deviation, row[name])}"
 
     return text
 
@@ -54,6 +50,8 @@ def tables_of(problem: str, samples: list[Sample]) -> list[TextTable]:
         "fitness": ("fitness", _spread("fitness")),
         "fitness_low": ("95% interval", _interval("fitness")),
         "rank": ("rank", "{rank}".format_map),
+        "fitness_median": ("median", lambda row: figure(row["fitness_median"])),
+        "size": ("nodes", _spread("size", lambda value, _: f"{value:,.1f}")),
         "success": ("success", "{success:.0%}".format_map),
         "required_evaluations": ("required evaluations", _spread("required_evaluations")),
         **{name: (name.replace("_", " "), _spread(name)) for name in measures},
@@ -90,30 +88,19 @@ def _table(title: str, samples: list[Sample], columns: dict[str, Any]) -> TextTa
         ]
         for s in samples
     ]
-    return TextTable(title, ["algorithm", *(heading for heading, _ in shown.values())], rows)
+    best = set()
+    for column, key in enumerate(shown, 1):
+        if key in _HIGHEST_IS_BOLD:
+            highest = max(s.summary[key] for s in samples if key in s.summary)
+            best |= {(at, column) for at, s in enumerate(samples) if s.summary.get(key) == highest}
+    header = ["algorithm", *(heading for heading, _ in shown.values())]
+    return TextTable(title, header, rows, frozenset(best))
 
 
-def markdown(table: TextTable) -> str:
-    def plain(text: str) -> str:
-        return re.sub(r"[\\`*_\[\]<>|#&~$!]", r"\\\g<0>", text)
-
-    header, *rows = (f"| {' | '.join(map(plain, row))} |" for row in [table.header, *table.rows])
-    rule = "|---|" + "---:|" * (len(table.header) - 1)
-    return "\n".join([f"**{plain(table.title)}**", "", header, rule, *rows, ""])
-
-
-def latex(table: TextTable) -> str:
-    header, *rows = (
-        " & ".join(cell.translate(_LATEX) for cell in row) + r" \\"
-        for row in [table.header, *table.rows]
-    )
-    lines = [
-        r"\begin{table}",
-        r"\centering",
-        rf"\caption{{{table.title.translate(_LATEX)}}}",
-        rf"\begin{{tabular}}{{l{'r' * (len(table.header) - 1)}}}",
-        *(r"\hline", header, r"\hline", *rows, r"\hline"),
-        r"\end{tabular}",
-        r"\end{table}",
-    ]
-    return "\n".join([*lines, ""])
+def ranks_table(ranks: MeanRanks) -> TextTable:
+    test = f"Friedman p = {ranks.p:.2g}, critical difference {ranks.critical_difference:.2f}"
+    rows = [[variant, f"{rank:.2f}"] for variant, rank in ranks.ranks.items()]
+    least = min(ranks.ranks.values())
+    best = frozenset((row, 1) for row, rank in enumerate(ranks.ranks.values()) if rank == least)
+    title = f"Mean ranks over {ranks.problems} problems: {test}"
+    return TextTable(title, ["algorithm", "mean rank"], rows, best)

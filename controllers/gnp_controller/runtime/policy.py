@@ -74,6 +74,11 @@ class StoredPolicy:
         endless = float("inf")
         return (*self.inputs, *(Signal(each.name, -endless, endless) for each in self.derived))
 
+    @property
+    def size(self) -> int:
+        """The nodes that its graph can reach, or the symbols of its tree."""
+        return len(self.reading_order()) if self.nodes else _tree_size(self.tree)
+
     def reading_order(self) -> list[int]:
         """Give the reachable nodes, each followed by one of its successors where it can be."""
         order: dict[int, None] = {}
@@ -149,6 +154,10 @@ class StoredPolicy:
         """Start a fresh run of the graph."""
         first_outputs = [each.first_value for each in self.outputs]
         return Controller(self.table(), first_outputs, self.derived, goal, self.arrival)
+
+
+def _tree_size(tree: Any) -> int:
+    return sum(map(_tree_size, tree)) if isinstance(tree, list) else 1
 
 
 def sensor_signals(robot: Robot, ground: bool = False) -> tuple[Signal, ...]:

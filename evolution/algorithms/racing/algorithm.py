@@ -10,6 +10,7 @@ from pmbgnp.evolution.algorithms.racing import edits, mutations
 from pmbgnp.evolution.algorithms.racing.model import RacingModel
 from pmbgnp.evolution.algorithms.racing.settings import RacingSettings
 from pmbgnp.evolution.algorithms.selection import Ranking
+from pmbgnp.evolution.models.labelled import Model
 from pmbgnp.evolution.models.links import zero_count
 from pmbgnp.evolution.programs.graphs import Floats, Graphs, Ints
 from pmbgnp.evolution.programs.layout import LayoutWithStartNode
@@ -23,6 +24,8 @@ class RacingState(Population):
 
 class RacingPmbgnp(RacedAlgorithm[RacingSettings, RacingState]):
     task: GraphProblem
+    settings_type = RacingSettings
+    model_type = RacingModel
     measures = ("sum_o",)
     counting = True
 
@@ -38,13 +41,18 @@ class RacingPmbgnp(RacedAlgorithm[RacingSettings, RacingState]):
     def newer_wins_ties(self) -> bool:
         return bool(self.task.distinct_trials)
 
+    def model(self) -> Model:
+        layout, learner = self.layout, self.learner
+        gaussians = layout.grid_values(learner.means), learner.deviations.copy()
+        return Model(learner.model[layout.nodes.branches], *layout.labels(True), *gaussians)
+
     def _start(self) -> RacingState:
         """Start with a new model, and with the given graph, if any, as the only elite."""
         layout = LayoutWithStartNode(self.task.signature, self.settings, self.task.given_graph)
         self.layout, given = layout, layout.given_links(self.rng)
         positions = np.tile(layout.positions, (len(given), 1))
         self.state = RacingState(given, elites=len(given), positions=positions)
-        self.learner = RacingModel(self.settings, layout, self.rng)
+        self.learner = self.model_type(self.settings, layout, self.rng)
         self.parts = (self.learner,)
         used = reachable(layout.graphs(given), layout.signature)  # all that is known before a trial
         used[:, -1] = True

@@ -90,7 +90,7 @@ def test_the_simplified_operators_touch_only_branches_that_were_taken():
     algorithm.state.members[::2, 0, 1] = 2
     visits = np.zeros(LINKS.shape, int)
     visits[:, 1, 0] = 1
-    children = algorithm._offspring(ranking([1, 1, 1, 1], visits), 200)
+    children = algorithm.offspring(ranking([1, 1, 1, 1], visits), 200)
     assert {tuple(row) for row in children[:, 0]} == {(1, 2), (1, 1), (2, 1)}  # as in the parents
     assert set(children[:, 1, 0]) == {0, 2} and (children[:, 2] == 0).all()
 
@@ -134,7 +134,7 @@ def test_the_models_of_chapter_4(method, best_target, row):
 
 def test_method_3_redraws_what_the_bad_model_explains_better():
     algorithm = tiny("good-bad-pmbgnp", "table-4.1", method=3, transition_weight=0, smoothing=0.5)
-    children = algorithm._offspring(ranking([4, 3, 2, 1]), 400)
+    children = algorithm.offspring(ranking([4, 3, 2, 1]), 400)
     # The good model has 0.25 for the link to 2, and the bad model 0.5.
     assert (children[:, 0, 0] == 1).all()
     assert algorithm.links.sample_errors == approx(400 / 3, rel=0.25)

@@ -52,7 +52,7 @@ def test_a_run_leaves_its_files_and_its_settings_repeat_it(cli, tmp_path):
     measured = cli("evaluate", "a/policy.json", "--maze", "lab.json", "--json")
     assert summary["fitness"] == pytest.approx(json.loads(measured.out)["fitness"], abs=0.03)
     assert 'from_policy = "inputs/3/policy.json"' in Path("a/settings.toml").read_text()
-    assert len(list(Path("a/plots").iterdir())) == 4
+    assert {"model.png", "entropy.png", "sizes.png"} < {p.name for p in Path("a/plots").iterdir()}
     Path("lab.json").unlink()
     Path("mine.json").unlink()
     Path("a").rename("moved")

@@ -15,6 +15,7 @@ import psutil
 import pytest
 from scipy import stats
 
+import pmbgnp
 from pmbgnp.evolution.runs.folder import locked
 from pmbgnp.evolution.studies import executors, jobs
 from pmbgnp.evolution.studies.plan import built_in_studies, read_plan
@@ -75,9 +76,14 @@ def test_a_study_leaves_its_report_and_its_runs_are_those_of_evolve(study, cli):
     flags = "--algorithm=pmbgnp --world=w.txt --seed=2 --evaluations=400 --set=steps=40"
     cli("evolve", "tileworld", *flags.split(), "--set=smoothing=0.9", "--out=a")
     assert Path("a/policy.json").read_text() == Path("out", row["policy"]).read_text()
-    assert {"1-fitness", "2-diversity", "2-success", "sweep-2"} <= {
-        path.stem for path in Path("out/figures").glob("*.pdf")
-    }
+    assert {
+        "1-fitness",
+        "2-diversity",
+        "2-success",
+        "sweep-2",
+        "1-boxes",
+        "critical-difference",
+    } <= {path.stem for path in Path("out/figures").glob("*.pdf")}
     assert all(address.startswith("data:") for address in Page(Path("out/report.html")).addresses)
 
 
@@ -138,6 +144,8 @@ def test_the_summary_agrees_with_the_runs(study):
     expected = {
         "fitness": fitness[1].mean(),
         "fitness_deviation": fitness[1].std(ddof=1),
+        "fitness_median": np.median(fitness[1]),
+        "size": np.mean([pmbgnp.load(Path("out", row["policy"])).size for row in rows()[6:]]),
         "t_test": stats.ttest_ind(*fitness, equal_var=False).pvalue,
         "effect_size": np.mean(np.sign(fitness[1, :, None] - fitness[0])) / 2 + 0.5,
         "required_evaluations": np.mean([int(row["required_evaluations"]) for row in rows()[6:]]),

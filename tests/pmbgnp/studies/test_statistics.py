@@ -1,6 +1,7 @@
 """A study's intervals: their coverage, and that tables, tests and figures agree."""
 
 import csv
+import re
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +10,7 @@ from scipy import stats
 
 from pmbgnp.evolution.studies.jobs import CURVE_POINTS, RunResult
 from pmbgnp.evolution.studies.plan import Cell, Study
-from pmbgnp.studies import figures, statistics, tables
+from pmbgnp.studies import figures, formats, ranking, statistics, tables
 from pmbgnp.studies.statistics import difference_interval, mean_interval, welch
 from tests.helpers import ROOT
 
@@ -73,11 +74,44 @@ def test_runs_that_are_all_alike_have_intervals_of_no_width(problem):
 
 def test_the_figures_draw_the_tables_interval(problem):
     samples = problem([0.2, 0.5, 0.6, 0.9])
-    (_, curves), (sweep,) = *figures.problem_figures("", samples), figures.sweep_figures(samples)
+    (_, curves), _, (sweep,) = *figures.problem_figures("", samples), figures.sweep_figures(samples)
     for figure in curves, sweep:
         heights = figure.axes[0].collections[0].get_paths()[0].vertices[:, 1]
         drawn = heights.min(), heights.max()
         assert drawn == pytest.approx([samples[0].summary[f"fitness_{e}"] for e in ("low", "high")])
+
+
+def test_the_best_mean_and_median_are_bold_and_need_not_be_the_same_row(problem):
+    table, _ = tables.tables_of("task", problem([0.0, 0.0, 9.0], [2.0, 2.0, 2.0]))
+    assert re.findall(r"\\textbf\{(.*?)\}", formats.latex(table)) == [r"3.000 $\pm$ 5.196", "2.000"]
+
+
+@pytest.mark.parametrize("label", ["x" * 300, "a long label " * 25])
+def test_a_long_label_takes_more_lines_and_leaves_the_numbers_in_view(label):
+    table = tables.TextTable("t", ["algorithm", *"abcdefgh"], [[label, *["0.123 ± 0.456"] * 8]])
+    lines = formats.plain_text(table).splitlines()
+    assert max(map(len, lines)) < 80 and lines[2].endswith("0.456")
+    assert "".join(line[:32] for line in lines[2:]).replace(" ", "") == label.replace(" ", "")
+    rows = [row for row in formats.latex(table).splitlines() if "0.123" in row]
+    assert [row.count("0.123") for row in rows] == [2] * 4 and label[:40] not in rows[0]
+
+
+def test_mean_ranks_agree_with_scipy_and_with_the_published_critical_difference(problem):
+    means = np.random.default_rng(0).integers(3, size=(14, 4)) + np.array([0.0, 0, 1, 3])
+    problems = {str(n): problem(*row[:, None]) for n, row in enumerate(means)}
+    problems["0"] += problem(*[[9.0]] * 5)[4:]  # on one problem only, and so left out
+    ranks = ranking.mean_ranks(problems)
+    assert (ranks.statistic, ranks.p) == pytest.approx(tuple(stats.friedmanchisquare(*means.T)))
+    assert ranks.critical_difference == pytest.approx(2.569 * (20 / 84) ** 0.5, abs=1e-3)
+    assert list(ranks.ranks)[:2] == ["v3", "v2"] and sum(ranks.ranks.values()) == pytest.approx(10)
+    assert ranking.mean_ranks({"0": problems["0"]}) is None
+
+
+def test_bars_join_the_largest_groups_or_all_where_friedman_finds_nothing():
+    ranks = ranking.MeanRanks({"a": 1.0, "b": 2.2, "c": 2.9, "d": 3.1, "e": 5.0}, 9, 0, 0.01, 1.3)
+    assert ranks.alike() == [(1, 2.2), (2.2, 3.1)]
+    assert ranks._replace(p=0.2).alike() == [(1, 5)]
+    assert ranking.friedman(np.full((3, 2), 1.5)) == (0, 1)
 
 
 def test_the_stored_results_have_the_same_kind_of_interval():

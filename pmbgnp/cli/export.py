@@ -7,7 +7,7 @@ from typer import Option
 
 from pmbgnp.bundle import policy_path
 from pmbgnp.cli import options
-from pmbgnp.common.errors import errors_from
+from pmbgnp.common.errors import InputError
 from pmbgnp.controllers.gnp_controller.runtime.policy_file import load_policy
 
 
@@ -21,6 +21,9 @@ def export(
     robot: Annotated[
         str | None, Option(metavar="R", help="With --integer, the robot's calibration file.")
     ] = None,
+    goal: Annotated[
+        str | None, Option(metavar="X,Y", help="For a policy that seeks a goal, in metres.")
+    ] = None,
     size: Annotated[
         int | None, Option(min=1, metavar="N", help="Take a run's best policy of at most N nodes.")
     ] = None,
@@ -33,13 +36,27 @@ def export(
     if size:
         from pmbgnp.evolution.runs.smaller import best_within, read_sizes
 
-        with errors_from(path):
-            policy = best_within(read_sizes(path, policy).values(), size)
+        if not path.is_dir():
+            raise InputError(f"{path}: --size chooses from a run, so name the run's folder")
+        policy = best_within(read_sizes(path, policy).values(), size)
         print(f"Chose the policy of {policy.size} nodes.")
-    written = export_code(policy, out, webots=webots, integer=integer, robot=robot, force=force)
+    point = None if goal is None else _point(goal)
+    written = export_code(
+        policy, out, webots=webots, integer=integer, robot=robot, goal=point, force=force
+    )
     print(f"Wrote {' and '.join(map(str, written))}")
     if webots:
         print(
             f"Webots looks for it in your project's controllers/{out.stem}/. "
             f"Set the robot's controller field to {out.stem}."
         )
+    if webots and policy.needs_goal:
+        print("If the robot has no GPS and compass, set START in the file to where it starts.")
+
+
+def _point(text: str) -> tuple[float, float]:
+    try:
+        x, y = map(float, text.strip("()[] ").split(","))
+    except ValueError:
+        raise InputError(f"--goal must be X,Y in metres, such as 0.5,-0.2, not {text!r}") from None
+    return x, y

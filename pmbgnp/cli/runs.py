@@ -25,6 +25,7 @@ def evolve(
         str | None, Option(metavar="A", help="A name (see: list algorithms), or module:Class.")
     ] = None,
     mazes: options.Mazes = None,
+    goal: options.Goal = None,
     objects: options.Objects = None,
     worlds: options.Worlds = None,
     robot: options.Robot = None,
@@ -63,6 +64,7 @@ def evolve(
         "task": task,
         "algorithm": algorithm,
         "mazes": mazes,
+        "goal": goal,
         "objects": objects,
         "worlds": worlds,
         "robot": robot,

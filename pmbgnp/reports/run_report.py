@@ -17,16 +17,18 @@ from pmbgnp.figures.canvas import render
 from pmbgnp.figures.curve import learning_curve
 from pmbgnp.figures.model import entropy_figure, model_figure
 from pmbgnp.figures.sizes import size_figure
+from pmbgnp.reports.best_so_far import best_so_far
 from pmbgnp.reports.views import view_for
 
 
 def write_run_report(folder: Path, search: Search, summary: dict[str, Any]) -> None:
     history = np.array(list(search.history), [(name, float) for name in search.columns])
     view = view_for(search.task).of_run(search.task, load_policy(folder / POLICY))
-    curve = render(learning_curve(history, summary["fitness"]))
-    images = (
-        {"learning_curve.png": curve} | view.pictures() | _search_pictures(folder, search, history)
-    )
+    best = best_so_far(history["best"].tolist(), noisy=not search.task.distinct_trials)
+    heats = getattr(search.settings.algorithm, "heats", 1)
+    curve = render(learning_curve(history, summary["fitness"], best, heats))
+    images = {"learning_curve.png": curve} | view.pictures()
+    images |= _search_pictures(folder, search, history)
     settings = read_text(folder / SETTINGS)
     page = view.page(images, title=folder.resolve().name, summary=summary, settings=settings)
     for name, content in images.items():

@@ -20,7 +20,8 @@ from typing import Any, Generic, TypeVar
 
 import cloudpickle
 
-Job, Outcome = TypeVar("Job"), TypeVar("Outcome")
+Job = TypeVar("Job")
+Outcome = TypeVar("Outcome")
 SOLO_SECONDS = 1.0  # of work, before others are worth starting
 _SERVE = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import serve; serve()"
 

@@ -64,6 +64,7 @@ class Algorithm(ABC, Generic[Settings, State]):
 
     settings_type: ClassVar[Any] = ActionSettings
     needs: ClassVar[tuple[str, ...]] = ("graphs",)  # of a task: see FEATURES in the registry
+    stops_itself: ClassVar[bool] = False  # whether it can tell when it is `finished`
     measures: tuple[str, ...] = ()  # logged for each generation
     parts: tuple[Part[Any], ...] = ()
     counting = False  # whether it needs the branches that programs took
@@ -79,6 +80,11 @@ class Algorithm(ABC, Generic[Settings, State]):
     def columns(self) -> tuple[str, ...]:
         """The names of all that it logs for a generation, beside the scores."""
         return (*self.measures, *["entropy"] * bool(self.model()))
+
+    @property
+    def finished(self) -> bool:
+        """Whether a run without a budget should end here."""
+        return False
 
     def model(self) -> Model | None:
         """Give a copy of its probabilistic model, if it has one."""

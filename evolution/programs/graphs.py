@@ -99,6 +99,21 @@ def weights_of(graph: Any) -> Floats:
     return np.asarray(graph["weights"]) if weighted else np.zeros((len(graph["time"]), 0))
 
 
+def joined(groups: Sequence[Graphs]) -> Graphs:
+    """Give populations as one. Graphs get unreachable nodes and weights of 0, to be of one type."""
+    if len({group.dtype for group in groups}) == 1:
+        return np.concatenate(groups, dtype=groups[0].dtype)
+    nodes, width = max(group.dtype["links"].shape for group in groups)
+    weighed = max(weights_of(group[0]).shape[1] for group in groups)
+    graphs = [graph for group in groups for graph in group]
+    made = np.zeros(len(graphs), graph_type(nodes, width, weighed))
+    made["time"] = STEP_TIME
+    for at, graph in enumerate(graphs):
+        for name in graph.dtype.names:
+            made[name][(at, *map(slice, graph[name].shape))] = graph[name]
+    return made
+
+
 def repeated(graph: Graphs, count: int) -> Graphs:
     """Give `count` copies of a graph, made as bytes, which is far quicker than field by field."""
     return np.tile(graph.view(np.uint8), count).view(graph.dtype)

@@ -76,11 +76,19 @@ class Sketcher:
 
     def graphs(self, sketches: Sequence[Sketch]) -> Graphs:
         width = self.signature.width
-        made = np.zeros(len(sketches), graph_type(max(map(len, sketches)), width, len(self.centres)))
+        made = np.zeros(
+            len(sketches), graph_type(max(map(len, sketches)), width, len(self.centres))
+        )
         made["time"] = STEP_TIME
         for graph, cells in zip(made, sketches, strict=True):
             rows = [
-                (c.function, c.value, c.time, c.links + c.links[:1] * (width - len(c.links)), c.weights)
+                (
+                    c.function,
+                    c.value,
+                    c.time,
+                    c.links + c.links[:1] * (width - len(c.links)),
+                    c.weights,
+                )
                 for c in map(self._plain, cells)
             ]
             for name, column in zip(_FIELDS, zip(*rows, strict=True), strict=True):
@@ -101,13 +109,16 @@ class Sketcher:
         cell.function = self.summable[np.abs(cell.weights * self.spreads)[self.summable].argmax()]
         lead = cell.weights[cell.function] or 1.0
         if lead != 1 or np.count_nonzero(cell.weights) > 1:
-            cell.weights, cell.value = _rounded(cell.weights / lead), float(_rounded(cell.value / lead))
+            cell.weights, cell.value = (
+                _rounded(cell.weights / lead),
+                float(_rounded(cell.value / lead)),
+            )
         if lead < 0:
             cell.links.reverse()
         if np.count_nonzero(cell.weights) == 1:
             cell.weights[:] = 0
             if self.signature.inputs[cell.function].choices:
-                cell.links = [cell.links[answer >= cell.value] for answer in (0, 1)]
+                cell.links = [cell.links[int(answer >= cell.value)] for answer in (0, 1)]
         return cell
 
 
@@ -115,7 +126,9 @@ _FIELDS = ("function", "value", "time", "links", "weights")
 
 
 def _rounded(values: Floats | float) -> Floats:
-    return np.array([float(f"{each:.{_DIGITS}g}") for each in np.ravel(values)]).reshape(np.shape(values))
+    return np.array([float(f"{each:.{_DIGITS}g}") for each in np.ravel(values)]).reshape(
+        np.shape(values)
+    )
 
 
 def _centre_and_spread(variable: Variable) -> tuple[float, float]:

@@ -193,7 +193,7 @@ def resume_run(
         if (folder / CHECKPOINT).exists():
             run.restore()
         least = max(_as_stored(folder).run.evaluations, run.search.evaluations)
-        if settings.run.evaluations < least:
+        if extension and settings.run.evaluations < least:
             raise InputError(f"{folder}: evaluations can only grow, from {least}")
         if extension:
             table = read_table(folder / SETTINGS) | extension

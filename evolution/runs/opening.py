@@ -1,6 +1,7 @@
 """A stored policy together with the task that it is for."""
 
 from collections.abc import Sequence
+from contextlib import closing
 from typing import Any
 
 from pmbgnp.common.documents import choice, whole
@@ -38,7 +39,7 @@ def evaluate(
     """Measure a policy for any task, and say in what."""
     whole(trials, "trials", 1, 10**9)
     task = task_of(policy, source, changes, threads)
-    with errors_from(source):
+    with errors_from(source), closing(task):
         under_faults = {"faults": task.measure_faults(policy, trials, seed)} if faults else {}
         return {
             "measured": task.description(),

@@ -17,6 +17,7 @@ from pmbgnp.evolution.algorithms.pbilc import Pbilc
 from pmbgnp.evolution.algorithms.pipe import Pipe
 from pmbgnp.evolution.algorithms.pmbgnp import Pmbgnp
 from pmbgnp.evolution.algorithms.racing.algorithm import RacingPmbgnp
+from pmbgnp.evolution.algorithms.refining.algorithm import RefiningPmbgnp
 from pmbgnp.evolution.algorithms.rpmbgnp import Rpmbgnp
 from pmbgnp.evolution.algorithms.sarsa import Sarsa
 from pmbgnp.evolution.algorithms.xedp import Xedp
@@ -34,6 +35,7 @@ FEATURES = {
     "paths": "a reward at each step",
     "episodes": "trials that it can drive step by step",
     "values": "thresholds or speeds to evolve",
+    "sums": "nodes that weigh several inputs",
 }
 
 
@@ -70,6 +72,10 @@ ALGORITHMS = {
         RacingPmbgnp,
         preset="training-corners",
     ),
+    "refining-pmbgnp": AlgorithmEntry(
+        "Racing, and stages that tune weighted sums (the default for Gymnasium and your own tasks)",
+        RefiningPmbgnp,
+    ),
     "gnp": AlgorithmEntry("Standard GNP: crossover and mutation", Gnp),
     "pmbgnp": AlgorithmEntry("A model of links, from counts (ch. 2)", Pmbgnp),
     "hpmbgnp": AlgorithmEntry("Several models, crossed and mutated (ch. 3)", HybridPmbgnp),
@@ -89,7 +95,7 @@ ALGORITHMS = {
     "sarsa": AlgorithmEntry("Tabular Sarsa", Sarsa),
 }
 
-_ROBOT = tuple(FEATURES), "racing-pmbgnp"
+_ROBOT = ("graphs", "paths", "episodes", "values"), "racing-pmbgnp"
 TASKS = {
     "wall-following": TaskEntry(
         "A robot follows walls, fast and straight (the default)",
@@ -148,10 +154,10 @@ def task_name(text: str) -> str:
 def task_entry(name: str) -> TaskEntry:
     if name in TASKS:
         return TASKS[name]
-    common = tuple(FEATURES), "racing-pmbgnp", 10_000
+    common = tuple(FEATURES), "refining-pmbgnp", 10_000
     if name.startswith(gym.PREFIX):
         return TaskEntry(
-            name, own.SteppedSettings, gym.gym_task, *common, bool(gym.module_reference(name))
+            name, own.SteppedSettings, own.own_task, *common, bool(gym.module_reference(name))
         )
     return TaskEntry(name, own.OwnSettings, own.own_task, *common, True)
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from pmbgnp.common.errors import InputError
 from pmbgnp.evolution.algorithms.base import Generation, Request
 from pmbgnp.evolution.programs.graphs import Graphs, Signature
-from pmbgnp.evolution.runs.settings import Settings
+from pmbgnp.evolution.runs.settings import MAX_EVALUATIONS, Settings
 from pmbgnp.evolution.runs.size_records import SizeRecords
 from pmbgnp.evolution.tasks.base import BaseTask, Scores, Seeds
 
@@ -47,7 +47,7 @@ class Search:
         self.history_stride = 1
         self.latest: Generation | None = None  # if the last round ended one
         self.stopped = False
-        self._budget = settings.run.evaluations
+        self._budget = settings.run.evaluations or MAX_EVALUATIONS
         # Kept only where trials have no noise, so that one score settles a program's worth:
         self.solved_at = 0  # the evaluation that first succeeded, or 0
         self.champion: Graphs = np.zeros(0)
@@ -57,6 +57,8 @@ class Search:
     def advance(self) -> bool:
         """Play one round, or return False if the budget is spent or no score could be higher."""
         self.latest = None
+        if self.algorithm.finished and not self.settings.run.evaluations:
+            self._budget = self.evaluations  # it has chosen and pruned its own result
         request, exact = self.algorithm.ask(), bool(self.task.distinct_trials)
         if request.evaluations > self.evaluations_left - _reserve(self._budget) * (not exact):
             return False

@@ -34,6 +34,7 @@ from pmbgnp.evolution.tasks.user_code import Consent
 from pmbgnp.sim.mazes.files import companion_files
 
 INPUTS = "inputs"
+MAX_EVALUATIONS = 10**12
 
 
 class RunSettings(Struct, frozen=True):
@@ -42,7 +43,7 @@ class RunSettings(Struct, frozen=True):
     algorithm_source: str = ""  # the module's file, if the algorithm is a user's own
     constants: str = ""  # a preset of the algorithm, such as table-3.3; empty for the defaults
     seed: Annotated[int, Meta(ge=0, le=2**63 - 1)] = 0
-    evaluations: Annotated[int, Meta(ge=1, le=10**12)] = 1  # the default is the task's
+    evaluations: Annotated[int, Meta(ge=0, le=MAX_EVALUATIONS)] = 1  # 0: until progress stops
 
 
 @dataclass(frozen=True)
@@ -144,7 +145,10 @@ def resolve(
         settings = replace(settings, algorithm=_algorithm_settings(entry, layers, run, task))
     if not _sources(layers, ["evaluations"]):
         usual = presets.PRINTED_BUDGET if run.constants else task.budget(run.evaluations)
-        run = structs.replace(run, evaluations=usual)
+        run = structs.replace(run, evaluations=0 if entry and entry.build.stops_itself else usual)
+    elif entry and not run.evaluations and not entry.build.stops_itself:
+        with errors_from(_sources(layers, ["evaluations"])):
+            raise InputError(f"evaluations must be at least 1, since {run.algorithm} never stops")
     if task.CODE_KEYS:
         reference, stored = replace(settings, task=task).code
         source = _source(reference, stored, task.CODE_KEYS, layers, consent)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from pmbgnp.evolution.programs.graphs import Floats, Graphs, Signature
+from pmbgnp.evolution.programs.graphs import Floats, Graphs, Signature, joined
 from pmbgnp.evolution.programs.walks import sizes
 
 LARGEST = 100  # nodes; larger programs are not kept
@@ -28,7 +28,7 @@ class SizeRecords:
 
     def save(self) -> dict[str, Any]:
         kept = [self.programs[size] for size in sorted(self.programs)]
-        programs = np.concatenate(kept, dtype=kept[0].dtype) if kept else np.zeros(0)
+        programs = joined(kept) if kept else np.zeros(0)
         return {"sizes.scores": self._scores, "sizes.programs": programs}
 
     def restore(self, saved: Mapping[str, Any]) -> None:

@@ -13,7 +13,7 @@ from pmbgnp.common.errors import InputError
 from pmbgnp.common.files import write_atomically
 from pmbgnp.controllers.gnp_controller.runtime.policy import StoredPolicy
 from pmbgnp.controllers.gnp_controller.runtime.policy_file import load_policy, policy_text
-from pmbgnp.evolution.programs.graphs import Graphs
+from pmbgnp.evolution.programs.graphs import joined
 from pmbgnp.evolution.programs.pruning import shrinking
 from pmbgnp.evolution.programs.walks import sizes
 from pmbgnp.evolution.runs.conclusion import SMALLER, Conclusion
@@ -44,13 +44,12 @@ def _smaller(conclusion: Conclusion) -> Iterator[StoredPolicy]:
         return fresh_seeds(task.distinct_trials or count, rng)
 
     rivals = [each for count, each in search.size_records.programs.items() if count < size]
-    rivals = [each for each in rivals if each.dtype == best.dtype]  # a given policy's nodes differ
     if signature and size <= LARGEST and size**2 // 2 <= search.evaluations:
         trials = seeds(size**2 // 2 + 1, 2)
         rivals += shrinking(best, signature, lambda graphs: task.score(graphs, trials, True))
     if not rivals:
         return
-    programs: Graphs = np.concatenate(rivals, dtype=best.dtype)
+    programs = joined(rivals)
     fitness = task.score(programs, seeds(len(programs), 5), False).fitness.mean(axis=1)
     programs = programs[np.argsort(-fitness, kind="stable")]
     programs = programs[np.unique(sizes(programs, signature), return_index=True)[1]]

@@ -177,6 +177,9 @@ class _Planner:
             values = {key: value for key, value in values.items() if key not in replaced}
             source = f"{variant} on {problem}"
             settings = resolve([Layer(source, values, file.folder), *changes])
+            if not settings.run.evaluations:  # rivals get the same budget, so none may stop itself
+                usual = {"evaluations": task_entry(settings.run.task).evaluations}
+                settings = resolve([Layer(source, values, file.folder), *changes, Layer("", usual)])
             with errors_from(source):
                 self._try_out(settings)
             yield Cell(

@@ -38,7 +38,7 @@ class Environments:
     """Like environments, as many as there are trials under way."""
 
     def __init__(self, name: str, given: Any, keywords: dict[str, Any]) -> None:
-        """Start from the name gym:ENV_ID, or from a `given` environment or function that makes one."""
+        """Start from the name gym:ENV_ID, or a `given` environment or maker of one."""
         gym, self.name = need("gymnasium", "gym"), name
         self.make: Callable[[], Any]
         if given is None:
@@ -141,7 +141,9 @@ def _output(slot: Slot) -> Number | Choice | Variable:
 
 def _whole(variable: Variable, rounded: Callable[[Any], Floats]) -> Variable:
     levels = tuple(dict.fromkeys(rounded(variable.levels).tolist()))
-    return replace(variable, levels=levels, grid=tuple(rounded(variable.grid).tolist()), is_whole=True)
+    return replace(
+        variable, levels=levels, grid=tuple(rounded(variable.grid).tolist()), is_whole=True
+    )
 
 
 def _inputs(environment: Any, observations: FlatSpace) -> Iterator[Variable]:

@@ -52,7 +52,9 @@ class FlatSpace:
         elif isinstance(space, spaces.Tuple):
             for index, part in enumerate(space):
                 yield from self._slots_of(part, kind, f"{name} {index}")
-        elif isinstance(space, spaces.Discrete | spaces.MultiDiscrete | spaces.MultiBinary | spaces.Box):
+        elif isinstance(
+            space, spaces.Discrete | spaces.MultiDiscrete | spaces.MultiBinary | spaces.Box
+        ):
             counted = not isinstance(space, spaces.Box)
             lows, highs = (np.broadcast_to(each, space.shape).flat for each in self._ends(space))
             numbered = math.prod(space.shape) > 1 or (space.shape and not path)
@@ -71,7 +73,9 @@ class FlatSpace:
 
     def flattened(self, sample: Any) -> list[float]:
         values = self._flattened(self.space, sample)
-        return [v - f for v, f in zip(values, self._firsts, strict=True)] if self._shifted else values
+        return (
+            [v - f for v, f in zip(values, self._firsts, strict=True)] if self._shifted else values
+        )
 
     def _flattened(self, space: Any, sample: Any) -> list[float]:
         if space.shape is not None:
@@ -89,7 +93,11 @@ class FlatSpace:
         if space.shape is not None:
             taken = list(islice(values, math.prod(space.shape)))
             array = np.array(taken if space.dtype.kind == "f" else np.rint(taken), space.dtype)
-            return int(array[0]) if isinstance(space, self._spaces.Discrete) else array.reshape(space.shape)
+            return (
+                int(array[0])
+                if isinstance(space, self._spaces.Discrete)
+                else array.reshape(space.shape)
+            )
         if isinstance(space, self._spaces.Dict):
             return {key: self._sample_of(part, values) for key, part in space.items()}
         return tuple(self._sample_of(part, values) for part in space)

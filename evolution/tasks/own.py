@@ -17,7 +17,7 @@ from pmbgnp.evolution.tasks.stepped import SteppedTask
 class SteppedSettings(Struct, TaskSettings, frozen=True, kw_only=True):
     preset: str
     from_policy: str = ""  # a policy file to improve on
-    keywords: dict[str, Any] = {}  # for making an environment  # noqa: RUF012
+    keywords: dict[str, Any] = {}  # for making an environment
     input_names: tuple[str, ...] = ()  # empty: the task's own
 
     def __post_init__(self) -> None:

@@ -75,7 +75,7 @@ class Player(NamedTuple):
     def __call__(self, trials: Sequence[tuple[GraphTable, int]]) -> list[Played]:
         task, results = self.task, []
         play, outputs = (_compiled_play(), np.array) if self.compiled else (_play, list)
-        rng, started, unused_stream = np.random.default_rng(0), None, None
+        started = None
         for table, seed in trials:
             if seed != started:
                 rng, started = np.random.default_rng(seed), seed

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable
+from contextlib import closing
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
@@ -9,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from pmbgnp.api.policy import File, Policy, arguments, load
+from pmbgnp.api.policy import File, Policy, TaskLike, arguments, load
 from pmbgnp.bundle import policy_path
 from pmbgnp.common.documents import whole
 from pmbgnp.common.errors import InputError
@@ -21,7 +22,6 @@ from pmbgnp.evolution.runs.folder import Run, resume_run, start_run
 from pmbgnp.evolution.runs.search import Search
 from pmbgnp.evolution.runs.settings import resolve
 from pmbgnp.evolution.runs.smaller import best_within, policies_by_size, read_sizes
-from pmbgnp.evolution.tasks import definitions
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,7 @@ Callback = Callable[[Progress], bool | None]
 
 
 def evolve(
-    task: str | definitions.Task = "wall-following",
+    task: TaskLike = "wall-following",
     *,
     algorithm: str | type | None = None,
     seed: int = 0,
@@ -83,7 +83,7 @@ def evolve(
     """Evolve a policy, as `pmbgnp evolve` does.
 
     Args:
-        task: A task's name, or a `Task`.
+        task: A task's name, a `Task`, a Gymnasium environment, or a function that makes one.
         algorithm: A name, `module:Class`, or a subclass of one in `pmbgnp.algorithms`.
         out: A folder for the run, its checkpoints and its report. Without it nothing is written.
         callback: Called after each generation. If it returns True, the search ends there.
@@ -101,15 +101,16 @@ def evolve(
     if out is not None:
         with start_run(search, Path(out)) as run:
             return _complete(run, callback)
-    search.run(_watcher(callback))
-    conclusion = conclude(search)
-    summary = conclusion.policy.origin | {"remark": conclusion.remark()}
-    return _result(search, Policy(conclusion.policy), summary, policies_by_size(conclusion))
+    with closing(search.task):
+        search.run(_watcher(callback))
+        conclusion = conclude(search)
+        summary = conclusion.policy.origin | {"remark": conclusion.remark()}
+        return _result(search, Policy(conclusion.policy), summary, policies_by_size(conclusion))
 
 
 def resume(
     folder: File,
-    task: str | definitions.Task | None = None,
+    task: TaskLike | None = None,
     *,
     reward: str | Callable[..., float] | None = None,
     algorithm: str | type | None = None,
@@ -135,8 +136,9 @@ def _checked(threads: int | None) -> int | None:
 def _complete(run: Run, callback: Callback | None) -> Result:
     from pmbgnp.reports.run_report import write_run_report
 
-    summary = run.complete(_watcher(callback))
-    write_run_report(run.folder, run.search, summary)
+    with closing(run.search.task):
+        summary = run.complete(_watcher(callback))
+        write_run_report(run.folder, run.search, summary)
     policy = load(run.folder)
     return _result(run.search, policy, summary, read_sizes(run.folder, policy._stored))
 

@@ -42,10 +42,14 @@ def _algorithms() -> list[dict[str, Any]]:
     from pmbgnp.evolution import presets
     from pmbgnp.evolution.runs.layers import Layer
     from pmbgnp.evolution.runs.registry import ALGORITHMS, TASKS, algorithms_for
-    from pmbgnp.evolution.runs.settings import resolve
+    from pmbgnp.evolution.runs.settings import RunSettings, resolve
+
+    def defaults(name: str) -> Any:
+        task = {} if name in algorithms_for(RunSettings().task) else {"task": "gym:any"}
+        return resolve([Layer("list", {"algorithm": name} | task)]).algorithm
 
     return [
-        _entry(name, kind.description, resolve([Layer("list", {"algorithm": name})]).algorithm)
+        _entry(name, kind.description, defaults(name))
         | {"presets": presets.names_for(name)}
         | {"tasks": [task for task in TASKS if name in algorithms_for(task)]}
         for name, kind in ALGORITHMS.items()

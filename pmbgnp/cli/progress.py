@@ -24,7 +24,7 @@ class Meter:
         console = Console(stderr=True)
         self._bar = Progress(
             *(verb, BarColumn(), TaskProgressColumn(), "{task.description}"),
-            *(TimeRemainingColumn(), "left"),
+            *(TimeRemainingColumn(), "{task.fields[left]}"),
             console=console,
             transient=True,
             refresh_per_second=4,
@@ -40,17 +40,17 @@ class Meter:
     def __exit__(self, *_: object) -> None:
         self._bar.__exit__(None, None, None)
 
-    def start(self, total: int, done: int = 0) -> None:
-        self._bar.add_task("", total=total, completed=done)
+    def start(self, total: int | None, done: int = 0) -> None:
+        self._bar.add_task("", total=total, completed=done, left="" if total is None else "left")
 
     def update(self, done: int, note: str) -> None:
         (task,) = self._bar.tasks
         self._bar.update(task.id, completed=done, description=note)
-        if self._bar.disable and time.monotonic() > self._next_line and task.time_remaining:
+        due = self._bar.disable and time.monotonic() > self._next_line
+        if due and (task.time_remaining or task.total is None):
             self._next_line = time.monotonic() + _SECONDS_BETWEEN_LINES
-            self._bar.console.out(
-                f"{task.percentage:3.0f}%  {note}  {task.time_remaining:.0f} s left"
-            )
+            left = f"{task.percentage:3.0f}%  {note}  {task.time_remaining or 0:.0f} s left"
+            self._bar.console.out(note if task.total is None else left)
 
 
 @contextmanager
@@ -74,12 +74,17 @@ def watch(search: "Search") -> Iterator[Callable[["Search"], None]]:
     noisy = not search.task.distinct_trials
     best = max(best_so_far([row[2] for row in search.history], noisy), default=-math.inf)
 
+    budget = search.settings.run.evaluations
+
     def on_round(search: "Search") -> None:
         nonlocal best
         if recent := [row[2] for row in search.history[-SMOOTHING:]]:
             best = max(best, fmean(recent) if noisy else max(recent))
-        meter.update(search.evaluations, f"best training fitness {best:.4g}" if recent else "")
+        spent = "" if budget else f"{search.evaluations:,} evaluations  "
+        meter.update(
+            search.evaluations, spent + f"best training fitness {best:.4g}" if recent else ""
+        )
 
     with Meter("Evolving") as meter:
-        meter.start(search.settings.run.evaluations, search.evaluations)
+        meter.start(budget or None, search.evaluations)
         yield on_round

@@ -127,7 +127,9 @@ class PythonWriter(Wording):
             test, comment = self.test(rule)
             yield _line(depth, f"if {test}:", comment)
             depth += 1
-        sets = "".join(f", {self.outputs[to]}={self._value(value, to)}" for to, value in effect.sets)
+        sets = "".join(
+            f", {self.outputs[to]}={self._value(value, to)}" for to, value in effect.sets
+        )
         call = f"{'' if effect.at_once else 'return '}self.go({effect.state + 1}{sets})"
         yield _line(depth, call, self.words.move(effect, figures=False))
         if cases and effect.at_once:

@@ -19,11 +19,16 @@ def trial_figure(policy: StoredPolicy, inputs: Floats, outputs: Floats, rewards:
     """Plot the first inputs and outputs, and the score so far, against the step."""
     rows = [
         *((*pair, REWARDED) for pair in zip(policy.inputs[:_MOST_INPUTS], inputs.T, strict=False)),
-        *((*pair, UNREWARDED) for pair in zip(policy.outputs[:_MOST_OUTPUTS], outputs.T, strict=False)),
+        *(
+            (*pair, UNREWARDED)
+            for pair in zip(policy.outputs[:_MOST_OUTPUTS], outputs.T, strict=False)
+        ),
         (Signal("score", 0, 0), rewards.cumsum(), INK),
     ]
     figure = Figure(figsize=(8, 0.6 + 0.8 * len(rows)), layout="constrained")
-    for axes, (signal, values, colour) in zip(figure.subplots(len(rows), sharex=True), rows, strict=True):
+    for axes, (signal, values, colour) in zip(
+        figure.subplots(len(rows), sharex=True), rows, strict=True
+    ):
         axes.stairs(values, baseline=None, color=colour, linewidth=1.5)
         axes.set_ylabel(signal.name[:24], rotation=0, ha="right", va="center", parse_math=False)
         axes.spines[["top", "right"]].set_visible(False)

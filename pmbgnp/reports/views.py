@@ -10,9 +10,8 @@ from pmbgnp.evolution.tasks.stepped import SteppedTask
 from pmbgnp.evolution.tasks.tileworld import Tileworld, programs_of
 from pmbgnp.figures import benchmarks
 from pmbgnp.figures.canvas import render
-from pmbgnp.reports.stepped_view import GymView, SteppedView
-from pmbgnp.figures.canvas import render
 from pmbgnp.reports.robot_view import RobotView
+from pmbgnp.reports.stepped_view import GymView, SteppedView
 from pmbgnp.reports.view import View
 from pmbgnp.sim.expressions import koza_wall
 from pmbgnp.sim.tileworld.rules import ACTIONS
@@ -40,8 +39,8 @@ _VIEWS: dict[type, type[View]] = {
     RobotTask: RobotView,
     Tileworld: TileworldView,
     KozaWall: KozaWallView,
-    SteppedTask: SteppedView,
     GymTask: GymView,
+    SteppedTask: SteppedView,
 }
 
 

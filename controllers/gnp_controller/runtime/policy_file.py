@@ -180,7 +180,9 @@ def _function(
             if isinstance(value, dict) and not choices:
                 table = fields(value, ("input", "gain"), ("offset",))
                 source = place_of(table["input"], "input", [each.name for each in testable])
-                gains.append(Gain(place, source, number(table["gain"], "gain", -_LARGEST, _LARGEST)))
+                gains.append(
+                    Gain(place, source, number(table["gain"], "gain", -_LARGEST, _LARGEST))
+                )
                 value, low, high = table.get("offset", 0), -_LARGEST, _LARGEST
             level = place_of(value, "value", choices) if choices else number(value, name, low, high)
             sets.append((place, level))

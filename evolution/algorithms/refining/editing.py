@@ -26,7 +26,9 @@ class Editing(Stage):
     def _breed(self, elites: list[Sketch]) -> None:
         editor = Editor(self.sketcher, self.rng)
         parents = self.rng.integers(len(elites), size=_POPULATION - len(elites))
-        self.racers = self.sketcher.graphs([*elites, *(editor.edited(elites[at]) for at in parents)])
+        self.racers = self.sketcher.graphs(
+            [*elites, *(editor.edited(elites[at]) for at in parents)]
+        )
         self.totals, self.played, self.round = np.zeros(_POPULATION), 0, 0
 
     def ask(self) -> tuple[Graphs, int]:

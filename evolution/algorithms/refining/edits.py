@@ -87,7 +87,7 @@ class Editor:
         if not sketcher.takes_sum(cell):
             self._redraw(cells, at)
             return
-        scale = np.linalg.norm(cell.weights * sketcher.spreads)
+        scale = float(np.linalg.norm(cell.weights * sketcher.spreads))
         if cell.is_action:
             output = sketcher.outputs[cell.function]
             scale = max(scale, output.high - output.low)

@@ -18,12 +18,14 @@ class RegretTree:
     `regrets` is what each action loses in each state.
     """
 
-    def __init__(self, sketcher: Sketcher, states: Floats, actions: Floats, regrets: Floats) -> None:
+    def __init__(
+        self, sketcher: Sketcher, states: Floats, actions: Floats, regrets: Floats
+    ) -> None:
         self.sketcher, self.states, self.actions, self.regrets = sketcher, states, actions, regrets
 
     def sketch(self) -> Sketch:
         sketcher, outputs = self.sketcher, list(self.sketcher.outputs)
-        root, cells = len(self.actions) * len(outputs), []
+        root, cells = len(self.actions) * len(outputs), Sketch()
         for action, function in product(self.actions, outputs):
             last = function == outputs[-1]
             value = action[function - outputs[0]]
@@ -33,10 +35,13 @@ class RegretTree:
         while leaves and len(cells) < root + _MOST_NODES:
             leaves.sort(key=lambda leaf: self._regret(leaf[2]))
             parent, branch, states = leaves.pop()
-            if parent != root and not self._regret(states) or not (split := self._split(states)):
+            if (parent != root and not self._regret(states)) or not (split := self._split(states)):
                 break
             tested, threshold, parts = split
-            links = [self.regrets[part if part.any() else states].sum(axis=0).argmin() * len(outputs) for part in parts]
+            links = [
+                self.regrets[part if part.any() else states].sum(axis=0).argmin() * len(outputs)
+                for part in parts
+            ]
             cells[parent].links[branch] = len(cells)
             leaves += [(len(cells), at, part) for at, part in enumerate(parts) if part.sum() > 1]
             cells.append(sketcher.test(tested, threshold, links))
@@ -55,10 +60,15 @@ class RegretTree:
             column = self.states[:, tested]
             later = np.unique(column[states])[1:]
             if variable.choices and len(later):
-                splits.append((tested, 1.0, [states & (column == each) for each in variable.levels]))
+                splits.append(
+                    (tested, 1.0, [states & (column == each) for each in variable.levels])
+                )
             elif len(later):
                 cuts = later[:: len(later) // _MOST_THRESHOLDS + 1]
-                splits += [(tested, cut, [states & (column < cut), states & (column >= cut)]) for cut in cuts]
+                splits += [
+                    (tested, cut, [states & (column < cut), states & (column >= cut)])
+                    for cut in cuts
+                ]
 
         def cost(split: tuple[int, float, list[Mask]]) -> tuple[float, int]:
             return sum(map(self._regret, split[2])), max(part.sum() for part in split[2])

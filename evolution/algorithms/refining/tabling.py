@@ -58,7 +58,7 @@ class Tabling(Stage):
         places = {tuple(row): at for at, row in enumerate(self.states.tolist())}
         counts = self._by_action(self.sums[:, 0])
         plans = self._values(self.sums[:, 1]).argmax(axis=1), self._curious(counts)
-        tried = {at: row for at, row in enumerate(counts.tolist())}
+        tried = dict(enumerate(counts.tolist()))
         moves: list[tuple[int, int, int, float]] = []
         for _ in range(self.own_trials // _SIDE_BY_SIDE):
             episodes = self.task.episodes(fresh_seeds(_SIDE_BY_SIDE, self.rng))
@@ -80,14 +80,18 @@ class Tabling(Stage):
                 episodes.step(actions[chosen])
                 inputs, running = episodes.inputs.tolist(), episodes.running.tolist()
                 for row in rows if time < self.task.most_steps or time == 1 else ():
-                    after = places.setdefault(tuple(inputs[row]), len(places)) if running[row] else _END
+                    after = (
+                        places.setdefault(tuple(inputs[row]), len(places)) if running[row] else _END
+                    )
                     moves.append((now[row], chosen[row], after, episodes.rewards[row]))
                     now[row] = after
                 if not (rows := [row for row in rows if running[row]]):
                     break
             self.own_steps += episodes.steps
         self.states, new = np.array(list(places)), np.array(moves)
-        self.moves, index = np.unique(np.vstack([self.moves, new[:, :3].astype(int)]), axis=0, return_inverse=True)
+        self.moves, index = np.unique(
+            np.vstack([self.moves, new[:, :3].astype(int)]), axis=0, return_inverse=True
+        )
         sums = np.vstack([self.sums, new[:, 3:] ** np.arange(3)])
         self.sums = np.column_stack([np.bincount(index.ravel(), column) for column in sums.T])
 
@@ -95,10 +99,10 @@ class Tabling(Stage):
         """Add up an amount of each move, (states, actions)."""
         shape = len(self.states), len(self._actions)
         places = self.moves[:, 0] * shape[1] + self.moves[:, 1]
-        return np.bincount(places, amounts, shape[0] * shape[1]).reshape(shape)
+        return np.bincount(places, amounts, shape[0] * shape[1]).reshape(shape).astype(float)
 
     def _values(self, rewards: Floats, untried: float = -np.inf) -> Floats:
-        """Give each action's value in each state, by value iteration on the moves' total rewards."""
+        """Give each action's value in each state, by value iteration on the moves' rewards."""
         counts = self._by_action(self.sums[:, 0])
         places = self.moves[:, 0] * counts.shape[1] + self.moves[:, 1]
         best, tried = np.zeros(len(counts) + 1), counts > 0

@@ -14,7 +14,7 @@ _BYPASS, _TERM = range(2)  # kinds of cut
 
 
 class Trimming(Stage):
-    """Counts the branches taken, tries each cut alone, and then ever more of the least harmful together."""
+    """Counts the branches taken, tries each cut alone, and then the least harmful together."""
 
     saved = ("cuts", "racers", "round")
     counting = True
@@ -74,7 +74,10 @@ class Trimming(Stage):
             cell = cells[at]
             if kind == _TERM:
                 usual = cell.weights[which] * self.sketcher.centres[which]
-                cell.value, cell.weights[which] = cell.value + (usual if cell.is_action else -usual), 0
+                cell.value, cell.weights[which] = (
+                    cell.value + (usual if cell.is_action else -usual),
+                    0,
+                )
                 continue
             onward, shorter = cell.links[which], [each.copy() for each in cells]
             for each in shorter:

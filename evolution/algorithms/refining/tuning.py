@@ -25,7 +25,7 @@ class Tuning(Stage):
     a gain doubles the trials, in case noise hid it, and a second ends the stage.
     """
 
-    saved = (
+    saved: tuple[str, ...] = (
         *("graph", "free", "mean", "anchor", "step_size", "matrix", "path", "draws"),
         *("leads", "misses"),
     )
@@ -42,7 +42,9 @@ class Tuning(Stage):
     def start(self) -> bool:
         self.graph = self.sketcher.graphs([self.first_sketch()])
         cells = self.sketcher.sketch(self.graph)
-        free = np.array([np.append(self.freed(c), True) & self.sketcher.takes_sum(c) for c in cells])
+        free = np.array(
+            [np.append(self.freed(c), True) & self.sketcher.takes_sum(c) for c in cells]
+        )
         self.free = np.sort(self.rng.permutation(np.flatnonzero(free))[:_MOST_NUMBERS])
         self.mean = self.anchor = self.first_mean(self._numbers(cells).flat[self.free])
         self.step_size, self.matrix = self.first_step_size, np.eye(len(self.mean))
@@ -67,10 +69,13 @@ class Tuning(Stage):
         return (output.high + output.low) / 2, (output.high - output.low) / 2
 
     def _numbers(self, cells: Sketch) -> Floats:
-        """Give each cell's weights and its sum at the inputs' centres, all on a scale of about 1."""
+        """Give each cell's weights and its sum at the inputs' centres, on a scale of about 1."""
         rows = []
         for cell in cells:
-            weights, usual = cell.weights * self.sketcher.spreads, cell.weights @ self.sketcher.centres
+            weights, usual = (
+                cell.weights * self.sketcher.spreads,
+                cell.weights @ self.sketcher.centres,
+            )
             if cell.is_action:
                 middle, reach = self._unit(cell)
                 rows.append(np.append(weights, usual + cell.value - middle) / (reach or 1))

@@ -2,7 +2,7 @@
 
 import warnings
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
@@ -13,7 +13,13 @@ from pmbgnp.common.errors import InputError
 from pmbgnp.common.files import unused_path, write_atomically
 from pmbgnp.controllers.gnp_controller.runtime.robot import DEFAULT_ROBOT, Robot, load_robot
 
-_HELP = "A shipped maze's name, a .json maze, a .wbt world, a micromouse .txt or a ROS map's .yaml."
+if TYPE_CHECKING:
+    from pmbgnp.sim.mazes.floors import FloorPicture
+
+_HELP = (
+    "A shipped maze's name, a .json maze, a .wbt world, a micromouse .txt, a ROS map's .yaml or "
+    "an image of a line."
+)
 
 
 def show(
@@ -40,8 +46,19 @@ def show(
     write_atomically(out, render(maze_figure(maze, profile), suffix))
     left, bottom, right, top = maze.space.bounds
     print(f"{maze.name}: {right - left:.2f} x {top - bottom:.2f} m, {len(maze.walls())} walls")
+    if maze.floor:
+        print(f"Line: {_line_in_words(maze.floor)}")
     print(f"Robot: {profile.name}")
     print(f"Wrote {out}")
+
+
+def _line_in_words(floor: "FloorPicture") -> str:
+    try:
+        line = floor.line
+    except InputError as error:
+        return str(error)
+    shape = "closed" if line.closed else "open"
+    return f"{shape}, {line.length:.2f} m long and {1000 * line.width:.0f} mm wide"
 
 
 def _robot_for(path: Path) -> Robot:

@@ -2,24 +2,31 @@
 
 import math
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
+from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure, FigureBase
+from matplotlib.image import AxesImage
 from matplotlib.lines import Line2D
-from matplotlib.patches import Circle
+from matplotlib.patches import Circle, Patch
 from numpy.typing import NDArray
 from shapely.plotting import patch_from_polygon
 
+from pmbgnp.common.errors import InputError
 from pmbgnp.controllers.gnp_controller.runtime.robot import Robot
 from pmbgnp.figures.canvas import CONTACT, FLOOR, INK, REWARDED, UNREWARDED, WALL
+from pmbgnp.sim.mazes.floors import BLACK, WHITE, FloorPicture
+from pmbgnp.sim.mazes.lines import Line, chain
 from pmbgnp.sim.mazes.maze import Maze
 from pmbgnp.sim.mazes.reflectivity import UNSEEN
 
 PANEL_INCHES = 2.6
 _MARGIN = 0.25  # metres round the paths in a close-up
+_PALE_BLACK = "#7f8991"
 _CLOSE_UP = 3.0  # metres; in a larger maze the view closes in on paths that keep to a part of it
 _TITLE_LETTERS = 32  # as many as fit over the smallest panel
 
@@ -59,9 +66,28 @@ def draw_maze(axes: Axes, maze: Maze, square: tuple[float, float, float]) -> Non
     axes.set_facecolor(WALL if maze.enclosed else FLOOR)
     if not maze.enclosed:
         axes.add_artist(patch_from_polygon(maze.space.envelope.buffer(-0.1), color=WALL))
-    axes.add_artist(patch_from_polygon(maze.space, facecolor=FLOOR, linewidth=0))
+    floor = patch_from_polygon(maze.space, facecolor=FLOOR, linewidth=0)
+    axes.add_artist(floor)
+    if maze.floor:
+        _draw_picture(axes, maze.floor, floor)
     walls = list(maze.walls().reshape(-1, 2, 2))
     axes.add_collection(LineCollection(walls, color=WALL, linewidth=0.8), autolim=False)
+
+
+def _draw_picture(axes: Axes, picture: FloorPicture, floor: Patch) -> None:
+    """Draw a floor's picture in paler greys, on which paths stand out."""
+    greys = LinearSegmentedColormap.from_list("floor", [_PALE_BLACK, FLOOR])
+    left, bottom, right, top = picture.bounds
+    floor.set_facecolor(greys(picture.beyond / WHITE))
+    image = AxesImage(axes, cmap=greys, origin="lower", extent=(left, right, bottom, top), zorder=1)
+    image.set(data=picture.shades, clim=(BLACK, WHITE))
+    axes.add_image(image).set_clip_path(floor)
+
+
+def _line_of(maze: Maze) -> Line | None:
+    with suppress(InputError):
+        return maze.floor.line if maze.floor else None
+    return None
 
 
 def maze_figure(maze: Maze, robot: Robot) -> Figure:
@@ -70,13 +96,17 @@ def maze_figure(maze: Maze, robot: Robot) -> Figure:
     marks = [place[:2] for unread in maze.unread for place in unread.places]
     points = np.vstack([np.reshape(maze.space.bounds, (2, 2)), *marks])
     draw_maze(axes, maze, _square_round(points, np.ptp(points, axis=0).max() * 1.05))
+    if line := _line_of(maze):
+        axes.plot(*chain(line.points, line.closed).T, color=CONTACT, linewidth=0.8, label="line")
+    if maze.named_goal:
+        colour, label = (REWARDED, "goal") if maze.goal else (CONTACT, "goal, out of reach")
+        axes.plot(*maze.named_goal, "*", color=colour, markersize=14, label=label)
     _mark_doubts(axes, maze)
-    if maze.goal:
-        axes.plot(*maze.goal, "*", color=REWARDED, markersize=14)
     axes.set(xlabel="x (m)", ylabel="y (m)")
     axes.set_title(maze.name, parse_math=False)
-    x, y, heading = maze.start or (*maze.space.representative_point().coords[0], 0)
-    axes.add_artist(Circle((x, y), robot.radius, facecolor="white", edgecolor=REWARDED))
+    anywhere = line.start if line else (*maze.space.representative_point().coords[0], 0)
+    x, y, heading = maze.start or anywhere
+    axes.add_artist(Circle((x, y), robot.radius, facecolor="white", edgecolor=REWARDED, zorder=2))
     nose = x + robot.radius * math.cos(heading), y + robot.radius * math.sin(heading)
     axes.plot([x, nose[0]], [y, nose[1]], color=REWARDED)
     return figure

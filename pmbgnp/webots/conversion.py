@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from pmbgnp.bundle import CONTROLLER, WEBOTS_CONTROLLER, sources
@@ -17,6 +18,7 @@ from pmbgnp.sim.mazes.maze import (
     read_document,
     warn_of_unread,
 )
+from pmbgnp.sim.mazes.wbt.floor_writer import floor_files
 from pmbgnp.sim.mazes.wbt.writer import world_text
 
 
@@ -24,7 +26,7 @@ def as_json(reference: str, objects: Sequence[str] = ()) -> str:
     """Give a maze as JSON. A world that cannot be run is converted too, to be mended by hand."""
     path = maze_path(reference)
     with errors_from(reference):
-        document = read_document(path, objects)
+        document = read_document(path, objects, "try")
         unread = warn_of_unread(document, reference)
         try:
             parse_maze(document, source=reference)
@@ -42,12 +44,17 @@ def write_world(
 ) -> Path | None:
     """Write a world with a Khepera1 in physics mode, and return its controller's folder.
 
+    A maze with a floor picture gets an E-puck, which can see that.
+
     Webots looks for controllers beside the world's folder. If that is called `worlds` and has none
     beside it, the controller is written too. Any other folder's parent is not ours to write in, so
     the robot gets no controller unless it is there already.
     """
-    maze, robot = preview_maze(reference, objects=objects), load_robot("webots-khepera1")
-    start = maze.start
+    maze = preview_maze(reference, objects=objects)
+    robot, start = load_robot("e-puck" if maze.floor else "webots-khepera1"), maze.start
+    if start is None and maze.floor:
+        with suppress(InputError):
+            start = maze.floor.line.start
     if start is None:
         from pmbgnp.webots.venues import start_beside_wall
 
@@ -57,7 +64,9 @@ def write_world(
     present = (project / CONTROLLER / "gnp_controller.py").exists()
     driven = present or world.parent.name == "worlds"
     name = CONTROLLER.name if driven else "<none>"
-    files = {world: world_text(maze, robot, start, robot.step_length, (), protos, name)}
+    text = world_text(maze, robot, start, robot.step_length, (), protos, name)
+    files: dict[Path, bytes | str] = {world: text}
+    files |= {world.with_name(file): content for file, content in floor_files(maze).items()}
     if driven and not present:
         files |= sources(*WEBOTS_CONTROLLER, "gnp_controller/policy.json")
     write_new_files(project, files)

@@ -37,6 +37,7 @@ def write_project(
         CONTROLLER / "policy.json": policy_text(policy),
         CONTROLLER / "plan.json": json.dumps(plan),
         world.place: world.content,
+        **world.images,
     }
     write_new_files(folder, files)
     for place, source in world.copies.items():

@@ -3,9 +3,10 @@
 import re
 import warnings
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
+from types import MappingProxyType
 from typing import NamedTuple
 
 import numpy as np
@@ -22,6 +23,7 @@ from pmbgnp.evolution.tasks.robots.task import maze_of
 from pmbgnp.sim.mazes.files import is_world_file
 from pmbgnp.sim.mazes.maze import Maze
 from pmbgnp.sim.mazes.regions import ring_edges
+from pmbgnp.sim.mazes.wbt.floor_writer import floor_files
 from pmbgnp.sim.mazes.wbt.profiles import profile_of
 from pmbgnp.sim.mazes.wbt.references import WORLDS, referred_files
 from pmbgnp.sim.mazes.wbt.writer import world_text
@@ -40,6 +42,7 @@ class WorldFiles(NamedTuple):
     place: Path
     content: bytes | str
     copies: dict[Path, Path]
+    images: Mapping[Path, bytes] = MappingProxyType({})  # that are made for it
 
 
 class Venue(ABC):
@@ -86,7 +89,8 @@ class RebuiltMaze(Venue):
         step_length = self._policy.robot.step_length
         text = world_text(maze, self.body, start, step_length, arguments, self._protos)
         name = re.sub(r"[^\w-]+", "_", maze.name)[:60].strip("_-") or "maze"
-        return WorldFiles(WORLDS / f"{name}.wbt", text, {})
+        images = {WORLDS / file: content for file, content in floor_files(maze).items()}
+        return WorldFiles(WORLDS / f"{name}.wbt", text, {}, images)
 
 
 class CopiedWorld(Venue):

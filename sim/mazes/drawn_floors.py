@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from pmbgnp.common.documents import fields, items, number, whole
 from pmbgnp.common.errors import InputError
 from pmbgnp.sim.mazes.floors import BLACK, MAX_SIDE, WHITE, FloorPicture
-from pmbgnp.sim.mazes.lines import Line, chain, distances_along, even_line
+from pmbgnp.sim.mazes.lines import USUAL_WIDTH, Line, chain, distances_along, even_line
 from pmbgnp.sim.mazes.regions import parse_coordinates
 
 MAX_POINTS = 10_000
@@ -81,7 +81,7 @@ def parse_drawn_floor(entry: Any, scale: float) -> DrawnFloor:
     table = fields(entry, ("line",), ("closed", "width", "gaps", "shade", "floor_shade"))
     points = items(table["line"], "line", 2, MAX_POINTS)
     corners = scale * np.array([parse_coordinates(each, "a point of line", 2) for each in points])
-    width = scale * number(table.get("width", 0.02), "width (metres)", 0.001, 1)
+    width = scale * number(table.get("width", USUAL_WIDTH), "width (metres)", 0.001, 1)
     if not isinstance(closed := table.get("closed", True), bool):
         raise InputError("closed must be true or false")
     length, span = distances_along(chain(corners, closed))[-1], np.ptp(corners, axis=0)

@@ -1,10 +1,12 @@
 """The centre of a line on the floor."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+USUAL_WIDTH = 0.02
 _POINTS_A_WIDTH = 4
 
 
@@ -20,6 +22,12 @@ class Line(NamedTuple):
     @property
     def length(self) -> float:
         return float(distances_along(chain(self.points, self.closed))[-1])
+
+    @property
+    def start(self) -> tuple[float, float, float]:
+        """The x, y and heading of a robot at its first point."""
+        (x, y), (next_x, next_y) = self.points[:2].tolist()
+        return x, y, math.atan2(next_y - y, next_x - x)
 
 
 def even_line(

@@ -14,8 +14,9 @@ from pmbgnp.common import documents
 from pmbgnp.common.documents import items, number
 from pmbgnp.common.errors import InputError, errors_from, one_line
 from pmbgnp.sim.mazes.drawn_floors import parse_drawn_floor
-from pmbgnp.sim.mazes.files import read_maze_file
+from pmbgnp.sim.mazes.files import FloorReading, read_maze_file
 from pmbgnp.sim.mazes.floors import FloorPicture
+from pmbgnp.sim.mazes.image_floors import parse_image_floor
 from pmbgnp.sim.mazes.reflectivity import FULL, TEXTURED, parse_reflectivity, written_reflectivity
 from pmbgnp.sim.mazes.regions import Surfaces, free_region, parse_coordinates, ring_edges
 from pmbgnp.sim.mazes.unread import (
@@ -74,14 +75,22 @@ def is_maze_file(reference: str) -> bool:
     return bool(Path(reference).suffix) or Path(reference).name != reference
 
 
-def load_maze(reference: str, scale: float = 1, objects: Sequence[str] = ()) -> Maze:
+def load_maze(
+    reference: str,
+    scale: float = 1,
+    objects: Sequence[str] = (),
+    line: bool = False,
+    goal: str | None = None,
+) -> Maze:
     """Load a maze file; or a shipped maze by name, enlarged by `scale` for a larger robot.
 
     It is refused if it holds unread objects of a kind that no rule in `objects` covers.
+    With `line` it is refused if its floor has none, and only then is a world's floor read.
+    `goal` names the node of a world that is the goal and no obstacle; "" is any node called goal.
     """
     path = maze_path(reference)
     with errors_from(reference):
-        document = read_document(path, objects)
+        document = read_document(path, objects, "need" if line else "skip", goal)
         if unread := warn_of_unread(document, reference):
             kinds = list(dict.fromkeys(each.kind for each in unread))
             raise InputError(
@@ -89,16 +98,19 @@ def load_maze(reference: str, scale: float = 1, objects: Sequence[str] = ()) -> 
                 f'kind give --object "{kinds[0]}=ignore", or a footprint in metres such as '
                 f'--object "{kinds[0]}=0.3x0.2"; the setting is called objects'
             )
-        return parse_maze(_enlarged(document, reference, scale), path.stem, reference)
+        maze = parse_maze(_enlarged(document, reference, scale), path.stem, reference)
+        if line and not (maze.floor and maze.floor.line):
+            raise InputError("has no line on its floor")
+        return maze
 
 
 def preview_maze(reference: str, scale: float = 1, objects: Sequence[str] = ()) -> Maze:
     """Load a maze only to look at it, with a warning for each kind of unread object."""
     path = maze_path(reference)
     with errors_from(reference):
-        document = read_document(path, objects)
+        document = read_document(path, objects, "try")
         if warn_of_unread(document, reference) and not (
-            document.get("arena") or document.get("obstacles")
+            document.get("arena") or document.get("obstacles") or document.get("floor")
         ):  # nothing else is there, so the marks need a floor to be drawn on
             places = [at[:2] for each in document["unread"] for at in each["places"]]
             frame = shapely.multipoints(places).buffer(0.5).envelope
@@ -125,10 +137,12 @@ def maze_path(reference: str) -> Path:
     return Path(__file__).with_name("shipped") / f"{name}.json"
 
 
-def read_document(path: Path, objects: Sequence[str] = ()) -> dict[str, Any]:
+def read_document(
+    path: Path, objects: Sequence[str] = (), floor: FloorReading = "skip", goal: str | None = None
+) -> dict[str, Any]:
     """Read any kind of maze file as a maze document, with the rules in `objects` applied."""
     rules = parse_object_rules(objects)
-    table = _table(read_maze_file(path, rules.keys()))
+    table = _table(read_maze_file(path, rules.keys(), floor, goal))
     left = []
     for unread in parse_unread(table.pop("unread", [])):
         key = next((key for key in (unread.kind.lower(), EVERY_KIND) if key in rules), None)
@@ -146,8 +160,9 @@ def parse_maze(document: Any, name: str = "maze", source: str = "maze") -> Maze:
     table = {"version": FORMAT_VERSION, "name": one_line(name), **_table(document)}
     scale = number(table.get("scale", 1), "scale", 0.1, 100)
     floor = _parse_floor(table["floor"], scale) if "floor" in table else None
-    frame = _arena_round(floor, scale) if floor and not _obstacles(table) else None
-    arena, obstacles = _parse_outlines(table.get("arena", frame), _obstacles(table))
+    frame = floor and shapely.box(*np.divide(floor.bounds, scale)).buffer(_FLOOR_MARGIN).envelope
+    usual = shapely.get_coordinates(frame).tolist() if frame and not _obstacles(table) else None
+    arena, obstacles = _parse_outlines(table.get("arena", usual), _obstacles(table))
     outlines = obstacles if arena is None else [arena, *obstacles]
     finishes = _parse_finishes(table)[-len(outlines) :]
     points = {
@@ -157,7 +172,7 @@ def parse_maze(document: Any, name: str = "maze", source: str = "maze") -> Maze:
     }
     if "start" in points:
         number(points["start"][2], "the start's heading (radians)", -100, 100)
-    region = free_region(arena, obstacles, points.get("start"))
+    region = free_region(arena, obstacles, points.get("start"), frame)
     if arena is not None and (strays := shapely.disjoint(arena, obstacles)).any():
         warnings.warn(f"{source}: {strays.sum()} obstacle(s) lie outside the arena", stacklevel=2)
         for key in {"obstacles", "obstacle_reflectivity"} & table.keys():
@@ -219,12 +234,8 @@ def _parse_finishes(table: dict[str, Any]) -> NDArray[np.float64]:
 
 def _parse_floor(entry: Any, scale: float) -> FloorPicture:
     with errors_from("floor"):
-        return parse_drawn_floor(entry, scale)
-
-
-def _arena_round(floor: FloorPicture, scale: float) -> list[list[float]]:
-    frame = shapely.box(*np.divide(floor.bounds, scale)).buffer(_FLOOR_MARGIN).envelope
-    return list(shapely.get_coordinates(frame).tolist())
+        is_image = isinstance(entry, dict) and "image" in entry
+        return parse_image_floor(entry, scale) if is_image else parse_drawn_floor(entry, scale)
 
 
 def _parse_outlines(

@@ -40,9 +40,13 @@ def free_region(
     arena: shapely.Polygon | None,
     obstacles: Sequence[shapely.Polygon],
     start: Sequence[float] | None,
+    covered: shapely.Polygon | None = None,
 ) -> FreeRegion:
-    """Find the free region that holds `start`, or else the largest enclosed one."""
-    bounds = shapely.total_bounds(obstacles if arena is None else arena)
+    """Find the free region that holds `start`, or else the largest enclosed one.
+
+    The floor of an open world takes in `covered` too.
+    """
+    bounds = shapely.total_bounds([*obstacles, covered] if arena is None else arena)
     strays = [] if arena is None else [each for each in obstacles if each.disjoint(arena)]
     extents = np.vstack([bounds, shapely.bounds(strays).reshape(-1, 4)])
     span = (extents[:, 2:] - extents[:, :2]).max()

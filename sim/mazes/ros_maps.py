@@ -1,21 +1,19 @@
 """ROS occupancy maps: a YAML file and the image that it names."""
 
-import io
 import math
 import reprlib
-import warnings
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import shapely
 import yaml
 from numpy.typing import NDArray
-from PIL import Image
 from scipy import ndimage
 
 from pmbgnp.common import documents
 from pmbgnp.common.errors import InputError, errors_from
+from pmbgnp.sim.mazes.images import find_image, in_eight_bits, opened_image
 
 MAX_PIXELS = 25_000_000
 MAX_RUNS = 100_000  # unbroken stretches of free cells along the rows
@@ -47,13 +45,7 @@ def read_map(path: Path) -> dict[str, Any]:
 
 
 def image_path(path: Path) -> Path:
-    """Find the image where the map says, or else beside it, as after a move from elsewhere."""
-    name = documents.text(_table(path)["image"], "image")
-    named, beside = path.parent / name, path.parent / PureWindowsPath(name).name
-    for candidate in named, beside:
-        if candidate.is_file():
-            return candidate
-    raise InputError(f"its image {named} is missing")
+    return find_image(path, _table(path)["image"])
 
 
 def _table(path: Path) -> dict[str, Any]:
@@ -76,19 +68,8 @@ def _number(text: Any, what: str, low: float, high: float) -> float:
 
 def _grey(path: Path) -> NDArray[np.uint8]:
     """Give the mean of each pixel's colours. One that is not opaque is an unknown cell."""
-    content = documents.read_bytes(path, 4 * MAX_PIXELS)
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            image = Image.open(io.BytesIO(content), formats=("PPM", "PNG", "BMP", "JPEG", "TIFF"))
-        if image.width * image.height > MAX_PIXELS:
-            raise InputError(f"has more pixels than the limit of {MAX_PIXELS}")
-        if image.mode.startswith("I"):  # 16 bits
-            return np.asarray(np.asarray(image) >> 8, np.uint8)
-        pixels = np.asarray(image.convert("RGBA"))
-    except InputError:
-        raise
-    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError):
-        raise InputError("is damaged, or is not a PGM, PNG, BMP, JPEG or TIFF image") from None
+    with opened_image(documents.read_bytes(path, 4 * MAX_PIXELS), MAX_PIXELS) as image:
+        pixels = np.asarray(in_eight_bits(image).convert("RGBA"))
     grey = pixels[..., :3].sum(axis=2, dtype=np.uint16) // 3
     return np.where(pixels[..., 3] == 255, grey, _UNKNOWN_GREY).astype(np.uint8)
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,6 +11,7 @@ from .errors import InputError
 from .sensors import MAX_SENSORS
 
 MAX_GROUND_SENSORS = 8
+_BOOM = 4  # it may stand out on a boom, to this many radii
 _MAX_POINTS, _LARGEST = 64, 10**9
 
 
@@ -37,9 +37,8 @@ class GroundSensor:
 
 def parse_ground_sensor(entry: Any, radius: float, usual_curve: Any = None) -> GroundSensor:
     table = fields(entry, ("name", "x", "y"), ("curve", "noise", "channel"))
-    x, y = (number(table[axis], f"{axis} (metres)", -radius, radius) for axis in "xy")
-    if math.hypot(x, y) > radius * 1.000001:
-        raise InputError("lies outside the body")
+    reach = _BOOM * radius
+    x, y = (number(table[axis], f"{axis} (metres)", -reach, reach) for axis in "xy")
     rows = items(table.get("curve", usual_curve), "curve", 2, _MAX_POINTS)
     curve = tuple(
         (number(brightness, "brightness", 0, 1), number(reading, "reading", -_LARGEST, _LARGEST))

@@ -5,18 +5,18 @@ import numpy as np
 from pmbgnp.sim.mazes.reflectivity import FULL, TEXTURED, Reflectivity
 from pmbgnp.sim.mazes.wbt.syntax import WorldNode
 
-# Assumed for the pixels of an image, which is never opened: the darker case, then the brighter.
+# Assumed for the pixels of an image that is not opened: the darker case, then the brighter.
 _IMAGE_RED = np.array([0.3, 0.9])
 _IMAGE_ROUGHNESS = np.array([0.9, 0.2])
 _IMAGE_OCCLUSION = np.array([1.0, 0.5])
-_BLACK = 0.2
+BLACK_FACTOR = 0.2  # the reflectivity of a surface with no red
 
 
-def reflectivity_of(appearances: list[WorldNode]) -> Reflectivity:
+def reflectivity_of(appearances: list[WorldNode], image_red: float | None = None) -> Reflectivity:
     """Work it out from the value of a field such as a Shape's `appearance`."""
     if not appearances:
         return FULL
-    node = appearances[0]
+    node, red = appearances[0], _IMAGE_RED if image_red is None else image_red
     if node.kind == "PBRAppearance":
         share = _red(node, "baseColor", 1) * (1 - node.number("roughness", 0) / 2)
         if _has_image(node, "baseColorMap"):  # without which the other images are not looked at
@@ -24,10 +24,10 @@ def reflectivity_of(appearances: list[WorldNode]) -> Reflectivity:
                 share = _red(node, "baseColor", 1) * (1 - _IMAGE_ROUGHNESS / 2)
             if _has_image(node, "occlusionMap"):
                 share = share * (1 - _IMAGE_OCCLUSION / 2)
-            share = share * _IMAGE_RED
+            share = share * red
     elif node.kind == "Appearance":
         share = next((_red(each, "diffuseColor", 0.8) for each in node.nodes("material")), 1.0)
-        share = share * (_IMAGE_RED if _has_image(node, "texture") else 1)
+        share = share * (red if _has_image(node, "texture") else 1)
     else:  # a stock appearance, which is made of images and may be tinted
         tint = "baseColor" if "baseColor" in node.fields else "colorOverride"
         return tinted(node.numbers(tint, 1, 1, 1)[0])
@@ -41,11 +41,13 @@ def painted(red: float, roughness: float) -> Reflectivity:
 
 def tinted(red: float) -> Reflectivity:
     """Give the likely reflectivity of a textured surface whose colour is multiplied by a tint."""
-    return _factor(red * (np.array(TEXTURED) - _BLACK) / (1 - _BLACK))
+    return _factor(red * (np.array(TEXTURED) - BLACK_FACTOR) / (1 - BLACK_FACTOR))
 
 
 def _factor(share: float | np.ndarray) -> Reflectivity:
-    low, high = np.broadcast_to(_BLACK + (1 - _BLACK) * np.clip(share, 0, 1), 2).tolist()
+    low, high = np.broadcast_to(
+        BLACK_FACTOR + (1 - BLACK_FACTOR) * np.clip(share, 0, 1), 2
+    ).tolist()
     return low, high
 
 

@@ -127,7 +127,7 @@ def _body_radius(robot: WorldRobot) -> float:
     return float(np.hypot(points[:, 0], points[:, 1]).max())
 
 
-def _lookup_table(node: WorldNode) -> tuple[tuple[float, ...], ...]:
+def lookup_table(node: WorldNode) -> tuple[tuple[float, ...], ...]:
     numbers = (
         node.numbers("lookupTable") if "lookupTable" in node.fields else [0, 0, 0, 0.1, 1000, 0]
     )
@@ -150,7 +150,7 @@ def _sensor(sensor: SceneObject, robot: WorldRobot, axes: Vector) -> BuiltSensor
         y=y,
         heading=round(math.atan2(aside, ahead), 6),
         height=round(float(sensor.at.origin[2] - robot.extent[0]), 6),
-        lookup_table=_lookup_table(node),
+        lookup_table=lookup_table(node),
         tilt=round(math.asin(ray_of(sensor)[2]), 6),
         rays=int(node.number("numberOfRays", 1)),
         aperture=node.number("aperture", 1.5708),

@@ -1,7 +1,8 @@
-"""The STL and OBJ files that a world's Mesh and CadShape nodes name."""
+"""The files that a world's nodes name, and the shapes in those that are STL or OBJ."""
 
 import io
-from collections.abc import Iterable
+import os
+from collections.abc import Collection, Iterable
 from pathlib import Path, PureWindowsPath
 
 import numpy as np
@@ -30,7 +31,7 @@ class MeshFiles:
             waiting += [n for each in node.fields.values() if holds_nodes(each) for n in each]
             if node.kind in MESH_NODES:
                 addresses.add(_address(node))
-        return sorted({path for path in map(self._find, addresses) if path})
+        return sorted({path for path in map(self.find, addresses) if path})
 
     def volume(self, node: WorldNode) -> Volume | str:
         """Give the node's shape, or the reason why it is not read."""
@@ -45,19 +46,19 @@ class MeshFiles:
                 self._read[address] = str(error)
         return self._read[address]
 
-    def _find(self, address: str) -> Path | None:
+    def find(self, address: str, suffixes: Collection[str] = _SUFFIXES) -> Path | None:
         """Find the file where it is named, or else beside the world, as in a run's copy."""
         name = PureWindowsPath(address)
-        if "://" in address or name.suffix.lower() not in _SUFFIXES:
+        if name.suffix.lower() not in suffixes:
             return None
         places = [folder / address.replace("\\", "/") for folder in self._folders]
-        places.append(self._folders[0] / name.name)
-        return next((path.resolve() for path in places if path.is_file()), None)
+        places = [*([] if "://" in address else places), self._folders[0] / name.name]
+        return next((path.resolve() for path in places if os.path.isfile(path)), None)  # noqa: PTH113
 
     def _load(self, address: str) -> Volume:
         import trimesh
 
-        path = self._find(address)
+        path = self.find(address)
         if path is None:
             raise InputError("is missing, or is not a local STL or OBJ file")
         file, kind = io.BytesIO(read_bytes(path)), path.suffix.lower()[1:]

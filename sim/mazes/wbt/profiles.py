@@ -1,6 +1,7 @@
 """The profile of the robot that stands in a world."""
 
 import math
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ from pmbgnp.controllers.gnp_controller.runtime import robot as profiles
 from pmbgnp.controllers.gnp_controller.runtime.robot import MAX_SPEED, Robot
 from pmbgnp.controllers.gnp_controller.runtime.sensors import GENERIC, KINDS
 from pmbgnp.sim.mazes.wbt.built_robots import BuiltRobot, describe_robot
+from pmbgnp.sim.mazes.wbt.ground_sensors import ground_entries
 from pmbgnp.sim.mazes.wbt.robots import WorldRobot, find_robot
 
 _STEP_LENGTH = 0.064
@@ -36,10 +38,21 @@ def robot_in_world(path: Path) -> Robot | None:
 def profile_of(robot: WorldRobot) -> Robot:
     """Give a stock robot's shipped profile, or make one for a robot that is built from parts."""
     if stock := _stock_profile(robot):
-        return stock
+        return _with_own_ground_sensors(stock, robot)
     built = describe_robot(robot)
     with errors_from(f"{robot.node} cannot be modelled"):
-        return profiles.parse_robot(_built_profile(built, robot))
+        profile = profiles.parse_robot(_built_profile(built, robot))
+    return _with_own_ground_sensors(profile, robot)
+
+
+def _with_own_ground_sensors(profile: Robot, robot: WorldRobot) -> Robot:
+    """Add those that the world's text builds. They never stop a robot from being modelled."""
+    with suppress(InputError):
+        if entries := ground_entries(robot, profile.sensor_names):
+            document = profile.to_document() | {"ground": entries}
+            document["webots"] |= {"ground_slot": "", "ground_path": ""}
+            return profiles.parse_robot(document)
+    return profile
 
 
 def _stock_profile(robot: WorldRobot) -> Robot | None:

@@ -4,6 +4,7 @@ import math
 import warnings
 from collections import defaultdict
 from collections.abc import Collection
+from contextlib import nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
@@ -11,10 +12,15 @@ import numpy as np
 import shapely
 
 from pmbgnp.common.errors import InputError
+from pmbgnp.sim.mazes.files import FloorReading
+from pmbgnp.sim.mazes.image_floors import parse_image_floor
 from pmbgnp.sim.mazes.reflectivity import FULL, UNSEEN, written_reflectivity
 from pmbgnp.sim.mazes.regions import MAX_SPAN, free_region
 from pmbgnp.sim.mazes.unread import UnreadKind
+from pmbgnp.sim.mazes.wbt.floor_painter import paint_floor
+from pmbgnp.sim.mazes.wbt.goals import find_goal
 from pmbgnp.sim.mazes.wbt.ground import Ground, find_ground, floor_outline, let_loose_objects_fall
+from pmbgnp.sim.mazes.wbt.ground_sensors import ground_sensor_height
 from pmbgnp.sim.mazes.wbt.obstacles import Obstacle, WorldSlicer, arena_walls, uncovered
 from pmbgnp.sim.mazes.wbt.protos import load_world
 from pmbgnp.sim.mazes.wbt.robots import WorldRobot, sort_out_robots
@@ -27,13 +33,24 @@ _FALLEN = 1.0  # a robot this far under its floor has fallen off
 _PEN = 0.5  # the share of the ground that a world's walls span, which a pen takes up
 
 
-def read_world(path: Path, set_aside: Collection[str] = ()) -> dict[str, Any]:
+def read_world(
+    path: Path,
+    set_aside: Collection[str] = (),
+    floor: FloorReading = "skip",
+    goal: str | None = None,
+) -> dict[str, Any]:
     """Read a world, with one warning for each kind of thing that is not as it is in Webots.
 
     Objects of unknown shape, and those of the kinds in `set_aside`, are listed under `unread`.
+    The node that `goal` names is the goal and no obstacle. If that is empty, it is the node called
+    goal, if there is one. If it is None, that node is the goal and stays in the world.
     """
     scene = WorldScene.of_world(load_world(path), set_aside)
     robots = sort_out_robots(scene)
+    marker = find_goal(scene, goal or "")
+    if marker and goal is not None and all(each.node is not marker.node for each in robots):
+        scene = WorldScene.of_world(scene.world, set_aside, marker.node)
+        robots = sort_out_robots(scene)
     robot = robots[0] if robots else None
     ground = find_ground(scene, robot)
     let_loose_objects_fall(scene, ground.height)
@@ -51,8 +68,8 @@ def read_world(path: Path, set_aside: Collection[str] = ()) -> dict[str, Any]:
         obstacles.insert(0, arena)  # the robot has a pen of its own
         arena = None
     start = _start(robot, arena, obstacles, slicer, bool(ground.platform)) if robot else None
-    floor = arena.outline if arena else None
-    slicer.note_unseen([each for each in obstacles if not floor or floor.intersects(each.outline)])
+    pen = arena.outline if arena else None
+    slicer.note_unseen([each for each in obstacles if not pen or pen.intersects(each.outline)])
     slicer.notes["another robot, which is left out"] += [each.node for each in robots[1:]]
     if robot and not heights:
         met = WorldSlicer(ground.height, TALL_HEIGHTS, place).obstacles(scene.objects, [])
@@ -70,12 +87,19 @@ def read_world(path: Path, set_aside: Collection[str] = ()) -> dict[str, Any]:
     }
     if start:
         document["start"] = [round(value, 7) for value in start]
+    if marker:
+        document["goal"] = list(marker.place)
+    if floor != "skip":
+        with suppress(InputError) if floor == "try" else nullcontext():
+            picture = paint_floor(scene, ground.height, ground_sensor_height(robot), pen)
+            if floor == "need" or parse_image_floor(picture, 1).line:
+                document["floor"] = picture
     if arena and arena.reflectivity != FULL:
         document["arena_reflectivity"] = written_reflectivity(arena.reflectivity)
     if any(each.reflectivity != FULL for each in obstacles):
         finishes = [written_reflectivity(each.reflectivity) for each in obstacles]
         document["obstacle_reflectivity"] = finishes
-    if unread := [shape for shape in scene.unknown if slicer.may_block(shape, floor)]:
+    if unread := [shape for shape in scene.unknown if slicer.may_block(shape, pen)]:
         document["unread"] = _unread(unread)
     return document
 

@@ -2,10 +2,15 @@
 
 import math
 
+import numpy as np
+
 from pmbgnp.common.errors import one_line
+from pmbgnp.controllers.gnp_controller.runtime.curves import reading_at
+from pmbgnp.controllers.gnp_controller.runtime.ground import GroundSensor
 from pmbgnp.controllers.gnp_controller.runtime.robot import MAX_SPEED, Robot
 from pmbgnp.controllers.gnp_controller.runtime.sensors import Sensor
 from pmbgnp.controllers.gnp_controller.runtime.webots_fitting import model_of
+from pmbgnp.sim.mazes.wbt.appearances import BLACK_FACTOR
 
 SLIDING = "sliding body"  # the contact material of its body, which must have no friction
 _PAINT = "PBRAppearance { baseColor 0.2 0.4 0.8 roughness 1 metalness 0 }"
@@ -21,7 +26,7 @@ def numbers(*values: float) -> str:
     return " ".join(f"{round(value, 7) + 0:.15g}" for value in values)
 
 
-def built_robot_fields(robot: Robot) -> list[str]:
+def built_robot_fields(robot: Robot, ground: bool = False) -> list[str]:
     """Write the lines of a Robot node: a disc below the rays, on two wheels and two skids."""
     model = model_of(robot)
     floor, lowest_ray = -model.origin_height, min(sensor.height for sensor in robot.sensors)
@@ -35,6 +40,7 @@ def built_robot_fields(robot: Robot) -> list[str]:
     ]
     sensors = map(_sensor, robot.sensors, model.devices, [floor] * len(robot.sensors))
     parts = [*_wheel(robot, 0), *_wheel(robot, 1), *sensors]
+    parts += [_ground_sensor(each, floor, 0.9 * skid) for each in robot.ground if ground]
     return [
         f"name {quote(robot.name)}",
         *(f"model {quote(make)}" for make in model.models[:1]),
@@ -86,4 +92,18 @@ def _sensor(sensor: Sensor, device: str, floor: float) -> str:
         f"Pose {{ translation {place} rotation 0 0 1 {numbers(sensor.heading)} children [ "
         f"DistanceSensor {{ rotation 0 -1 0 {numbers(sensor.tilt)} name {quote(device)} "
         f"type {quote(sensor.kind)} lookupTable [ {table} ] }} ] }}"
+    )
+
+
+def _ground_sensor(sensor: GroundSensor, floor: float, height: float) -> str:
+    """Write one that looks down. Webots reads a darker floor as one that is farther off."""
+    rows = []
+    for factor in (1 / np.linspace(1, 1 / BLACK_FACTOR, 25)).tolist():
+        reading = reading_at(sensor.curve, (factor - BLACK_FACTOR) / (1 - BLACK_FACTOR))
+        noise = min(sensor.noise / abs(reading), 1) if reading else 0
+        rows.append(numbers(height / factor, reading, noise))
+    return (
+        f"DistanceSensor {{ translation {numbers(sensor.x, sensor.y, floor + height)} "
+        f"rotation 0 1 0 {numbers(math.pi / 2)} name {quote(sensor.name)} "
+        f'type "infra-red" lookupTable [ {", ".join(rows)} ] }}'
     )

@@ -66,6 +66,13 @@ class SceneFloor(NamedTuple):
     rim: Points
 
 
+class SceneShape(NamedTuple):
+    geometry: WorldNode
+    appearance: list[WorldNode]
+    at: Placement
+    volume: Volume
+
+
 class SceneHinge(NamedTuple):
     node: WorldNode
     at: Placement  # of the solid that holds it
@@ -88,15 +95,20 @@ class WorldScene:
         self.y_up = world.release < "R2022a"  # how objects are built, whichever way the world is up
         self.objects: list[SceneObject] = []
         self.floors: list[SceneFloor] = []
+        self.shapes: list[SceneShape] = []  # those that are seen
+        self.named: list[tuple[WorldNode, Placement]] = []  # each in the frame of its parent
         self.hinges: list[SceneHinge] = []
         self.robots: list[SceneObject] = []  # not looked into
         self.unknown: list[UnknownShape] = []
         self.local_copies: list[WorldNode] = []  # read as the stock PROTOs whose names they have
         self._set_aside = set_aside
+        self._left_out: WorldNode | None = None
         self._points = 0
 
     @classmethod
-    def of_world(cls, world: LoadedWorld, set_aside: Collection[str] = ()) -> "WorldScene":
+    def of_world(
+        cls, world: LoadedWorld, set_aside: Collection[str] = (), left_out: WorldNode | None = None
+    ) -> "WorldScene":
         system = "NUE" if world.release < "R2020b" else "ENU"
         for node in world.nodes:
             if node.kind == "WorldInfo":
@@ -105,10 +117,21 @@ class WorldScene:
                     raise InputError(f"{node}: coordinateSystem must be ENU, NUE or EUN")
         scene = cls(world, set_aside)
         at = Placement(np.eye(3) if system == "ENU" else Z_UP_TO_Y_UP.T, np.zeros(3))
-        for node in world.nodes:
-            owner = scene._new_object(node, at, False)
-            scene._walk(node, at, owner, owner.seen)
+        scene._left_out = left_out
+        scene._add_nodes(world.nodes, at)
         return scene
+
+    def _add_nodes(self, nodes: list[WorldNode], at: Placement) -> None:
+        for node in nodes:
+            owner = self._new_object(node, at, False)
+            self._walk(node, at, owner, owner.seen)
+
+    def extent(self, node: WorldNode, outer: Placement) -> tuple[Points, Points]:
+        """Give a node's origin, and the points of all its shapes."""
+        alone = WorldScene(self.world)
+        alone._add_nodes([node], outer)
+        points = [volume.points for each in alone.objects for volume in each.seen]
+        return self._inner(node, outer).origin, np.vstack([np.empty((0, 3)), *points])
 
     def add_solid(self, node: WorldNode, at: Placement, loose: bool = False) -> None:
         """Add a Solid, or a robot as one, with all that it holds."""
@@ -131,12 +154,18 @@ class WorldScene:
     ) -> None:
         """`volumes` is the list of `owner` that is being filled."""
         kind = node.kind
+        if (node.written.label or node.label or "name" in node.fields) and volumes is owner.seen:
+            self.named.append((node, at))
+        if node is self._left_out:
+            return
         if kind.lower() in self._set_aside or node.written.kind.lower() in self._set_aside:
             named = node if kind.lower() in self._set_aside else node.written
             self.unknown.append(UnknownShape(named, self._inner(node, at), "set aside", True))
         elif kind == "Shape":
             for child in node.nodes("geometry"):
-                self._walk(child, at, owner, volumes, reflectivity_of(node.nodes("appearance")))
+                appearance, first = node.nodes("appearance"), len(owner.seen)
+                self._walk(child, at, owner, volumes, reflectivity_of(appearance))
+                self.shapes += [SceneShape(child, appearance, at, v) for v in owner.seen[first:]]
         elif kind in _GROUPS:
             inner = self._inner(node, at)
             for child in node.nodes("children"):

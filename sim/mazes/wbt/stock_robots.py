@@ -28,6 +28,7 @@ STOCK_HEIGHTS = {
     "Pioneer3dx": RobotHeights(0.2115, 0.02, 0.245, infra_red=False),
     "Pioneer3at": RobotHeights(0.247, 0.022, 0.277, infra_red=False),
 }
+GROUND_SENSOR_HEIGHTS = {"E-puck": 0.0033, "Thymio2": 0.008, "Khepera3": 0.0117, "Khepera4": 0.0045}
 DEFAULT_HEIGHTS = STOCK_HEIGHTS["Khepera1"]
 TALL_HEIGHTS = STOCK_HEIGHTS["Pioneer3dx"]
 # The release from which a robot faces its own +x, where that is before R2022a.

@@ -13,6 +13,8 @@ from pmbgnp.controllers.gnp_controller.runtime.webots_fitting import model_of
 from pmbgnp.controllers.gnp_controller.runtime.webots_model import WebotsModel
 from pmbgnp.sim.mazes.maze import Maze
 from pmbgnp.sim.mazes.reflectivity import UNSEEN
+from pmbgnp.sim.mazes.wbt.appearances import BLACK_FACTOR
+from pmbgnp.sim.mazes.wbt.floor_writer import floor_text, goal_text
 from pmbgnp.sim.mazes.wbt.robot_writer import SLIDING, built_robot_fields, numbers, quote
 
 _PROTOS = "https://raw.githubusercontent.com/cyberbotics/webots/R2025a/projects/robots"
@@ -21,7 +23,6 @@ _HEADROOM = 1.5  # of walls over the highest ray, since robots rock
 _THICKNESSES = (0.01, 0.004, 0.002)
 _SKIN = 0.0004  # the thickness at sharp tips, where nothing thicker fits
 _SHORTEST = 0.008
-_BLACK = 0.2  # the reflectivity of a wall with no red
 
 
 def world_text(
@@ -35,15 +36,24 @@ def world_text(
 ) -> str:
     """Write a world for a robot whose profile has a `webots` part.
 
-    `protos` is a folder that holds the robot's PROTO, which Webots otherwise downloads.
+    `protos` is a folder that holds the robot's PROTO, which Webots otherwise downloads. If the maze
+    has a floor picture, the robot gets its ground sensors, and the world needs `floor_files(maze)`.
     """
     model = model_of(robot)
     left, bottom, right, top = maze.space.bounds
     x, y, span = (left + right) / 2, (bottom + top) / 2, max(right - left, top - bottom)
     milliseconds, margin = round(1000 * step_length), 0.1 * robot.maze_scale
     basic_step = max(ms for ms in range(1, model.basic_step + 1) if milliseconds % ms == 0)
-    declaration = f"\nEXTERNPROTO {quote(_proto_address(model, protos))}\n" if model.proto else ""
-    fields = model.fields if model.proto else built_robot_fields(robot)
+    fields = [*model.fields] if model.proto else built_robot_fields(robot, bool(maze.floor))
+    addresses = [_proto_address(model.proto, model.path, protos)] if model.proto else []
+    if maze.floor and model.proto and model.ground_slot:
+        fields.append(f"{model.ground_slot} [ {model.ground_proto} {{ }} ]")
+        addresses.append(_proto_address(model.ground_proto, model.ground_path, protos))
+    declaration = "".join(f"\nEXTERNPROTO {quote(each)}" for each in addresses) + "\n" * bool(
+        addresses
+    )
+    above = max(_wall_height(robot), 2 * robot.radius)
+    goal = goal_text(maze.goal, above, 0.6 * robot.radius) if maze.goal else ""
     own_fields = "".join(f"  {line}\n" for line in fields)
     return f"""#VRML_SIM R2025a utf8
 {declaration}
@@ -58,19 +68,7 @@ Viewpoint {{
 }}
 Background {{ skyColor [ 0.6 0.7 0.8 ] }}
 DirectionalLight {{ direction 0.3 0.4 -1 intensity 2 ambientIntensity 1 }}
-Solid {{
-  translation {numbers(x, y, 0)}
-  name "floor"
-  children [
-    Shape {{
-      appearance PBRAppearance {{ baseColor 0.75 0.75 0.72 roughness 1 metalness 0 }}
-      geometry DEF GROUND Plane {{ size {numbers(right - left + margin, top - bottom + margin)} }}
-    }}
-  ]
-  boundingObject USE GROUND
-  locked TRUE
-}}
-DEF ROBOT {model.proto or "Robot"} {{
+{floor_text(maze, margin)}{goal}DEF ROBOT {model.proto or "Robot"} {{
   translation {numbers(*start[:2], model.origin_height)}
   rotation 0 0 1 {numbers(start[2])}
   controller {quote(controller)}
@@ -81,16 +79,16 @@ DEF ROBOT {model.proto or "Robot"} {{
 {"".join(_walls(maze, robot))}"""
 
 
-def _proto_address(model: WebotsModel, folder: Path | None) -> str:
+def _proto_address(proto: str, path: str, folder: Path | None) -> str:
     if folder is None:
-        if not model.path:
-            raise InputError(f"the profile has no path for {model.proto}.proto; give --protos")
-        return f"{_PROTOS}/{model.path}"
-    found = next(folder.rglob(f"{model.proto}.proto"), None)
+        if not path:
+            raise InputError(f"the profile has no path for {proto}.proto; give --protos")
+        return f"{_PROTOS}/{path}"
+    found = next(folder.rglob(f"{proto}.proto"), None)
     if found is None:
         raise InputError(
-            f"{folder}: no {model.proto}.proto is in or under this folder; the file is at "
-            f"{_PROTOS}/{model.path}"
+            f"{folder}: no {proto}.proto is in or under this folder; the file is at "
+            f"{_PROTOS}/{path}"
         )
     return found.resolve().as_posix()
 
@@ -103,11 +101,15 @@ def _contact_properties(model: WebotsModel) -> str:
     return entries and f"  contactProperties [\n{entries}  ]\n"
 
 
+def _wall_height(robot: Robot) -> float:
+    rays = (each.height + each.reach * max(math.tan(each.tilt), 0) for each in robot.sensors)
+    return round(max(_LOWEST_WALL, _HEADROOM * max(rays)), 3)
+
+
 def _walls(maze: Maze, robot: Robot) -> Iterator[str]:
     """Write each wall's boxes, in a paint that gives the middle of its range of reflectivity."""
     shapely.prepare(maze.space)
-    rays = (each.height + each.reach * max(math.tan(each.tilt), 0) for each in robot.sensors)
-    tall = round(max(_LOWEST_WALL, _HEADROOM * max(rays)), 3)
+    tall = _wall_height(robot)
     # Other kinds of sensor meet bounding objects, so for them an unseen wall lies below the rays.
     kerb = min(
         (0.8 * each.height for each in robot.sensors if each.kind != INFRA_RED), default=tall
@@ -134,7 +136,7 @@ def _walls(maze: Maze, robot: Robot) -> Iterator[str]:
 
 def _shape(box: str, reflectivity: float, paints: dict[float, str]) -> str:
     """Write what infra-red sees of a wall. `paints` holds the name of each red used so far."""
-    red = round(max(reflectivity - _BLACK, 0) / (1 - _BLACK), 4)
+    red = round(max(reflectivity - BLACK_FACTOR, 0) / (1 - BLACK_FACTOR), 4)
     if red in paints:
         return f"Shape {{ appearance USE {paints[red]} geometry {box} }}"
     paints[red] = f"PAINT{len(paints) or ''}"

@@ -1,0 +1,1 @@
+"""Finding the line in a picture of a floor."""

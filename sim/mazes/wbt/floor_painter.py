@@ -52,10 +52,14 @@ class Coat(NamedTuple):
 
 def floor_images(world: LoadedWorld) -> list[Path]:
     """List the files of the images on floors and flat shapes, as far as they can be read."""
-    scene = WorldScene.of_world(world)
-    looks = [floor_appearance(each) for each in scene.floors]
-    looks += [each.appearance for each in scene.shapes if _is_flat(each.volume)]
-    paths = {_image_path(scene, node) for node in set(map(image_node, looks)) if node}
+    try:
+        scene = WorldScene.of_world(world)
+        looks = [floor_appearance(each) for each in scene.floors]
+        shapes = [each for each in scene.shapes if image_node(each.appearance)]
+        looks += [each.appearance for each in shapes if _is_flat(each.volume)]
+        paths = {_image_path(scene, node) for node in set(map(image_node, looks)) if node}
+    except InputError:  # which is for reading it to raise, unless the object is set aside
+        return []
     return sorted(each for each in paths if each and each.stat().st_size <= MAX_FILE_BYTES)
 
 

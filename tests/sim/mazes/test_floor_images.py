@@ -133,7 +133,7 @@ def test_a_maze_file_sets_an_images_size_and_its_document_needs_no_file(cli):
     floor = {"image": "C:\\pictures\\track.png", "size": [2, 3], "origin": [-1, 0]}
     Path("lab.json").write_text(json.dumps({"floor": floor, "goal": [0, 1]}))
     assert companion_files(Path("lab.json")) == [Path("track.png")]
-    assert "Line: closed" in cli("maze", "show", "lab.json", "--robot", "e-puck").out
+    assert "Line: closed" in cli("maze", "show", "lab.json").out
     maze = load_maze("lab.json")
     Path("track.png").unlink()
     assert parse_maze(json.loads(json.dumps(maze.document)), source="lab.json") == maze

@@ -74,7 +74,8 @@ def test_an_image_lies_on_the_floor_as_in_webots(tmp_path, body, release, shades
 
 def test_a_line_may_be_a_flat_shape_which_reads_brighter_for_its_height(tmp_path):
     tape = shape("Box { size 1 .02 .001 }", "PBRAppearance { baseColor 0 1 1 }")
-    body = f"RectangleArena {{ floorSize 2 2 floorAppearance NULL }} Solid {{ translation 0 .3 .0005 {tape} }}"
+    body = "RectangleArena { floorSize 2 2 floorAppearance NULL }"
+    body += f"Solid {{ translation 0 .3 .0005 {tape} }}"
     line = floor_of(tmp_path, body).line
     assert line.points[:, 1] == pytest.approx(0.3, abs=0.003) and line.floor_shade == 255
     assert (line.length, line.width) == pytest.approx((1, 0.02), rel=0.05)

@@ -73,7 +73,8 @@ def _longest_courses(
     strokes: list[Stroke], left: set[int], partner: dict[int, int], loose: list[int]
 ) -> list[Course]:
     """Follow the joined strokes, and give the longest open course and the longest loop."""
-    unseen, best = set(left), {}
+    unseen = set(left)
+    best: dict[bool, tuple[float, list[int]]] = {}
     for first in [*loose, *(2 * at for at in sorted(left))]:
         ends, end = [], first
         while end // 2 in unseen:

@@ -120,8 +120,8 @@ def _likely_widths(ink: Mask) -> list[float]:
 
 
 def _is_line(stroke: Stroke, width: float) -> bool:
-    """Tell a piece of line from a patch, a spur, and the stretch that two crossing lines share."""
-    shared = stroke.junctions == 2 and stroke.width > 1.1 * width and stroke.length < 5 * width
+    """Tell a piece of line from a patch, a spur, and what two lines share as they meet."""
+    shared = stroke.junctions and stroke.width > 1.1 * width and stroke.length < 5 * width
     spur = stroke.junctions and stroke.length < width
     return 0.4 * width - 1 < stroke.width < 2.5 * width and not (shared or spur)
 

@@ -46,7 +46,7 @@ def find_strokes(ink: Mask) -> list[Stroke]:
 
 
 def _neighbours(mask: Mask, rows: NDArray[np.intp], columns: NDArray[np.intp]) -> Mask:
-    return mask[rows + _ROWS[:, None], columns + _COLUMNS[:, None]]
+    return np.asarray(mask[rows + _ROWS[:, None], columns + _COLUMNS[:, None]])
 
 
 def _thinned(ink: Mask) -> Mask:

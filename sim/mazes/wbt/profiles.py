@@ -49,7 +49,7 @@ def _with_own_ground_sensors(profile: Robot, robot: WorldRobot) -> Robot:
     """Add those that the world's text builds. They never stop a robot from being modelled."""
     with suppress(InputError):
         if entries := ground_entries(robot, profile.sensor_names):
-            document = profile.to_document() | {"ground": entries}
+            document: dict[str, Any] = {**profile.to_document(), "ground": entries}
             document["webots"] |= {"ground_slot": "", "ground_path": ""}
             return profiles.parse_robot(document)
     return profile

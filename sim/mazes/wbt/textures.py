@@ -52,8 +52,8 @@ def shape_texture(shape: SceneShape, y_up: bool) -> Texture | None:
         size = node.numbers("size", 1, 1) if node.kind == "Plane" else node.numbers("size", 2, 2, 2)
         sides = size[::2] if y_up and node.kind == "Box" else size[:2]
         top = np.column_stack([(_SQUARE - 0.5) * sides, np.zeros(4)])
-        corners = shape.at.place(top @ Z_UP_TO_Y_UP.T if y_up else top)
-        return _fitted(image, shape.appearance[0], corners, _SQUARE)
+        rim = shape.at.place(top @ Z_UP_TO_Y_UP.T if y_up else top)
+        return _fitted(image, shape.appearance[0], rim, _SQUARE)
     shares = [number for each in node.nodes("texCoord") for number in each.numbers("point")]
     corners = np.array(node.numbers("coordIndex"), int)
     on_image = np.array(node.numbers("texCoordIndex") or corners, int)

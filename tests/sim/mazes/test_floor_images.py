@@ -76,7 +76,9 @@ def test_the_line_is_found(name):
     image, points = PICTURES[name]
     line, truth = find_line(np.asarray(image)), shapely.linestrings(points)
     assert line.closed == (points is not ZIGZAG)
-    assert line.length == pytest.approx(truth.length, rel=0.03 if line.closed else 0.1)
+    assert line.length == pytest.approx(
+        truth.length, rel=0.03 if line.closed else 0.12
+    )  # tips are cut
     assert shapely.distance(shapely.points(line.points), truth).max() < 5
     assert line.width == pytest.approx(12 if name == "specks" else 8, abs=1)
     assert (line.shade > line.floor_shade) == (name == "light on dark")

@@ -7,17 +7,18 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from pmbgnp.bundle import policy_path
+from pmbgnp.common.errors import InputError
 from pmbgnp.common.files import write_atomically
 from pmbgnp.controllers.gnp_controller.runtime.graph import Controller
 from pmbgnp.controllers.gnp_controller.runtime.policy import StoredPolicy
 from pmbgnp.controllers.gnp_controller.runtime.policy_file import policy_text
 from pmbgnp.evolution.runs.layers import Layer, normal_keys
-from pmbgnp.evolution.runs.opening import evaluate
-from pmbgnp.evolution.runs.remembering import read_policy
+from pmbgnp.evolution.runs.opening import evaluate, open_policy
 from pmbgnp.evolution.tasks import definitions, user_code
 from pmbgnp.machines.machine import machine_of
 from pmbgnp.machines.words import MachineWords
 from pmbgnp.reports.listing import as_text
+from pmbgnp.sim.robot.drivers import WrittenPolicy
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -32,12 +33,18 @@ class Policy:
         self._stored, self._source = stored, source
         self.task = stored.task
 
+    @property
+    def _evolved(self) -> StoredPolicy:
+        if isinstance(self._stored, WrittenPolicy):
+            raise InputError(f"{self._source}: is Python code, which can only be evaluated")
+        return self._stored
+
     def controller(self, goal: Sequence[float] | None = None) -> Controller:
         """Start a fresh run of the policy: call it with each step's inputs to get the outputs.
 
         One that seeks a `goal`, (x, y), takes the pose too: `control(readings, (x, y, heading))`.
         """
-        return self._stored.controller(goal)
+        return self._evolved.controller(goal)
 
     def evaluate(
         self,
@@ -61,10 +68,10 @@ class Policy:
         """Draw its states and rules."""
         from pmbgnp.figures.graph import StateChart
 
-        return StateChart(MachineWords(machine_of(self._stored)).rules()).figure()
+        return StateChart(MachineWords(machine_of(self._evolved)).rules()).figure()
 
     def save(self, path: File) -> None:
-        write_atomically(Path(path), policy_text(self._stored))
+        write_atomically(Path(path), policy_text(self._evolved))
 
     def export(
         self,
@@ -81,7 +88,7 @@ class Policy:
 
         name = None if robot is None else str(robot)
         options: dict[str, Any] = {"webots": webots, "integer": integer, "force": force}
-        export_code(self._stored, Path(path), robot=name, goal=goal, **options)
+        export_code(self._evolved, Path(path), robot=name, goal=goal, **options)
 
     def __str__(self) -> str:
         return as_text(self._stored)
@@ -94,9 +101,9 @@ class Policy:
 
 
 def load(path: File) -> Policy:
-    """Read a policy file, a run's folder, or "example". It runs no code that the file names."""
+    """Read a policy file, a run's folder or "example", which runs no code; or run a .py file."""
     file = policy_path(Path(path))
-    return Policy(read_policy(file), str(file))
+    return Policy(open_policy(file), str(file))
 
 
 def arguments(values: dict[str, Any]) -> Layer:

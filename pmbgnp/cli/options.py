@@ -44,7 +44,7 @@ Device = Annotated[
 ]
 Task = Annotated[
     str | None,
-    Option("--task", metavar="MODULE:NAME", help="Your own task, if the policy is for one."),
+    Option("--task", metavar="T", help="The task of a .py controller, or your own as MODULE:NAME."),
 ]
 OneMaze = Annotated[
     str, Option("--maze", metavar="M", help="A shipped maze's name, a .json maze or a .wbt world.")

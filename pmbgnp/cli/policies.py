@@ -1,10 +1,12 @@
 """The commands `evaluate` and `show`."""
 
 import json
+import sys
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Option
+from typer import Argument, Option
 
 from pmbgnp.bundle import policy_path
 from pmbgnp.cli import options
@@ -17,11 +19,17 @@ Preset = Annotated[
     str | None,
     Option(metavar="NAME", help="The trial: standard, open-floor, training or thesis."),
 ]
+PolicyOrCode = Annotated[
+    Path,
+    Argument(
+        metavar="POLICY", help="A policy file, a run's folder, 'example', or a controller's .py."
+    ),
+]
 _SHOW_FORMATS = (".html", ".gif", ".png", ".svg", ".pdf")
 
 
 def evaluate(
-    path: options.PolicyFile,
+    path: PolicyOrCode,
     mazes: options.Mazes = None,
     goal: options.Goal = None,
     objects: options.Objects = None,
@@ -48,7 +56,8 @@ def evaluate(
     flags = {"mazes": mazes, "worlds": worlds, "task": task, "robot": robot, "preset": preset}
     changes = flag_layers(flags | {"goal": goal, "objects": objects, "device": device}, assignments)
     suffix = faults and choice(faults.suffix, "file type for --faults", _SHOW_FORMATS[2:])
-    measures = opening.evaluate(*stored, changes, trials, seed, threads, bool(faults))
+    with redirect_stdout(sys.stderr):
+        measures = opening.evaluate(*stored, changes, trials, seed, threads, bool(faults))
     if faults and suffix:
         from pmbgnp.figures.canvas import render
         from pmbgnp.figures.faults import faults_figure
@@ -80,7 +89,7 @@ def _print_mazes(rows: list[dict[str, Any]], fitness_words: str) -> None:
 
 
 def show(
-    path: options.PolicyFile,
+    path: PolicyOrCode,
     mazes: options.Mazes = None,
     goal: options.Goal = None,
     objects: options.Objects = None,
@@ -114,15 +123,17 @@ def show(
     opened = task_of(
         policy, source, flag_layers(flags | {"goal": goal, "objects": objects}, assignments)
     )
-    with errors_from(source):
+    with errors_from(source), redirect_stdout(sys.stderr):
         view = view_for(opened)(opened, policy, seed)
         content = view.file(path.name, suffix)
+        words = filter(None, [view.text(raw), view.habits])
     write_atomically(out, content)
-    print(f"{view.text(raw)}\n\nShown: {one_line(opened.description())}.\nWrote {out}")
+    print(*words, f"Shown: {one_line(opened.description())}.\nWrote {out}", sep="\n\n")
 
 
 def _read(path: Path) -> tuple[StoredPolicy, str]:
-    from pmbgnp.evolution.runs.remembering import read_policy
+    from pmbgnp.evolution.runs.opening import open_policy
 
     path = policy_path(path)
-    return read_policy(path), str(path)
+    with redirect_stdout(sys.stderr):  # a controller may print
+        return open_policy(path), str(path)

@@ -10,6 +10,7 @@ from pmbgnp.common.files import write_atomically
 from pmbgnp.controllers.gnp_controller.runtime.policy import StoredPolicy
 from pmbgnp.controllers.gnp_controller.runtime.robot import load_robot
 from pmbgnp.export.c_code import CWriter
+from pmbgnp.export.made_for import made_for
 from pmbgnp.export.python_code import PythonWriter
 from pmbgnp.export.webots_code import MAKEFILE, for_webots
 from pmbgnp.export.webots_pose import own_place
@@ -39,7 +40,8 @@ def source_code(
         wiring = in_whole_numbers(policy, load_robot(robot) if robot else None)
     wiring = replace(wiring, goal=point)
     writer = PythonWriter(wiring) if suffix == ".py" else CWriter(wiring)
-    return "\n".join(writer.lines()) + "\n" + main
+    ending = made_for(policy, wiring.body or policy.made_for) if suffix == ".py" else ""
+    return "\n".join(writer.lines()) + "\n" + main + ending
 
 
 def _goal_of(policy: StoredPolicy, given: Sequence[float] | None) -> tuple[float, float] | None:

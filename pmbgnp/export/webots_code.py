@@ -114,7 +114,7 @@ def for_webots(policy: StoredPolicy, suffix: str) -> tuple[Wiring, str]:
         step=number(round(1000 * own.step_length, 6)),
     )
     note = f"It is a Webots controller for {body.name}, and takes readings as that gives them."
-    return replace(carried_over(policy, sources), notes=(note,)), main
+    return replace(carried_over(policy, sources), notes=(note,), body=body), main
 
 
 def _c_string(text: str) -> str:

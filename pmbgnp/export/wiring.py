@@ -34,6 +34,7 @@ class Wiring:
     whole: bool = False
     output_scale: float = 1
     output_parts: int = 1
+    body: Robot | None = None  # whose readings it takes, if that is not the policy's own robot
     goal: tuple[float, float] | None = None  # to write into the code
 
 

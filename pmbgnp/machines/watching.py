@@ -2,14 +2,24 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import cycle
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pmbgnp.machines.machine import Machine
-from pmbgnp.machines.running import Firing, MachineRun
+from pmbgnp.machines.running import Firing, MachineRun, replay
 from pmbgnp.sim.paths import Episodes
 
 _MOST_STEPS = 100_000
+
+
+def firings_of_frames(machine: Machine, frames: NDArray[Any]) -> list[Firing]:
+    """Replay a robot's trial. Firing n reads frame n, and its move ends in frame n + 1."""
+    before = frames[frames["played"]][:-1]
+    poses = before[["believed_x", "believed_y", "believed_heading"]].tolist()
+    goal = frames[["goal_x", "goal_y"]][0].tolist()
+    return replay(machine, before["readings"].tolist(), poses, goal)
 
 
 def firings_in(

@@ -4,10 +4,12 @@ from collections.abc import Sequence
 from itertools import groupby
 from typing import Any
 
+from pmbgnp.common.errors import one_line
 from pmbgnp.controllers.gnp_controller.runtime.policy import StoredPolicy
 from pmbgnp.evolution.tasks.robots.inputs import SELF_EXPLAINING
 from pmbgnp.machines.machine import Machine, machine_of
 from pmbgnp.machines.words import MachineWords, WordedRule, percentage
+from pmbgnp.sim.robot.drivers import WrittenPolicy
 
 _LINE = 80
 _LONG = 60  # rules; past this, the states that were never used are left out
@@ -15,6 +17,8 @@ _LONG = 60  # rules; past this, the states that were never used are left out
 
 def as_text(policy: StoredPolicy, raw: bool = False) -> str:
     """Write out a tree, or a graph as its state machine."""
+    if isinstance(policy, WrittenPolicy):
+        return f"The controller is the Python code in {one_line(policy.code.name)}."
     return machine_as_text(machine_of(policy), raw=raw) if policy.nodes else _tree(policy.tree)
 
 

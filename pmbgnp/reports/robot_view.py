@@ -1,6 +1,7 @@
 """Pictures of, and a page about, a robot's policy."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any, Self
 
@@ -16,9 +17,11 @@ from pmbgnp.evolution.tasks.robots.trials import SHARE_WORDS, Measurement, combi
 from pmbgnp.figures import mazes as maze_figures
 from pmbgnp.figures.animation import animation
 from pmbgnp.figures.canvas import render
-from pmbgnp.reports.view import View
+from pmbgnp.machines.running import Firing
+from pmbgnp.machines.watching import firings_of_frames
+from pmbgnp.reports.view import WATCHED_TRIALS, View
 from pmbgnp.sim.mazes.places import is_own_maze
-from pmbgnp.sim.robot.simulator import Programs
+from pmbgnp.sim.robot.drivers import driver_of
 
 _PATHS = 2  # drawn in each maze
 
@@ -49,11 +52,17 @@ class RobotView(View):
         for group, maze in ((group, maze) for group, place in shown for maze in place[:2]):
             seeds = fresh_seeds(1 if trials.distinct else _PATHS, rng)
             frames = replace(trials, places=[(maze,)]).simulator.trace(
-                Programs.of(self.policy), seeds
+                driver_of(self.policy), seeds
             )
             title = f"{maze.name} ({group})" if group else maze.name
             tours.append(maze_figures.Tour(maze, title, frames[0]))
         return tours
+
+    def _firings(self) -> Iterable[Firing]:
+        trials, rng = self._trials, np.random.default_rng(self.seed)
+        seeds = fresh_seeds(min(trials.distinct or WATCHED_TRIALS, WATCHED_TRIALS), rng)
+        for frames in trials.simulator.trace(driver_of(self.policy), seeds)[0]:
+            yield from firings_of_frames(self.machine, frames)
 
     def file(self, title: str, suffix: str) -> bytes | str:
         """Give a page, the animation, or the graph beside the paths."""
@@ -62,6 +71,8 @@ class RobotView(View):
         tours = self._tours()
         if suffix == ".gif":
             return self._animation(tours[0])
+        if not self.policy.nodes:
+            return render(maze_figures.paths_figure(tours), suffix)
         chart = self.chart()
         rows, columns = maze_figures.paths_size(tours, 2)
         widths = chart.size[0], 4.5 * columns
@@ -83,7 +94,7 @@ class RobotView(View):
         trials, rng = self._trials, np.random.default_rng(self.seed)
         count = 1 if trials.distinct else REPORTED_TRIALS
         rows: dict[str, list[Measurement]] = {}
-        measurements = trials.measure(Programs.of(self.policy), count, rng, self.task.own_shares)
+        measurements = trials.measure(driver_of(self.policy), count, rng, self.task.own_shares)
         for group, row in zip(self._groups, measurements, strict=True):
             rows.setdefault(group, []).append(row)
         return {

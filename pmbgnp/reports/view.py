@@ -1,5 +1,6 @@
 """How a policy is shown: its measures in text, its pictures, and its page."""
 
+from collections.abc import Iterable
 from functools import cached_property
 from typing import Any, Self
 
@@ -11,13 +12,13 @@ from pmbgnp.evolution.tasks.base import BaseTask, GraphTask, fresh_seeds
 from pmbgnp.figures.canvas import render
 from pmbgnp.figures.graph import StateChart
 from pmbgnp.machines.machine import Machine, machine_of
-from pmbgnp.machines.running import shares_of
+from pmbgnp.machines.running import Firing, shares_of
 from pmbgnp.machines.watching import firings_in
 from pmbgnp.machines.words import MachineWords
 from pmbgnp.reports.listing import as_text, machine_as_text
 from pmbgnp.reports.pages import page
 
-_WATCHED_TRIALS = 24  # in which the rules' shares are counted
+WATCHED_TRIALS = 24  # in which the rules' shares are counted
 
 
 class View:
@@ -41,10 +42,17 @@ class View:
     @cached_property
     def shares(self) -> list[float]:
         """The share of the steps in which each rule fires, in trials of the task."""
+        return shares_of(self.machine, self._firings())
+
+    def _firings(self) -> Iterable[Firing]:
         assert isinstance(self.task, GraphTask)
-        count, rng = self.task.distinct_trials or _WATCHED_TRIALS, np.random.default_rng(self.seed)
-        episodes = self.task.episodes(fresh_seeds(count, rng))
-        return shares_of(self.machine, firings_in(self.machine, episodes, self.idle))
+        count, rng = self.task.distinct_trials or WATCHED_TRIALS, np.random.default_rng(self.seed)
+        return firings_in(self.machine, self.task.episodes(fresh_seeds(count, rng)), self.idle)
+
+    @cached_property
+    def habits(self) -> str:
+        """What the policy was seen to do, in words, if the view can tell."""
+        return ""
 
     def text(self, raw: bool = False) -> str:
         """Give the policy's rules, with their shares."""
@@ -76,7 +84,7 @@ class View:
         policy = self.policy
         size = len(policy.reading_order()) if policy.nodes else _tree_size(policy.tree)
         values = {"nodes": size, "rules": self.text(), "measured": self.task.description()}
-        values["raw_rules"] = self.text(raw=True)
+        values |= {"raw_rules": self.text(raw=True), "habits": self.habits}
         return page(self.template, images, **values | self._figures(facts.get("summary")), **facts)
 
     def _figures(self, summary: dict[str, Any] | None) -> dict[str, Any]:
@@ -89,4 +97,4 @@ class View:
 
 
 def _tree_size(tree: Any) -> int:
-    return sum(map(_tree_size, tree)) if isinstance(tree, list) else 1
+    return sum(map(_tree_size, tree)) if isinstance(tree, list) else int(tree is not None)

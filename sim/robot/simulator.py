@@ -18,19 +18,21 @@ from pmbgnp.controllers.gnp_controller.runtime.robot import Robot
 from pmbgnp.sim.mazes.maze import Maze
 from pmbgnp.sim.paths import NO_PATHS, Paths
 from pmbgnp.sim.robot.conditions import Conditions
+from pmbgnp.sim.robot.drivers import CodeDriver, Driver
 from pmbgnp.sim.robot.gpu import Gpu
 from pmbgnp.sim.robot.jobs.base import Job
 from pmbgnp.sim.robot.jobs.walls import FOLLOW_WALLS
 from pmbgnp.sim.robot.kernel import Batch, run_trials
 from pmbgnp.sim.robot.lockstep import RobotEpisodes
 from pmbgnp.sim.robot.programs import Programs, terms_of
-from pmbgnp.sim.robot.records import FRAME, LANES, NODE, OUTCOME
+from pmbgnp.sim.robot.records import FRAME, LANES, NODE, OUTCOME, frame_record
 from pmbgnp.sim.robot.scene import scene_of
 
 __all__ = ["DEVICES", "BatchResults", "Programs", "Simulator"]
 
 DEVICES = ("cpu", "cuda")
 _STEPS_PER_CALL = 4_000_000  # keeps each call short, for Ctrl-C and for balance between threads
+_CODE_TRIALS = 4 * LANES  # that Python code drives side by side
 _POSE_FIELDS = [name for name in FRAME.names or () if name.endswith(("x", "y", "heading"))]
 _NO_FRAMES = np.empty((0, 0), FRAME)
 
@@ -66,9 +68,13 @@ class Simulator:
         self._gpu = Gpu(self._scene, job) if on_gpu else None
 
     def run(
-        self, programs: Programs, seeds: NDArray[np.uint64], counting: bool = True
+        self, programs: Driver, seeds: NDArray[np.uint64], counting: bool = True
     ) -> BatchResults:
         """Run every program on every seed. Without `counting`, the visits are empty."""
+        if isinstance(programs, CodeDriver):
+            return BatchResults(
+                self._run_code(programs, seeds)[None], np.zeros((0, 0, 2), np.int64)
+            )
         if self._gpu:
             return BatchResults(*self._gpu.run(programs, self._terms(programs), seeds, counting))
         return self._run(programs, seeds, counting)
@@ -88,19 +94,37 @@ class Simulator:
         """Give the same trials for the caller to drive, with any derived inputs worked out."""
         return RobotEpisodes(self._scene, seeds, contact_cost, derived, shown)
 
-    def trace(self, programs: Programs, seeds: NDArray[np.uint64]) -> NDArray[Any]:
+    def trace(self, programs: Driver, seeds: NDArray[np.uint64]) -> NDArray[Any]:
         """Give FRAME records of the same trials, (programs, seeds, steps + 1)."""
-        frames = np.zeros((len(programs.starts), len(seeds), self._steps + 1), FRAME)
-        self._run(programs, seeds, frames=frames.reshape(-1, self._steps + 1))
+        if isinstance(programs, CodeDriver):
+            frames = np.zeros((1, len(seeds), self._steps + 1), frame_record(self._scene.readings))
+            self._run_code(programs, seeds, frames[0])
+        else:
+            frames = np.zeros((len(programs.starts), len(seeds), self._steps + 1), FRAME)
+            self._run(programs, seeds, frames=frames.reshape(-1, self._steps + 1))
+            frames = self._scene.in_mazes(frames, seeds)
         last = frames["played"].sum(axis=-1, keepdims=True) - 1
         for name in _POSE_FIELDS:
             final = np.take_along_axis(frames[name], last, axis=-1)
             np.copyto(frames[name], final, where=~frames["played"])
-        return self._scene.in_mazes(frames, seeds)
+        return frames
 
     def starts(self, seeds: NDArray[np.uint64]) -> NDArray[Any]:
         """Give the FRAME in which each seed's trial begins."""
         return self.episodes(seeds).frames()
+
+    def _run_code(
+        self, code: CodeDriver, seeds: NDArray[np.uint64], frames: NDArray[Any] = _NO_FRAMES
+    ) -> NDArray[Any]:
+        """Give the outcomes, and fill the frames unless they are empty."""
+        outcomes = []
+        for first in range(0, len(seeds), _CODE_TRIALS):
+            episodes = self.episodes(seeds[first : first + _CODE_TRIALS])
+            for step, (rows, now) in enumerate(code.drive(episodes)):
+                if len(frames):
+                    frames[first + rows, step] = now[rows]
+            outcomes.append(episodes.outcomes)
+        return np.concatenate(outcomes)
 
     def _terms(self, programs: Programs) -> NDArray[Any]:
         """Give the programs' TERM records, once it is clear that the robot has their inputs."""

@@ -10,7 +10,7 @@ from msgspec import structs
 from pmbgnp.controllers.gnp_controller.runtime.robot import Robot
 from pmbgnp.controllers.gnp_controller.runtime.sensors import INFRA_RED
 from pmbgnp.evolution.tasks.robots.trials import RobotTrials
-from pmbgnp.sim.robot.simulator import Programs
+from pmbgnp.sim.robot.drivers import Driver
 
 
 class Impairment(NamedTuple):
@@ -77,7 +77,7 @@ FAULTS = {
 
 
 def fitness_under_faults(
-    trials: RobotTrials, programs: Programs, count: int, seed: int
+    trials: RobotTrials, programs: Driver, count: int, seed: int
 ) -> dict[str, dict[str, Any]]:
     """Play `count` trials a maze at each level, all on the same seeds."""
     return {

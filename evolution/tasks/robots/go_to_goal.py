@@ -18,8 +18,8 @@ from pmbgnp.evolution.tasks.robots.trials import RobotTrials, Shares
 from pmbgnp.sim.mazes.generated import E_PUCK_SCALE
 from pmbgnp.sim.mazes.places import MazeEntry, Place, with_goal
 from pmbgnp.sim.robot.conditions import Share
+from pmbgnp.sim.robot.drivers import Driver
 from pmbgnp.sim.robot.jobs.goals import ReachGoal
-from pmbgnp.sim.robot.simulator import Programs
 
 _ARRIVAL, _LEAST_DISTANCE = 0.05, 0.75  # metres, for an e-puck
 _ANYWHERE = {"steps": 3000, "open_share": 1.0}
@@ -114,7 +114,7 @@ class GoToGoal(RobotTask):
         )
 
     def own_shares(
-        self, trials: RobotTrials, programs: Programs, seeds: Seeds, outcomes: NDArray[Any]
+        self, trials: RobotTrials, programs: Driver, seeds: Seeds, outcomes: NDArray[Any]
     ) -> Shares:
         drifting = replace(trials, job=replace(self.job(self.settings), drift_share=1.0))
         on_odometry = drifting.simulator.run(programs, seeds, counting=False).outcomes

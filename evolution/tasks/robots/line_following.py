@@ -13,8 +13,8 @@ from pmbgnp.evolution.tasks.robots.nodes import Move, Sketch, Test, Vocabulary
 from pmbgnp.evolution.tasks.robots.settings import Mazes, RobotSettings, preset_of
 from pmbgnp.evolution.tasks.robots.task import RobotTask
 from pmbgnp.evolution.tasks.robots.trials import RobotTrials, Shares
+from pmbgnp.sim.robot.drivers import Driver
 from pmbgnp.sim.robot.jobs.lines import FollowLine
-from pmbgnp.sim.robot.simulator import Programs
 
 
 class LineSettings(RobotSettings, frozen=True, kw_only=True):
@@ -66,6 +66,6 @@ class LineFollowing(RobotTask):
         return "the progress along the line, where driving straight at full speed would make 1"
 
     def own_shares(
-        self, trials: RobotTrials, programs: Programs, seeds: Seeds, outcomes: NDArray[Any]
+        self, trials: RobotTrials, programs: Driver, seeds: Seeds, outcomes: NDArray[Any]
     ) -> Shares:
         return {"lost_share": float(1 - outcomes["succeeded"].mean())}

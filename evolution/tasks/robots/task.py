@@ -22,9 +22,9 @@ from pmbgnp.evolution.tasks.robots.trials import RobotTrials, Shares, combine
 from pmbgnp.sim.mazes.maze import Maze, is_maze_file
 from pmbgnp.sim.mazes.places import MazeEntry, Place, mazes_of, name_of
 from pmbgnp.sim.paths import PASSAGES_A_STEP, Episodes, Paths
+from pmbgnp.sim.robot.drivers import Driver, driver_of
 from pmbgnp.sim.robot.jobs.base import Job
 from pmbgnp.sim.robot.jobs.own import OwnReward
-from pmbgnp.sim.robot.simulator import Programs
 
 REPORTED_TRIALS = 500  # in each place
 _SCREENING_SEEDS = np.arange(48, dtype=np.uint64)
@@ -85,7 +85,7 @@ class RobotTask(GraphTask):
         """Say what the fitness is, as the end of a sentence that names it."""
 
     def own_shares(
-        self, trials: RobotTrials, programs: Programs, seeds: Seeds, outcomes: NDArray[Any]
+        self, trials: RobotTrials, programs: Driver, seeds: Seeds, outcomes: NDArray[Any]
     ) -> Shares:
         """Give its measures in one place, other than the fitness and the contact."""
         return {}
@@ -180,13 +180,13 @@ class RobotTask(GraphTask):
 
     def measure(self, policy: StoredPolicy, trials: int, seed: int) -> dict[str, Any]:
         rng = np.random.default_rng(seed)
-        rows = self.trials.measure(Programs.of(policy), trials, rng, self.own_shares)
+        rows = self.trials.measure(driver_of(policy), trials, rng, self.own_shares)
         places = [row.as_table() for row in rows]
         return combine(rows).as_table() | {"fitness_is": self.fitness_words, "mazes": places}
 
     def measure_faults(self, policy: StoredPolicy, trials: int, seed: int) -> dict[str, Any]:
         count = min(trials, _TRIALS_A_FAULT)
-        return fitness_under_faults(self.trials, Programs.of(policy), count, seed)
+        return fitness_under_faults(self.trials, driver_of(policy), count, seed)
 
     def description(self) -> str:
         return self.describe(self.settings, self.trials.places)

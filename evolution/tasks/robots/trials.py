@@ -15,9 +15,10 @@ from pmbgnp.evolution.programs.graphs import Floats
 from pmbgnp.evolution.tasks.base import Estimate, fresh_seeds
 from pmbgnp.sim.mazes.places import Place, in_turn, name_of
 from pmbgnp.sim.robot.conditions import Conditions
+from pmbgnp.sim.robot.drivers import Driver
 from pmbgnp.sim.robot.jobs.base import Job
 from pmbgnp.sim.robot.jobs.walls import FOLLOW_WALLS
-from pmbgnp.sim.robot.simulator import Programs, Simulator
+from pmbgnp.sim.robot.simulator import Simulator
 
 _TRIALS_AT_ONCE = 500_000
 # The words for each measure that tasks give beside the fitness. All are from 0 to 1.
@@ -78,25 +79,25 @@ class RobotTrials:
         estimate = Estimate(self.job.in_own_units(fitness), self.job.unit * error, trials)
         return estimate, float(np.mean(outcomes["contacts"] > 0))
 
-    def play(self, programs: Programs, trials: int, rng: np.random.Generator) -> NDArray[Any]:
+    def play(self, programs: Driver, trials: int, rng: np.random.Generator) -> NDArray[Any]:
         """Give the outcomes of `trials` in each place, or of all that there are without noise."""
         seeds = fresh_seeds(self.distinct or trials * len(self.places), rng)
         return self.simulator.run(programs, seeds, counting=False).outcomes
 
     def estimate(
-        self, programs: Programs, trials: int, rng: np.random.Generator
+        self, programs: Driver, trials: int, rng: np.random.Generator
     ) -> tuple[Estimate, float]:
         return self.summed_up(self.play(programs, trials, rng))
 
     def measure(
-        self, programs: Programs, trials: int, rng: np.random.Generator, own_shares: "OwnShares"
+        self, programs: Driver, trials: int, rng: np.random.Generator, own_shares: "OwnShares"
     ) -> list[Measurement]:
         """Give one measurement for each place."""
         each_place = (replace(self, places=[place]) for place in self.places)
         return [each._measure(programs, trials, rng, own_shares) for each in each_place]
 
     def _measure(
-        self, programs: Programs, trials: int, rng: np.random.Generator, own_shares: "OwnShares"
+        self, programs: Driver, trials: int, rng: np.random.Generator, own_shares: "OwnShares"
     ) -> Measurement:
         name, parts = name_of(self.places[0]), []
         self.simulator.run(programs, np.zeros(1, np.uint64), False)  # loads the kernel, untimed
@@ -112,7 +113,7 @@ class RobotTrials:
 
 
 # Gives a task's own measures from the trials in one place, a program, its seeds and their outcomes.
-OwnShares = Callable[[RobotTrials, Programs, NDArray[np.uint64], NDArray[Any]], Shares]
+OwnShares = Callable[[RobotTrials, Driver, NDArray[np.uint64], NDArray[Any]], Shares]
 
 
 def combine(rows: Sequence[Measurement], name: str = "all") -> Measurement:

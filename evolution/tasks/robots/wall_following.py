@@ -18,8 +18,8 @@ from pmbgnp.evolution.tasks.robots.task import REPORTED_TRIALS, RobotTask
 from pmbgnp.evolution.tasks.robots.trials import RobotTrials, Shares
 from pmbgnp.sim.mazes.maze import HELD_OUT_MAZES, THESIS_MAZE, TRAINING_MAZES
 from pmbgnp.sim.robot.coverage import followed_share
+from pmbgnp.sim.robot.drivers import Driver
 from pmbgnp.sim.robot.jobs.walls import FollowWalls
-from pmbgnp.sim.robot.simulator import Programs
 
 _TRAINING = {"contact_cost": 1.0, "patience": 110, "search_steps": 100, "headway": 4.0}
 _TRACED_STEPS = 8_000  # in each place, for the share of the wall
@@ -104,7 +104,7 @@ class WallFollowing(RobotTask):
         )
 
     def own_shares(
-        self, trials: RobotTrials, programs: Programs, seeds: Seeds, outcomes: NDArray[Any]
+        self, trials: RobotTrials, programs: Driver, seeds: Seeds, outcomes: NDArray[Any]
     ) -> Shares:
         maze, count = trials.places[0][0], max(1, _TRACED_STEPS // trials.conditions.steps)
         alone = replace(trials, places=[(maze,)]) if trials.places[0][1:] else trials

@@ -6,6 +6,7 @@ A compass gives north in its own frame, and north is y in an ENU world and x in 
 from typing import Any, NamedTuple
 
 from pmbgnp.common.documents import items, number
+from pmbgnp.common.errors import errors_from
 from pmbgnp.controllers.gnp_controller.runtime.policy import StoredPolicy
 from pmbgnp.controllers.gnp_controller.runtime.robot import Robot
 from pmbgnp.controllers.gnp_controller.runtime.webots_fitting import model_of
@@ -137,7 +138,11 @@ def pose_code(policy: StoredPolicy, body: Robot, suffix: str) -> PoseCode:
 
 def own_place(policy: StoredPolicy, key: str) -> list[Any] | None:
     """Give the "goal" or the "start" of a policy's settings, or of its one maze of the user's."""
-    mazes = policy.settings.get("mazes")
+    from pmbgnp.sim.mazes.maze import parse_maze  # slow to import, and most policies need none
+
+    mazes, place = policy.settings.get("mazes"), policy.settings.get(key)
     own = [each for each in mazes if isinstance(each, dict)] if isinstance(mazes, list) else []
-    places = [table.get(key) for table in (policy.settings, *own * (len(own) == 1))]
-    return next((list(each) for each in places if each and isinstance(each, list | tuple)), None)
+    if not place and len(own) == 1:
+        with errors_from("its stored maze"):
+            place = getattr(parse_maze(own[0]), key)
+    return list(place) if place and isinstance(place, list | tuple) else None

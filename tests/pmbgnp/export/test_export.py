@@ -247,7 +247,10 @@ def seeker():
         Derived("darkest", "min", (8, 9, 10), (1, 1, 1)),
     )
     policy = StoredPolicy("t", sensor_signals(robot, True), derived, WHEEL_SIGNALS, made_for=robot)
-    settings = {"goal": list(GOAL), "mazes": [{"start": [0.4, -0.6, 2]}]}
+    arena = [[-1, -1], [1, -1], [1, 1], [-1, 1]]
+    settings = {
+        "mazes": [{"arena": arena, "start": [0.2, -0.3, 2], "goal": [0.25, -0.5], "scale": 2}]
+    }
     return replace(showing_every_input(policy, [0.5, 40, 500]), settings=settings)
 
 

@@ -61,6 +61,6 @@ def test_every_setting_that_a_default_changes_is_among_the_departures():
             yield from settings(value) if isinstance(value, dict) else [key]
 
     defaults = tomllib.loads((ROOT / "evolution/presets/default.toml").read_text("utf-8"))
-    del defaults["racing-pmbgnp"]  # which is in no paper
+    del defaults["racing-pmbgnp"], defaults["racing-pmbgnp refining-pmbgnp"]  # in no paper
     named = re.findall(r"`(\w+)", (ROOT / "docs/departures.md").read_text("utf-8"))
     assert set(settings(defaults)) - set(named) == set()

@@ -37,7 +37,8 @@ def _smaller(conclusion: Conclusion) -> Iterator[StoredPolicy]:
     task, signature, rng = search.task, search.signature, search.generator(SMALLER)
     size = int(sizes(best, signature)[0])
     trial_steps = task.score(best, fresh_seeds(task.distinct_trials or 1, rng), False).steps
-    allowance = search.steps // _STAGE_SHARE // max(trial_steps, 1)
+    usual_steps = search.steps // max(search.evaluations, 1)  # a worse program may take far longer
+    allowance = search.steps // _STAGE_SHARE // max(trial_steps, usual_steps, 1)
 
     def seeds(programs: int, least: int) -> Seeds:
         count = min(max(allowance // programs, least), _MOST_TRIALS)

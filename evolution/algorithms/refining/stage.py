@@ -10,9 +10,9 @@ from pmbgnp.evolution.programs.graphs import Floats, Graphs
 from pmbgnp.evolution.programs.sketches import Sketch, Sketcher
 from pmbgnp.evolution.tasks.base import Scores
 
-START_STEPS = 5  # what starting a trial is taken to cost
-_DUEL_STEPS, _DUEL_TRIALS = 40_000, (100, 6_000)  # for each side
-_PRICE = 0.25  # of a node or a term, in standard errors of a score over a whole duel
+START_STEPS = 2  # what starting a trial is taken to cost
+_DUEL_STEPS, _DUEL_TRIALS = 40_000, (100, 12_000)  # for each side
+_PRICE = 2.5  # of a node or a term, in deviations of a trial's score, spread over a whole duel
 
 
 @dataclass
@@ -35,7 +35,7 @@ class RefiningState:
     @property
     def price(self) -> float:
         """What a node or a term must add to the score to be worth reading."""
-        return float(_PRICE * self.deviation / self.duel_trials**0.5)
+        return float(_PRICE * self.deviation / self.duel_trials)
 
     def trials(self, steps: float) -> int:
         """Give the trials that take about so many steps."""

@@ -7,7 +7,7 @@ from pmbgnp.evolution.programs.walks import reachable
 from pmbgnp.evolution.runs import search as search_module
 from pmbgnp.evolution.runs.conclusion import reported_fitness
 from pmbgnp.evolution.runs.layers import Layer
-from pmbgnp.evolution.runs.registry import ALGORITHMS
+from pmbgnp.evolution.runs.registry import algorithms_for
 from pmbgnp.evolution.runs.settings import resolve
 from pmbgnp.evolution.tasks.base import Scores
 from tests.helpers import finish, follower, judgment, new_search, processing, save, seeds, steady
@@ -158,7 +158,7 @@ def test_a_poor_given_policy_is_improved_on(tmp_path):
     assert result.estimate.fitness > 0.3 and not result.remark()
 
 
-@pytest.mark.parametrize("algorithm", ALGORITHMS)
+@pytest.mark.parametrize("algorithm", algorithms_for("wall-following"))
 def test_a_sweep_over_noise_changes_no_setting_of_the_algorithm(algorithm):
     layers = ({"algorithm": algorithm, "preset": "thesis", "sensor_noise": n} for n in (0, 1))
     quiet, noisy = (resolve([Layer("test", values)]).algorithm for values in layers)

@@ -39,10 +39,10 @@ INPUTS = "inputs"
 class RunSettings(Struct, frozen=True):
     task: str = "wall-following"
     algorithm: str = "racing-pmbgnp"
-    algorithm_source: str = ""  # the module's file, if the algorithm is a user's own
     constants: str = ""  # a preset of the algorithm, such as table-3.3; empty for the defaults
     seed: Annotated[int, Meta(ge=0, le=2**63 - 1)] = 0
     evaluations: Annotated[int, Meta(ge=1, le=10**12)] = 1  # the default is the task's
+    algorithm_source: str = ""  # the module's file, if the algorithm is a user's own
 
 
 @dataclass(frozen=True)

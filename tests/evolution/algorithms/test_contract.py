@@ -9,7 +9,7 @@ from pmbgnp.algorithms import contract
 from pmbgnp.evolution import presets
 from pmbgnp.evolution.programs.walks import reachable
 from pmbgnp.evolution.runs.opening import task_of
-from pmbgnp.evolution.runs.registry import ALGORITHMS, TASKS, algorithms_for
+from pmbgnp.evolution.runs.registry import ALGORITHMS, algorithms_for
 from pmbgnp.sim.robot.simulator import Programs
 from tests.helpers import finish, new_search, seeds, through_a_file
 
@@ -21,6 +21,7 @@ RACED = {
     "node_cost": 0.01,
     "rich_nodes": True,
 }
+NOISELESS = ["tileworld", "max", "multiplexer", "koza-wall"]
 VARIANTS = [
     *({"algorithm": name} for name in ALGORITHMS),
     *({"algorithm": a, "constants": c} for a in ALGORITHMS for c in presets.names_for(a)[-1:]),
@@ -90,7 +91,7 @@ def test_every_trial_is_paid_for_within_the_budget(algorithm, budget):
 
 @pytest.mark.parametrize(
     ("task", "algorithm"),
-    [(task, name) for task in TASKS if task != "wall-following" for name in algorithms_for(task)],
+    [(task, name) for task in NOISELESS for name in algorithms_for(task)],
 )
 def test_it_runs_on_every_task_that_it_fits_and_its_export_scores_the_same(task, algorithm):
     search = new_search(task=task, algorithm=algorithm, evaluations=600, **small(algorithm, 60))

@@ -40,10 +40,10 @@ MAX_EVALUATIONS = 10**12
 class RunSettings(Struct, frozen=True):
     task: str = "wall-following"
     algorithm: str = "racing-pmbgnp"
-    algorithm_source: str = ""  # the module's file, if the algorithm is a user's own
     constants: str = ""  # a preset of the algorithm, such as table-3.3; empty for the defaults
     seed: Annotated[int, Meta(ge=0, le=2**63 - 1)] = 0
     evaluations: Annotated[int, Meta(ge=0, le=MAX_EVALUATIONS)] = 1  # 0: until progress stops
+    algorithm_source: str = ""  # the module's file, if the algorithm is a user's own
 
 
 @dataclass(frozen=True)

@@ -86,8 +86,7 @@ class View:
             "rules": self.text(),
             "measured": self.task.description(),
         }
-        values["raw_rules"] = self.text(raw=True)
-        values["habits"] = self.habits
+        values |= {"raw_rules": self.text(raw=True), "habits": self.habits}
         return page(self.template, images, **values | self._figures(facts.get("summary")), **facts)
 
     def _figures(self, summary: dict[str, Any] | None) -> dict[str, Any]:

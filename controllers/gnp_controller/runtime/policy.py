@@ -180,7 +180,7 @@ class StoredPolicy:
 
 
 def _tree_size(tree: Any) -> int:
-    return sum(map(_tree_size, tree)) if isinstance(tree, list) else 1
+    return sum(map(_tree_size, tree)) if isinstance(tree, list) else int(tree is not None)
 
 
 def sensor_signals(robot: Robot, ground: bool = False) -> tuple[Signal, ...]:

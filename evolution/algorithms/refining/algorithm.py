@@ -138,4 +138,6 @@ class RefiningPmbgnp(Algorithm[RefiningSettings, RefiningState]):
         state, usual = self.state, self.settings.patience_steps
         if state.passed:
             return _PASSED * usual
+        if state.turn <= len(self.stages):  # every stage gets a turn, and the table a second
+            return np.inf
         return usual * (1 if self.task.pass_mark is None else _NOT_PASSED) + state.gained_at / 2

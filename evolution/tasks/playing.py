@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Sequence
 from copy import deepcopy
+from dataclasses import dataclass
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -65,7 +66,8 @@ def new_state(task: Task, rng: np.random.Generator) -> Any:
         ) from None
 
 
-class Player(NamedTuple):
+@dataclass(frozen=True)
+class Player:
     """Plays trials, each a graph and a seed. Compiled, it needs the graph's table in arrays."""
 
     task: Task

@@ -42,7 +42,7 @@ def test_derived_inputs_and_several_outputs_run_and_survive_a_file():
     inputs = [(0, -1), (0.2, -1), (0.2, 0), (0, 1), (0, -0.1), (0, 1)]
     assert list(map(control, inputs)) == [(1, 0), (1, 0), (2, 0), (3, 1), (3, 0), (2, 0)]
     assert as_text(policy).splitlines()[:3] == [
-        "tilt = 1 * Angle + 0.5 * speed",
+        "tilt = Angle + 0.5 * speed",
         "worst = max(Angle, tilt)",
         "unsteady = steps since worst <= 0.1",
     ]

@@ -20,7 +20,7 @@ from pmbgnp.evolution.programs.graphs import Graphs
 from pmbgnp.evolution.programs.sketches import Sketcher
 from pmbgnp.evolution.tasks.base import Scores
 
-_RACING_STEPS = 100_000
+_RACING_STEPS, _RACING_TRIALS = 100_000, 2_000  # either ends a turn
 _PASSED, _NOT_PASSED, _LONGEST = 0.25, 3, 10  # times `patience_steps`
 
 
@@ -31,12 +31,12 @@ class RefiningSettings(RacingSettings, frozen=True, kw_only=True):
 class Racing(Stage):
     """Racing PMBGNP, which goes on in each turn from where it was."""
 
-    saved = ("ends_at",)
+    saved = ("began_at",)
     counting = True
     search: RacingPmbgnp
 
     def start(self) -> bool:
-        self.ends_at = self.state.steps + _RACING_STEPS
+        self.began_at = self.state.steps
         return True
 
     def ask(self) -> tuple[Graphs, int]:
@@ -44,7 +44,8 @@ class Racing(Stage):
         return request.graphs, len(request.seeds)
 
     def tell(self, scores: Scores) -> bool:
-        return bool(self.search.tell(scores)) and self.state.steps >= self.ends_at
+        allowed = min(_RACING_STEPS, _RACING_TRIALS * self.state.trial_steps)
+        return bool(self.search.tell(scores)) and self.state.steps - self.began_at >= allowed
 
     def best(self) -> Graphs:
         return self.search.candidates()[:1]

@@ -1,6 +1,7 @@
 import json
 import shutil
 import sys
+from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -146,7 +147,7 @@ def test_a_compiled_task_by_name_works_in_runs_and_studies(cli, refusal, monkeyp
     compiled = new_search(task="parking:task")
     graphs = compiled.algorithm.ask().graphs
     expected = compiled.task.score(graphs, seeds(2))
-    compiled.task._crew._work = compiled.task._crew._work._replace(compiled=False)
+    compiled.task._crew._work = replace(compiled.task._crew._work, compiled=False)
     assert np.allclose(compiled.task.score(graphs, seeds(2)).fitness, expected.fitness)
     assert cli("evolve", "parking:task", "--evaluations=1000", "--out=a").status == 0
     assert "--task parking:task" in refusal("evaluate", "a")

@@ -40,7 +40,7 @@ class Exploration(RobotTask):
     def vocabulary(self, rich: bool) -> Vocabulary:
         derived = inputs.nearest_walls(self.robot, "ahead", "left", "right", "anywhere")
         return Vocabulary(
-            [*derived, inputs.steps_without_wall(self.robot), Formula("chance", "random")]
+            [*derived, inputs.steps_without_wall(self.robot), Formula("chance", "random")], longest_count=200
         )
 
     def first_sketch(self) -> Sketch:

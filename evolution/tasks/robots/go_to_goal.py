@@ -80,29 +80,30 @@ class GoToGoal(RobotTask):
             Formula("goal distance", "goal_distance"),
             Formula("nearest approach", "lowest", {"goal distance": 1.0}),
             Formula("detour", "sum", {"goal distance": 1.0, "nearest approach": -1.0}),
+            Formula("steps since nearer", "steps_since", {"detour": -1.0}, -0.0001),
         ]
-        return Vocabulary(derived, untested=["nearest approach"])
+        return Vocabulary(derived, untested=["nearest approach"], longest_count=600)
 
     def first_sketch(self) -> Sketch:
         """Head for the goal, and follow any wall in the way until nearer than ever (Bug)."""
-        wall, nearer = self.nodes.wall_test, self.robot.radius / 40
+        wall = self.nodes.wall_test
         sketch: Sketch = {
             "seek": Test("goal bearing", 10, "to the left", otherwise="right?"),
             "right?": Test("goal bearing", -10, "wall on left?", otherwise="to the right"),
             "to the left": Move(SPIN, "seek"),
             "to the right": Move(-SPIN, "seek"),
-            "wall on left?": wall("nearest ahead left", 0.7, "left: away", "wall on right?"),
-            "wall on right?": wall("nearest ahead right", 0.7, "right: away", "forward"),
+            "wall on left?": wall("nearest ahead left", 0.9, "left: away", "wall on right?"),
+            "wall on right?": wall("nearest ahead right", 0.9, "right: away", "forward"),
             "forward": Move(0, "seek"),
         }
         for side, sign in ("left", 1), ("right", -1):
             free = ("seek", f"{side}: round")[::-sign]
             sketch |= {
-                side: wall(f"nearest {side}", 0.7, f"{side}: away", f"{side}: farther?"),
-                f"{side}: farther?": Test("detour", nearer, f"{side}: round", f"{side}: free?"),
+                side: wall(f"nearest {side}", 0.9, f"{side}: away", f"{side}: farther?"),
+                f"{side}: farther?": Test("steps since nearer", 80, f"{side}: round", f"{side}: free?"),
                 f"{side}: free?": Test("goal bearing", 10 * sign, *free),
                 f"{side}: away": Move(-sign * SPIN, side),
-                f"{side}: round": Move(sign * 6, side),
+                f"{side}: round": Move(sign * 4, side),
             }
         return sketch
 

@@ -22,7 +22,6 @@ _KHEPERA_THRESHOLDS = (60.0, 150.0, 300.0, 550.0, 850.0)
 _KHEPERA_GRID = tuple(np.round(1023 / (1 + np.exp(np.linspace(3.9, -3.9, 61)))))
 FIRST_PLACES = (0.9, 0.7, 0.5, 0.3, 0.15)  # of first thresholds, as shares of the useful range
 _STEP_COUNTS = (2.0, 8.0, 16.0, 32.0, 4.0)
-_STEP_GRID = tuple(np.unique(np.geomspace(1, 120, 48).round()))
 _FIRST_SHADES = (0.5, 0.25, 0.75)
 _BEARINGS = (10.0, -10.0, 90.0, -90.0, 0.0)
 _BEARING_GRID = tuple((175 * np.sinh(np.linspace(-2, 2, 61)) / np.sinh(2)).round())
@@ -124,10 +123,11 @@ def steps_without_wall(robot: Robot) -> Formula:
     return Formula("steps without a wall", "steps_since", {"nearest anywhere": sign}, sign * seen)
 
 
-def derived_variable(derived: Derived, earlier: Sequence[Variable], robot: Robot) -> Variable:
+def derived_variable(derived: Derived, earlier: Sequence[Variable], robot: Robot, longest_count: int) -> Variable:
     """Give a derived input the thresholds of its kind, or else those of its first source."""
     if derived.kind == "steps_since":
-        return Variable(derived.name, 0, math.inf, _STEP_COUNTS, _STEP_GRID)
+        counts = tuple(np.unique(np.geomspace(1, longest_count, 48).round()))
+        return Variable(derived.name, 0, math.inf, _STEP_COUNTS, counts)
     if derived.kind == "goal_bearing":
         return Variable(derived.name, -180, 180, _BEARINGS, _BEARING_GRID)
     if derived.kind == "random":

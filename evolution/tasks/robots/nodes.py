@@ -53,6 +53,7 @@ class Vocabulary(NamedTuple):
 
     derived: Sequence[inputs.Formula]
     untested: Collection[str] = ()  # the names of inputs that are of no use as they stand
+    longest_count: int = 120  # of steps, that a judgment can wait for
     ground: bool = False  # whether the ground sensors are read
     printed: bool = False  # whether nodes are those of Tables 3.1 and 3.2
 
@@ -93,7 +94,7 @@ class RobotNodes:
             every = [replace(each, levels=inputs.PRINTED_THRESHOLDS) for each in every]
         every += list(map(inputs.ground_variable, robot.ground)) * vocabulary.ground
         for each in self.derived:
-            every.append(inputs.derived_variable(each, every, robot))
+            every.append(inputs.derived_variable(each, every, robot, vocabulary.longest_count))
         self._variables = {each.name: each for each in every}
         own_rows = {node.input for node in own_nodes if node.is_judgment}
         self.tested_rows = [

@@ -21,6 +21,7 @@ from pmbgnp.sim.robot.records import GRID, LINK, MARK, MAX_NEARBY_WALLS, PICTURE
 
 _SMALLEST_CELL = 0.02  # metres
 _CELLS_IN_REACH = 8  # at most, so that a far-sighted robot's walls are listed in few cells
+SHADES = 256
 _TILE_BITS = 4
 TILE = 2**_TILE_BITS  # cells along a tile's side
 
@@ -37,6 +38,7 @@ class Floors(NamedTuple):
     pictures: NDArray[Any]  # a PICTURE per maze, or none if no sensor looks at the floor
     picture_tiles: NDArray[np.uint32]  # as `tiles`
     pixels: NDArray[np.uint8]
+    shade_readings: NDArray[np.float32]  # what each ground sensor reads of each shade
     origins: NDArray[np.float64]  # each grid's corner in its maze's own coordinates
 
     def in_order(self, mazes: Sequence[int]) -> "Floors":
@@ -100,6 +102,7 @@ def floor_of(maze: Maze, reach: float) -> Floor:
         pictures=np.zeros(0, PICTURE),
         picture_tiles=np.zeros(0, np.uint32),
         pixels=np.zeros(0, np.uint8),
+        shade_readings=np.zeros((0, SHADES), np.float32),
         origins=origin[None],
     )
     return Floor(arrays, cell, cells[:rows, :columns] > 0)

@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from numpy import float32, int32, uint32
+from numpy import float32, uint32
 
 from pmbgnp.common.jit import inlined
 from pmbgnp.sim.mazes.floors import FloorPicture
@@ -12,7 +12,7 @@ from pmbgnp.sim.robot.conditions import STANDARD
 from pmbgnp.sim.robot.grid import TILE, Floors, in_tiles, tile_and_cell
 from pmbgnp.sim.robot.lanes import ground_rows, lanes
 from pmbgnp.sim.robot.physics import rotate
-from pmbgnp.sim.robot.records import PICTURE, SHADE_STEPS
+from pmbgnp.sim.robot.records import PICTURE
 
 _STANDARD_NOISE = STANDARD.sensor_noise
 
@@ -29,18 +29,25 @@ def with_picture(floors: Floors, picture: FloorPicture) -> Floors:
 
 
 @inlined
+def hold_picture(state: Any, lane: int, picture: Any) -> None:
+    """Copy a PICTURE into a lane."""
+    state.picture_x[lane], state.picture_y[lane] = picture.x, picture.y
+    state.picture_columns[lane], state.picture_rows[lane] = picture.columns, picture.rows
+    state.picture_tile[lane], state.blank[lane] = picture.first_tile, picture.blank
+    state.pixels_a_metre[lane] = picture.pixels_a_metre
+
+
+@inlined
 def read_ground(state: Any, setup: Any, floors: Floors) -> None:
     rows = ground_rows(state, setup)
     for row in rows:
         sensor = row - rows.start
-        mount_x, mount_y = setup.ground_x[sensor], setup.ground_y[sensor]
+        _find_spots(state, setup.ground_x[sensor], setup.ground_y[sensor])
         for lane in lanes(state):
-            dx, dy = rotate(mount_x, mount_y, state.cos[lane], state.sin[lane])
-            shade = _shade_at(floors, state.maze[lane], state.x[lane] + dx, state.y[lane] + dy)
-            place = float32(shade) * float32(SHADE_STEPS / 255.001)
-            piece = uint32(place)
-            low, high = setup.ground_curve[sensor, piece], setup.ground_curve[sensor, piece + 1]
-            state.inputs[row, lane] = low + (high - low) * (place - float32(piece))
+            first = floors.picture_tiles[uint32(state.spot_tile[lane])]
+            difference = floors.pixels[uint32(first + uint32(state.spot_pixel[lane]))]
+            shade = uint32(difference ^ state.blank[lane])
+            state.inputs[row, lane] = floors.shade_readings[uint32(sensor), shade]
         deviation = setup.ground_noise[sensor] * float32(1 / _STANDARD_NOISE)
         for lane in lanes(state):
             normal, _ = normal_and_uniform(draw(draw(state.key[lane], 0), 2 + sensor))
@@ -49,9 +56,12 @@ def read_ground(state: Any, setup: Any, floors: Floors) -> None:
 
 
 @inlined
-def _shade_at(floors: Floors, maze: uint32, x: float32, y: float32) -> int32:
-    picture = floors.pictures[maze]
-    column, row = (x - picture.x) * picture.pixels_a_metre, (y - picture.y) * picture.pixels_a_metre
-    tile, pixel = tile_and_cell(column, row, picture.columns, picture.rows)
-    first = floors.picture_tiles[uint32(picture.first_tile + tile)]
-    return int32(floors.pixels[uint32(first + uint32(pixel))] ^ picture.blank)
+def _find_spots(state: Any, mount_x: float32, mount_y: float32) -> None:
+    """Find the pixel under one sensor."""
+    for lane in lanes(state):
+        dx, dy = rotate(mount_x, mount_y, state.cos[lane], state.sin[lane])
+        x, y = state.x[lane] + dx - state.picture_x[lane], state.y[lane] + dy - state.picture_y[lane]
+        scale = state.pixels_a_metre[lane]
+        columns, rows = state.picture_columns[lane], state.picture_rows[lane]
+        tile, state.spot_pixel[lane] = tile_and_cell(x * scale, y * scale, columns, rows)
+        state.spot_tile[lane] = state.picture_tile[lane] + tile

@@ -13,6 +13,7 @@ from pmbgnp.sim.paths import Paths, add_reward
 from pmbgnp.sim.robot import deciding, stages
 from pmbgnp.sim.robot.conditions import FULL_COUNT
 from pmbgnp.sim.robot.grid import Floors
+from pmbgnp.sim.robot.ground import hold_picture
 from pmbgnp.sim.robot.lanes import ground_rows, lanes, sensors
 from pmbgnp.sim.robot.physics import FAR
 from pmbgnp.sim.robot.records import LANES
@@ -89,13 +90,16 @@ def park(state: Any) -> None:
     for lane in lanes(state):
         _rest(state, lane)
         state.columns[lane], state.rows[lane], state.first_tile[lane] = 1, 1, 0
+        state.picture_columns[lane], state.picture_rows[lane], state.picture_tile[lane] = 1, 1, 0
 
 
 @inlined
 def begin(state: Any, lane: int, setup: Any, floors: Floors, seed: uint64) -> None:
     """Draw a trial from its seed. In step -1 the robot stands still and only senses."""
-    state.maze[lane] = seed % uint64(len(floors.grids))
-    grid = floors.grids[state.maze[lane]]
+    maze = seed % uint64(len(floors.grids))
+    grid = floors.grids[maze]
+    if len(floors.pictures):
+        hold_picture(state, lane, floors.pictures[maze])
     key = stream_key(seed)
     state.key[lane] = skip(key, ((setup.sensors - 1) // _BLOCK_SENSORS + 1) * _BLOCK_DRAWS)
     state.columns[lane], state.rows[lane] = grid.columns, grid.rows
@@ -159,7 +163,7 @@ def _rest(state: Any, lane: int) -> None:
     """Park the lane in an empty cell, with its wheels at rest."""
     state.trial[lane], state.step[lane], state.command[lane] = -1, -1, 0
     state.total[lane], state.contacts[lane], state.last_reward[lane] = 0, 0, 0
-    state.ended[lane], state.succeeded[lane], state.driven[lane], state.maze[lane] = 0, 0, 0, 0
+    state.ended[lane], state.succeeded[lane], state.driven[lane] = 0, 0, 0
     state.x[lane], state.y[lane], state.chain[lane], state.wall_count[lane] = 0, 0, 0, 0
     for wheel in range(2):
         state.wheels[wheel, lane], state.old_wheels[wheel, lane] = 0, 0

@@ -13,7 +13,6 @@ from pmbgnp.controllers.gnp_controller.runtime.sensors import MAX_SENSORS
 
 LANES = 64  # trials that one CPU thread advances together
 MAX_NEARBY_WALLS = 1024
-SHADE_STEPS = 32  # straight pieces of a ground sensor's curve
 
 Shape = tuple[int, ...]
 
@@ -97,7 +96,6 @@ SETUP = _record(
     ("dimmed", "u4", (MAX_SENSORS,)),  # whether the walls' finish changes its range
     # By ground sensor:
     ("ground_x ground_y ground_noise", "f4", (MAX_GROUND_SENSORS,)),
-    ("ground_curve", "f4", (MAX_GROUND_SENSORS, SHADE_STEPS + 1)),  # from black to white
 )
 
 
@@ -123,10 +121,10 @@ def state_record(
         # The job
         ("goal_x goal_y par", "f4", each),  # from its START
         ("mark", "u4", each),  # likewise, at first
+        ("mark_x mark_y", "f4", each),  # where that mark lies
         ("driven", "f4", each),  # metres so far, where the job counts them
         ("closest believed_closest", "f4", each),  # the least distance from the goal so far
         # What was drawn for it
-        ("maze", "u4", each),
         ("drifts", "u4", each),  # 1 if its pose comes from the wheels' encoders
         ("wheel_size", "f4", by_wheel),  # as odometry takes it, against the true one
         ("ground_gain", "f4", (max(ground, 1), lanes)),
@@ -157,7 +155,10 @@ def state_record(
         ("tile cell", "i4", each),  # the cell's place is within its tile
         ("chain", "u4", each),  # the cell's first link
         ("wall_count", "i4", each),
+        ("picture_x picture_y pixels_a_metre", "f4", each),  # from the maze's PICTURE
+        ("picture_columns picture_rows picture_tile blank", "i4", each),
         # Scratch space
+        ("spot_tile spot_pixel", "i4", each),  # under one ground sensor
         ("queue", "u4", each),  # lanes that need work done singly
         ("wall_x wall_y wall_cos wall_sin wall_half", "f4", each),  # one wall, in the robot's frame
         ("wall_stretch", "f4", each),  # how many times too far off it looks in infra-red

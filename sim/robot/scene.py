@@ -14,7 +14,7 @@ from pmbgnp.controllers.gnp_controller.runtime.sensors import INFRA_RED, SONAR, 
 from pmbgnp.sim.mazes.maze import Maze
 from pmbgnp.sim.robot import records
 from pmbgnp.sim.robot.conditions import FULL_COUNT, STANDARD, Conditions
-from pmbgnp.sim.robot.grid import Floors, cell_size, floor_of, joined
+from pmbgnp.sim.robot.grid import SHADES, Floors, cell_size, floor_of, joined
 from pmbgnp.sim.robot.jobs.base import Job
 from pmbgnp.sim.robot.jobs.walls import FOLLOW_WALLS
 from pmbgnp.sim.robot.starts import START_POOL, Site, StartGaps
@@ -75,7 +75,7 @@ def scene_of(
     for place, sensor in enumerate(robot.sensors):
         _describe_sensor(setup, place, sensor, conditions)
     if job.reads_ground:
-        _describe_ground(setup, robot)
+        floors = _with_ground_sensors(floors, setup, robot)
     job.describe(setup, robot, floors)
     scene = RobotScene(floors, setups, _curves(robot.sensors))
     states, visited = scene.blank_blocks()
@@ -108,12 +108,13 @@ def _describe_trial(setup: Any, robot: Robot, conditions: Conditions) -> None:
     setup.delay = robot.command_delay / robot.step_length
 
 
-def _describe_ground(setup: Any, robot: Robot) -> None:
-    setup.ground, shades = len(robot.ground), np.linspace(0, 1, records.SHADE_STEPS + 1)
+def _with_ground_sensors(floors: Floors, setup: Any, robot: Robot) -> Floors:
+    setup.ground, shades = len(robot.ground), np.linspace(0, 1, SHADES)
     for place, sensor in enumerate(robot.ground):
         setup.ground_x[place], setup.ground_y[place] = sensor.x, sensor.y
         setup.ground_noise[place] = sensor.noise
-        setup.ground_curve[place] = np.interp(shades, *np.transpose(sensor.curve))
+    readings = [np.interp(shades, *np.transpose(sensor.curve)) for sensor in robot.ground]
+    return floors._replace(shade_readings=np.array(readings, np.float32))
 
 
 def _describe_sensor(setup: Any, place: int, sensor: Sensor, conditions: Conditions) -> None:

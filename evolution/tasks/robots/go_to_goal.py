@@ -99,11 +99,13 @@ class GoToGoal(RobotTask):
         for side, sign in ("left", 1), ("right", -1):
             free = ("seek", f"{side}: round")[::-sign]
             sketch |= {
-                side: wall(f"nearest {side}", 0.9, f"{side}: away", f"{side}: farther?"),
+                side: wall("nearest ahead", 0.9, f"{side}: away", f"{side}: beside?"),
+                f"{side}: beside?": wall(f"nearest {side}", 0.7, f"{side}: along", f"{side}: farther?"),
+                f"{side}: along": Move(0, side),
                 f"{side}: farther?": Test("steps since nearer", 80, f"{side}: round", f"{side}: free?"),
                 f"{side}: free?": Test("goal bearing", 10 * sign, *free),
                 f"{side}: away": Move(-sign * SPIN, side),
-                f"{side}: round": Move(sign * 4, side),
+                f"{side}: round": Move(sign * 5, side),
             }
         return sketch
 

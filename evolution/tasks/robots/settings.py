@@ -12,7 +12,7 @@ from pmbgnp.evolution.tasks.robots import profiles
 from pmbgnp.evolution.tasks.settings import TaskSettings
 from pmbgnp.sim.mazes.maze import is_maze_file
 from pmbgnp.sim.mazes.places import MazeEntry, is_own_maze
-from pmbgnp.sim.robot.conditions import PRESETS, Conditions
+from pmbgnp.sim.robot.conditions import PRESETS, Conditions, Share
 
 Cost = Annotated[float, Meta(ge=0, le=10_000)]
 Steps = Annotated[int, Meta(ge=0, le=100_000)]
@@ -21,6 +21,7 @@ _NO_COSTS = {
     "contact_cost": 0.0,
     "contact_forfeit": 0.0,
     "contact_ends": False,
+    "margin": 0.0,
     "patience": 0,
     "search_steps": 0,
     "headway": 0.0,
@@ -49,6 +50,7 @@ class RobotSettings(Conditions, TaskSettings, frozen=True, kw_only=True):
     contact_cost: Cost = 0.0  # lost for each step with contact, where a good step earns 1
     contact_forfeit: Cost = 0.0  # how many times its reward a trial loses by any contact
     contact_ends: bool = False  # whether a trial is over at its first contact
+    margin: Share = 0.0  # of the body's radius, by which it is wider, so that a near miss is contact
     patience: Steps = 0  # steps without reward that end a trial
     search_steps: Steps = 0  # more of them before the first reward
     headway: Cost = 0.0  # body radii to drive from one reward before another renews the patience

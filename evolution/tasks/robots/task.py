@@ -103,7 +103,9 @@ class RobotTask(GraphTask):
         # A reward of one's own may well pay for staying in one place.
         headway = 0.0 if self.settings.reward else self.settings.headway
         conditions = structs.replace(self.settings, headway=headway)
-        return replace(self.trials, conditions=conditions, patience=self.settings.patience)
+        robot = replace(self.robot, radius=self.robot.radius * (1 + self.settings.margin))
+        patience = self.settings.patience
+        return replace(self.trials, robot=robot, conditions=conditions, patience=patience)
 
     def prepare(self) -> None:
         _ = self._training.simulator

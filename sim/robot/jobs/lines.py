@@ -1,8 +1,8 @@
 """Following a line on the floor.
 
-Marks lie evenly along the line, once in each direction, and each holds the way to the next. A
-trial's mark is the first that its body does not yet cover, so it runs ahead of the robot, and
-passing marks is progress. A start's `par` is the distance between two marks.
+Marks lie evenly along the line, once in each direction. A trial's mark keeps one body radius
+ahead of the robot, and passing marks is progress. A start's `par` is the distance between two.
+Spare marks follow the last one: each holds the way back to a true one, and whether that is the end.
 """
 
 import math
@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 import shapely
-from numpy import float32
+from numpy import float32, int32
 from numpy.typing import NDArray
 
 from pmbgnp.common.errors import InputError
@@ -44,40 +44,38 @@ class FollowLine(Job):
         points = _resampled(line.points @ [1, 1j], line.closed, radius / _MARKS_A_RADIUS)
         if len(points) < _SHORTEST * _MARKS_A_RADIUS:
             raise InputError(f"its line must be at least {_SHORTEST * radius:.2g} m long")
-        both = np.append(points, points[::-1]) - complex(*site.floor.origin)
+        points -= complex(*site.floor.origin)
+        count, places = len(points), np.arange(len(points) + _MARKS_A_RADIUS + 1)
+        true = places % count if line.closed else np.minimum(places, count - 1)
+        both = np.append(points[true], points[::-1][true])
         marks = np.zeros(len(both), MARK)
-        marks["x"], marks["y"], marks["first"] = both.real, both.imag, 1
-        marks["first"][[len(points) - 1, -1]] = (1 - len(points)) * line.closed
-        ahead = both[np.arange(len(both)) + marks["first"]] - both
-        at, poses = _starts(site, both, ahead, line.closed, line.width)
-        spacing = np.median(np.abs(ahead))
-        floors = site.floor.with_starts(poses, par=spacing, mark=at)
+        marks["x"], marks["y"], marks["first"] = both.real, both.imag, np.tile(true - places, 2)
+        marks["second"] = np.tile((true == count - 1) & (not line.closed), 2)
+        # An open line is begun in its first half.
+        at, poses = _starts(site, both, count if line.closed else count // 2, line.width)
+        floors = site.floor.with_starts(poses, par=np.median(np.abs(np.diff(points))), mark=at)
         return with_picture(floors._replace(marks=marks), picture)
 
     @staticmethod
     @inlined
     def pay(state: Any, setup: Any, marks: NDArray[Any], visited: NDArray[Any]) -> None:
-        covered, top_travel = setup.radius * setup.radius, float32(MAX_SPEED) * setup.unit_travel
+        radius, top_travel = setup.radius, float32(MAX_SPEED) * setup.unit_travel
         for lane in lanes(state):
-            at, passed, begun = state.mark[lane], 0, state.step[lane] >= 0
-            gap = _gap(state, lane, marks[at])
-            while gap < covered and marks[at].first and passed < 4 * _MARKS_A_RADIUS:
-                at, passed = np.uint32(at + marks[at].first), passed + 1
-                gap = _gap(state, lane, marks[at])
-            earned = float32(passed * begun) * state.par[lane] / top_travel
-            lost, finished = gap > covered * float32(_LOST * _LOST), marks[at].first == 0
-            if finished & begun:  # the steps that are left count at the same pace
-                earned = (state.total[lane] + earned) * setup.steps / (state.step[lane] + 1)
-                earned -= state.total[lane]
-            state.mark[lane], state.earned[lane] = at, earned
-            state.ended[lane], state.succeeded[lane] = begun & (lost | finished), not lost
-
-
-@inlined
-def _gap(state: Any, lane: int, mark: Any) -> float32:
-    """Give the square of the distance to a mark."""
-    dx, dy = mark.x - state.x[lane], mark.y - state.y[lane]
-    return float32(dx * dx + dy * dy)
+            mark = marks[state.mark[lane]]
+            state.mark_x[lane], state.mark_y[lane] = mark.x, mark.y
+            state.ended[lane] = mark.second
+        for lane in lanes(state):
+            dx, dy = state.mark_x[lane] - state.x[lane], state.mark_y[lane] - state.y[lane]
+            gap, step, total = math.sqrt(dx * dx + dy * dy), state.step[lane], state.total[lane]
+            passed = int32(max(radius - gap, float32(0)) * (float32(_MARKS_A_RADIUS) / radius))
+            earned = float32(passed) * state.par[lane] / top_travel
+            rest = total * float32(setup.steps - step) / float32(max(step, 1))  # at the same pace
+            lost, finished = gap > radius * float32(_LOST), state.ended[lane] != 0
+            state.earned[lane] = float32(step >= 0) * (rest if finished else earned)
+            state.mark[lane] += passed * (state.trial[lane] >= 0)
+            state.ended[lane], state.succeeded[lane] = (step >= 0) & (lost | finished), not lost
+        for lane in lanes(state):
+            state.mark[lane] += marks[state.mark[lane]].first
 
 
 def _resampled(points: NDArray[Any], closed: bool, spacing: float) -> NDArray[Any]:
@@ -88,20 +86,19 @@ def _resampled(points: NDArray[Any], closed: bool, spacing: float) -> NDArray[An
 
 
 def _starts(
-    site: Site, points: NDArray[Any], ahead: NDArray[Any], closed: bool, width: float
+    site: Site, points: NDArray[Any], first: int, width: float
 ) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
-    """Give each start's mark and pose. Points are complex, and run both ways along the line."""
+    """Give each start's mark and pose, among the `first` of the marks in each direction."""
+    ahead, choices = np.diff(points), np.append(np.arange(first), np.arange(first) + len(points) // 2)
     if site.conditions.start == "fixed" and site.maze.start:
         poses = start_poses(site)
         place, heading = poses[0].view(complex)
-        gaps = np.where((ahead / heading).real > 0, np.abs(points - place), np.inf)
+        gaps = np.where((ahead / heading).real > 0, np.abs(points[:-1] - place), np.inf)
         if gaps.min() > site.robot.radius:
             raise InputError("its start is not on the line")
         return np.array([gaps.argmin()]), poses
-    rng, half = np.random.default_rng(3), len(points) // 2
-    # An open line is begun in its first half.
-    at = rng.integers(half if closed else half // 2, size=site.pool)
-    at += half * rng.integers(2, size=site.pool)
+    rng = np.random.default_rng(3)
+    at = rng.choice(choices, site.pool)
     varies = site.conditions.start != "fixed"
     along = ahead[at] / np.abs(ahead[at])
     aside, turn = varies * rng.uniform(-1, 1, (2, site.pool))

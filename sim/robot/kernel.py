@@ -32,6 +32,7 @@ class Batch(NamedTuple):
     entries: NDArray[np.uint32]  # each program's first node
     terms: NDArray[Any]  # TERM records of the derived inputs
     seeds: NDArray[np.uint64]
+    order: NDArray[np.intp]  # in which a program takes the seeds
     outcomes: NDArray[Any]  # filled with an OUTCOME per trial
     frames: NDArray[Any]  # filled with a FRAME per trial and step, unless it is empty
     paths: Paths  # likewise, with an episode per trial
@@ -63,9 +64,11 @@ def run_trials(
                     finish(state, lane, batch.outcomes)
                     running -= 1
                 if state.trial[lane] < 0 and upcoming < len(batch.outcomes):
-                    program, seed = divmod(upcoming, len(batch.seeds))
+                    program, turn = divmod(upcoming, len(batch.seeds))
+                    seed = batch.order[turn]
                     begin(state, lane, setup, floors, batch.seeds[seed])
-                    state.trial[lane], state.node[lane] = upcoming, batch.entries[program]
+                    state.trial[lane] = program * len(batch.seeds) + seed
+                    state.node[lane] = batch.entries[program]
                     upcoming += stride
                     running += 1
             if running == 0:

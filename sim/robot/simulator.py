@@ -152,7 +152,8 @@ class Simulator:
         trials = count * len(seeds)
         entries = (programs.starts + offsets).astype(np.uint32)
         outcomes, terms = np.zeros(trials, OUTCOME), self._terms(programs)
-        batch = Batch(nodes.ravel(), entries, terms, seeds.copy(), outcomes, frames, paths)
+        order = np.argsort(seeds % np.uint64(len(self._scene.floors.grids)))  # spares the cache
+        batch = Batch(nodes.ravel(), entries, terms, seeds.copy(), order, outcomes, frames, paths)
         counted = count * size if counting else 0
         rounds = math.ceil(trials * self._steps / _STEPS_PER_CALL / self._threads)
         calls = max(1, min(rounds * self._threads, math.ceil(trials / LANES)))

@@ -7,7 +7,7 @@ from msgspec import Meta
 from pmbgnp.evolution.tasks.robots import inputs
 from pmbgnp.evolution.tasks.robots.inputs import Formula
 from pmbgnp.evolution.tasks.robots.nodes import SPIN, Move, Sketch, Vocabulary
-from pmbgnp.evolution.tasks.robots.settings import Mazes, RobotSettings, preset_of
+from pmbgnp.evolution.tasks.robots.settings import CAREFUL, Mazes, RobotSettings, preset_of
 from pmbgnp.evolution.tasks.robots.task import RobotTask
 from pmbgnp.sim.mazes.generated import E_PUCK_SCALE
 from pmbgnp.sim.robot.jobs.exploring import Explore
@@ -18,9 +18,7 @@ _ANYWHERE = {"steps": 3000, "open_share": 1.0}
 
 class ExplorationSettings(RobotSettings, frozen=True, kw_only=True):
     PRESETS: ClassVar = {
-        "training": preset_of(
-            "training", **_ANYWHERE, contact_forfeit=1.0, contact_ends=True, patience=500
-        ),
+        "training": preset_of("training", **_ANYWHERE, **CAREFUL, patience=500),
         "standard": preset_of("standard", **_ANYWHERE),
     }
     UNSEEN: ClassVar = ("unseen-clutter", "unseen-cells")

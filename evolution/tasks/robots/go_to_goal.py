@@ -12,7 +12,7 @@ from pmbgnp.evolution.tasks.base import Seeds
 from pmbgnp.evolution.tasks.robots import inputs
 from pmbgnp.evolution.tasks.robots.inputs import Formula
 from pmbgnp.evolution.tasks.robots.nodes import SPIN, Move, Sketch, Test, Vocabulary
-from pmbgnp.evolution.tasks.robots.settings import Mazes, RobotSettings, preset_of
+from pmbgnp.evolution.tasks.robots.settings import CAREFUL, Mazes, RobotSettings, preset_of
 from pmbgnp.evolution.tasks.robots.task import RobotTask
 from pmbgnp.evolution.tasks.robots.trials import RobotTrials, Shares
 from pmbgnp.sim.mazes.generated import E_PUCK_SCALE
@@ -27,13 +27,7 @@ _ANYWHERE = {"steps": 3000, "open_share": 1.0}
 
 class GoalSettings(RobotSettings, frozen=True, kw_only=True):
     PRESETS: ClassVar = {
-        "training": preset_of(
-            "training",
-            **_ANYWHERE,
-            drift_share=0.1,
-            contact_forfeit=2.0,
-            patience=1200,
-        ),
+        "training": preset_of("training", **_ANYWHERE, **CAREFUL, drift_share=0.1, patience=1200),
         "standard": preset_of("standard", **_ANYWHERE, drift_share=0.0),
     }
     UNSEEN: ClassVar = ("unseen-clutter", "unseen-cells")

@@ -3,6 +3,7 @@
 They are chosen and measured outside the budget, with random numbers of their own.
 """
 
+import math
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -13,7 +14,7 @@ from pmbgnp.common.errors import InputError
 from pmbgnp.common.files import write_atomically
 from pmbgnp.controllers.gnp_controller.runtime.policy import StoredPolicy
 from pmbgnp.controllers.gnp_controller.runtime.policy_file import load_policy, policy_text
-from pmbgnp.evolution.programs.graphs import Graphs
+from pmbgnp.evolution.programs.graphs import Floats, Graphs
 from pmbgnp.evolution.programs.pruning import shrinking
 from pmbgnp.evolution.programs.walks import sizes
 from pmbgnp.evolution.runs.conclusion import SMALLER, Conclusion
@@ -40,7 +41,7 @@ def _smaller(conclusion: Conclusion) -> Iterator[StoredPolicy]:
     allowance = search.steps // _STAGE_SHARE // max(trial_steps, 1)
 
     def seeds(programs: int, least: int) -> Seeds:
-        count = min(max(allowance // programs, least), _MOST_TRIALS)
+        count = max(min(allowance // programs, _MOST_TRIALS), least)
         return fresh_seeds(task.distinct_trials or count, rng)
 
     rivals = [each for count, each in search.size_records.programs.items() if count < size]
@@ -54,10 +55,23 @@ def _smaller(conclusion: Conclusion) -> Iterator[StoredPolicy]:
     fitness = task.score(programs, seeds(len(programs), 5), False).fitness.mean(axis=1)
     programs = programs[np.argsort(-fitness, kind="stable")]
     programs = programs[np.unique(sizes(programs, signature), return_index=True)[1]]
-    for at, scores in enumerate(task.reported_scores(programs, seeds(len(programs), 20))):
-        estimate = Estimate.of(np.array(list(map(task.in_own_units, scores))))
-        origin = conclusion.policy.origin | estimate._asdict()
+    trials = seeds(len(programs), conclusion.estimate.trials // 10 + 1)
+    scores = task.reported_scores(np.concatenate([programs, best], dtype=best.dtype), trials)
+    *others, result = np.vectorize(task.in_own_units, otypes=[float])(scores)
+    for at, own in enumerate(others):
+        origin = conclusion.policy.origin | _beside(own, result, conclusion.estimate)._asdict()
         yield replace(task.policy_of(programs[[at]]), origin=origin)
+
+
+def _beside(scores: Floats, result: Floats, known: Estimate) -> Estimate:
+    """Sum up scores, less the luck that the run's `result` had on the same trials.
+
+    Its mean is `known` from many more. Otherwise easy trials would flatter every smaller policy.
+    """
+    spread = result.var()
+    slope = np.clip(np.mean(scores * (result - result.mean())) / spread, 0, 1) if spread else 0
+    fitness, error, trials = Estimate.of(scores - slope * (result - known.fitness))
+    return Estimate(fitness, math.hypot(error, slope * known.standard_error), trials)
 
 
 def best_within(policies: Iterable[StoredPolicy], size: int) -> StoredPolicy:

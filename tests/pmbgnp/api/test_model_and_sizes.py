@@ -8,6 +8,8 @@ from scipy import stats
 
 import pmbgnp
 from pmbgnp.evolution.runs.registry import ALGORITHMS
+from pmbgnp.evolution.runs.smaller import _beside
+from pmbgnp.evolution.tasks.base import Estimate
 
 pytestmark = pytest.mark.filterwarnings("ignore:This run learned nothing")
 
@@ -70,6 +72,12 @@ def test_one_run_gives_the_curve_of_score_against_size():
     assert result.smaller(4).evaluate(dial(), trials=300)["fitness"] == pytest.approx(6, abs=0.3)
     with pytest.raises(pmbgnp.InputError, match="has 2 nodes"):
         result.smaller(1)
+
+
+def test_easy_trials_do_not_flatter_a_smaller_policy():
+    easy, known = np.array([0.8, 0.9, 1.0]), Estimate(0.7, 0.01, 3000)
+    assert _beside(easy - 0.1, easy, known) == pytest.approx((0.6, 0.01, 3))
+    assert _beside(np.full(3, 0.2), easy, known) == pytest.approx((0.2, 0, 3))
 
 
 def test_a_runs_folder_holds_them_and_export_takes_one(cli, monkeypatch):

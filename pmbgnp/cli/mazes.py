@@ -92,6 +92,8 @@ def convert(
         print(f"Wrote {out}")
     elif controller := write_world(reference, out, protos, objects or ()):
         print(f"Wrote {out}. Its robot runs {controller}.")
+    elif out.resolve().parent.name == "worlds":
+        print(f"Wrote {out}, whose robot has no controller. For one, use 'pmbgnp webots export'.")
     else:
         print(
             f"Wrote {out}, whose robot has no controller. For one that drives, write to "

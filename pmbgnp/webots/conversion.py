@@ -42,7 +42,7 @@ def write_world(
 ) -> Path | None:
     """Write a world with a Khepera1 in physics mode, and return its controller's folder.
 
-    A maze with a floor picture gets an E-puck, which can see that.
+    A maze with a floor picture gets an E-puck, which can see that, and no controller.
 
     Webots looks for controllers beside the world's folder. If that is called `worlds` and has none
     beside it, the controller is written too. Any other folder's parent is not ours to write in, so
@@ -60,7 +60,7 @@ def write_world(
     world = out.resolve()
     project = world.parent.parent
     present = (project / CONTROLLER / "gnp_controller.py").exists()
-    driven = present or world.parent.name == "worlds"
+    driven = not maze.floor and (present or world.parent.name == "worlds")
     name = CONTROLLER.name if driven else "<none>"
     text = world_text(maze, robot, start, robot.step_length, (), protos, name)
     files: dict[Path, bytes | str] = {world: text}

@@ -1,3 +1,4 @@
+import json
 from dataclasses import replace
 from pathlib import Path
 
@@ -156,3 +157,12 @@ def test_a_named_node_is_the_goal_and_no_obstacle(tmp_path):
         goal_named(write(path, f"{ARENA} {CRATE} USE Prize"), "prize")
     with pytest.raises(InputError, match="is not a Webots world"):
         goal_named(Path("lab.json"), "prize")
+
+
+def test_a_converted_or_exported_world_has_its_floor_beside_it(cli):
+    floor = {"line": [[0, 0], [0.6, 0], [0.3, 0.4]], "gaps": [[0.3, 0.33]]}
+    Path("track.json").write_text(json.dumps({"floor": floor}))
+    assert "no controller" in cli("maze", "convert", "track.json", "worlds/track.wbt").out
+    assert cli("webots", "export", "example", "--maze", "track.json", "--out", "out").status == 0
+    for world in "worlds/track.wbt", "out/worlds/track.wbt":
+        assert load_maze(world, line=True).floor.line.length == pytest.approx(1.6, rel=0.05)

@@ -81,9 +81,11 @@ class View:
         raise InputError(f"a policy for {self.task.name} has no {suffix} picture; use .html")
 
     def page(self, images: dict[str, bytes], **facts: Any) -> str:
-        policy = self.policy
-        size = len(policy.reading_order()) if policy.nodes else _tree_size(policy.tree)
-        values = {"nodes": size, "rules": self.text(), "measured": self.task.description()}
+        values = {
+            "nodes": self.policy.size,
+            "rules": self.text(),
+            "measured": self.task.description(),
+        }
         values |= {"raw_rules": self.text(raw=True), "habits": self.habits}
         return page(self.template, images, **values | self._figures(facts.get("summary")), **facts)
 
@@ -94,7 +96,3 @@ class View:
         measures = {key: estimate[key] for key in ("fitness", "standard_error")}
         measures |= self.task.further_measures(program, rng)
         return {"measures": {name.replace("_", " "): value for name, value in measures.items()}}
-
-
-def _tree_size(tree: Any) -> int:
-    return sum(map(_tree_size, tree)) if isinstance(tree, list) else int(tree is not None)

@@ -20,10 +20,11 @@ _FEWEST_SEARCHES = 3
 
 
 class _Search(NamedTuple):
-    """What a robot did from a start with no wall in sight, until one came into reach."""
+    """What a robot did from a start with no wall near, until it came near one."""
 
-    first_turn: float  # radians to the left, before it left the spot
-    curvature: float | None  # after that, to the left; None if it stayed
+    steps: int
+    turn: float  # radians to the left, in all
+    curvature: float | None  # to the left, in the last third; None if it kept to one spot
     found: bool
 
 
@@ -31,6 +32,7 @@ def wall_habits(robot: Robot, traces: Traces) -> str:
     """Say on which side and how far off it follows walls, and how it finds one."""
     gaps, lefts, searches, steps = [], [], [], 0
     sight = max(math.hypot(each.x, each.y) + each.reach for each in robot.sensors)
+    sight = min(sight, robot.radius + robot.band[1]) if robot.band else sight
     for maze, trials in traces:
         walls = shapely.multilinestrings(maze.walls().reshape(-1, 2, 2))
         for frames in (trial[trial["played"]] for trial in trials):
@@ -52,34 +54,32 @@ def wall_habits(robot: Robot, traces: Traces) -> str:
     return f"It follows a wall on its {side}, {distance}.{_finding(searches, robot.radius)}"
 
 
-def _search(frames: NDArray[Any], sighted: NDArray[np.bool_], radius: float) -> _Search:
-    frames = frames[: np.append(sighted, True).argmax() + 1]
+def _search(frames: NDArray[Any], near: NDArray[np.bool_], radius: float) -> _Search:
+    frames = frames[: np.append(near, True).argmax() + 1]
     places, turned = frames["x"] + 1j * frames["y"], np.unwrap(frames["heading"])
-    left_at = int(np.append(abs(places - places[0]) > radius / 2, True).argmax())
-    driven = abs(np.diff(places[left_at:])).sum()
-    curvature = (turned[-1] - turned[left_at]) / driven if driven else None
-    return _Search(
-        turned[min(left_at, len(frames) - 1)] - turned[0], curvature, bool(sighted.any())
-    )
+    late = 2 * (len(frames) - 1) // 3
+    driven, moved = abs(np.diff(places[late:])).sum(), abs(places - places[0]).max() > radius / 2
+    curvature = (turned[-1] - turned[late]) / driven if moved and driven else None
+    return _Search(len(frames), turned[-1] - turned[0], curvature, bool(near.any()))
 
 
 def _finding(searches: list[_Search], radius: float) -> str:
+    """Say how it searches, by the longest searches, since a short one shows only the beginning."""
     if len(searches) < _FEWEST_SEARCHES:
         return ""
-    turn = float(np.median([each.first_turn for each in searches]))
-    curvatures = [each.curvature for each in searches if each.curvature is not None]
-    if 2 * len(curvatures) < len(searches):
+    longest = sorted(searches, key=lambda each: -each.steps)[: 1 + len(searches) // 3]
+    turn = float(np.median([each.turn for each in longest]))
+    curvatures = [each.curvature for each in longest if each.curvature is not None]
+    if 2 * len(curvatures) < len(longest):
         way = "turns on the spot" if abs(turn) > _LEAST_TURN else "stands still"
+    elif abs(curvature := float(np.median(curvatures))) * _STRAIGHT * radius > 1:
+        way = f"curves {_side(curvature)} with a radius of {1000 / abs(curvature):.0f} mm"
     else:
-        curvature, way = float(np.median(curvatures)), "drives straight on"
-        if abs(curvature) * _STRAIGHT * radius > 1:
-            way = f"curves {_side(curvature)} with a radius of {1000 / abs(curvature):.0f} mm"
-        if abs(turn) > _LEAST_TURN:
-            way = f"turns {abs(round(math.degrees(turn), -1)):.0f}° {_side(turn)} and then {way}"
+        first = f"turns {abs(round(math.degrees(turn), -1)):.0f}° {_side(turn)} and then "
+        way = first * (abs(turn) > _LEAST_TURN) + "drives straight on"
     found = np.mean([each.found for each in searches])
-    return f" With no wall in sight it {way}" + (
-        "." if found >= _USUAL else f", and reaches one in {found:.0%} of such trials."
-    )
+    luck = "" if found >= _USUAL else f", and reaches one in {found:.0%} of such trials"
+    return f" With no wall near, it {way}{luck}."
 
 
 def _side(leftward: float) -> str:

@@ -24,12 +24,22 @@ def export(
     goal: Annotated[
         str | None, Option(metavar="X,Y", help="For a policy that seeks a goal, in metres.")
     ] = None,
+    size: Annotated[
+        int | None, Option(min=1, metavar="N", help="Take a run's best policy of at most N nodes.")
+    ] = None,
     force: Annotated[bool, Option("--force", help="Replace a file that differs.")] = False,
 ) -> None:
     """Write a policy as one file of Python or C that you can read and edit."""
     from pmbgnp.export.files import export_code
 
     policy = load_policy(policy_path(path))
+    if size:
+        from pmbgnp.evolution.runs.smaller import best_within, read_sizes
+
+        if not path.is_dir():
+            raise InputError(f"{path}: --size chooses from a run, so name the run's folder")
+        policy = best_within(read_sizes(path, policy).values(), size)
+        print(f"Chose the policy of {policy.size} nodes.")
     point = None if goal is None else _point(goal)
     written = export_code(
         policy, out, webots=webots, integer=integer, robot=robot, goal=point, force=force

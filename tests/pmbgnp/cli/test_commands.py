@@ -62,7 +62,9 @@ def test_a_wrong_command_gets_one_line(refusal, policy, arguments):
 
 def test_pictures(cli, policy):
     for name in "a.gif", "a.png":
-        assert "if front right >= 150" in cli("show", policy, "--maze", "room", "--out", name).out
+        assert (
+            "%  if front right within" in cli("show", policy, "--maze", "room", "--out", name).out
+        )
     assert cli("maze", "show", "spiral").status == 0
     with Image.open("a.gif") as gif:
         assert gif.n_frames > 100

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from pmbgnp.controllers.gnp_controller.runtime.policy import sensor_signals
 from pmbgnp.controllers.gnp_controller.runtime.policy_file import parse_policy
 from pmbgnp.controllers.gnp_controller.runtime.robot import load_robot, robot_names
 from pmbgnp.evolution.runs.opening import task_of
@@ -24,8 +25,8 @@ def hall(side):
 
 @pytest.mark.parametrize("robot", robot_names())
 def test_every_path_of_every_robot_is_in_its_panel(robot):
-    policy = parse_policy(follower())
-    setup = task_of(replace(policy, made_for=load_robot(robot)), "test").trials
+    policy, body = parse_policy(follower()), load_robot(robot)
+    setup = task_of(replace(policy, inputs=sensor_signals(body), made_for=body), "test").trials
     tours = [
         Tour(
             maze,

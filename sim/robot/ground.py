@@ -60,7 +60,10 @@ def _find_spots(state: Any, mount_x: float32, mount_y: float32) -> None:
     """Find the pixel under one sensor."""
     for lane in lanes(state):
         dx, dy = rotate(mount_x, mount_y, state.cos[lane], state.sin[lane])
-        x, y = state.x[lane] + dx - state.picture_x[lane], state.y[lane] + dy - state.picture_y[lane]
+        x, y = (
+            state.x[lane] + dx - state.picture_x[lane],
+            state.y[lane] + dy - state.picture_y[lane],
+        )
         scale = state.pixels_a_metre[lane]
         columns, rows = state.picture_columns[lane], state.picture_rows[lane]
         tile, state.spot_pixel[lane] = tile_and_cell(x * scale, y * scale, columns, rows)

@@ -129,7 +129,7 @@ def begin(state: Any, lane: int, setup: Any, floors: Floors, seed: uint64) -> No
         state.gain[wheel, lane] = gain * setup.unit_travel
         size_error = setup.wheel_size_spread * symmetric(draw(draw(key, _ODOMETRY), wheel))
         state.wheel_size[wheel, lane] = float32(1) + size_error
-    rows, ground_spread = ground_rows(state, setup), setup.scale_spread
+    rows, ground_spread = ground_rows(state, setup), harsh * setup.extra_scale_spread
     for row in rows:
         error = ground_spread * symmetric(draw(draw(key, _GROUND), row))
         state.ground_gain[row - rows.start, lane] = float32(1) + error

@@ -84,7 +84,7 @@ SETUP = _record(
     ("finish_spread", "f4"),  # 1 to draw the walls' finish, 0 to take the middle of its range
     ("dull_walls", "u4"),  # whether any wall's finish changes the range of infra-red
     ("gain_spread harsh_share wide_beam_share slip_spread sensor_noise spike_share", "f4"),
-    ("corner_share scale_spread", "f4"),
+    ("corner_share", "f4"),
     ("extra_scale_spread mounting_error extra_delay extra_noise extra_idle", "f4"),
     # By sensor:
     ("sensor_x sensor_y sensor_heading sensor_reach", "f4", (MAX_SENSORS,)),

@@ -6,7 +6,7 @@ from msgspec import Meta
 
 from pmbgnp.evolution.tasks.robots import inputs
 from pmbgnp.evolution.tasks.robots.inputs import Formula
-from pmbgnp.evolution.tasks.robots.nodes import SPIN, Move, Sketch, Vocabulary
+from pmbgnp.evolution.tasks.robots.nodes import SPIN, Move, Sketch, Test, Vocabulary
 from pmbgnp.evolution.tasks.robots.settings import CAREFUL, Mazes, RobotSettings, preset_of
 from pmbgnp.evolution.tasks.robots.task import RobotTask
 from pmbgnp.sim.mazes.generated import E_PUCK_SCALE
@@ -38,15 +38,28 @@ class Exploration(RobotTask):
     def vocabulary(self, rich: bool) -> Vocabulary:
         derived = inputs.nearest_walls(self.robot, "ahead", "left", "right", "anywhere")
         return Vocabulary(
-            [*derived, inputs.steps_without_wall(self.robot), Formula("chance", "random")], longest_count=200
+            [*derived, inputs.steps_without_wall(self.robot), Formula("chance", "random")],
+            longest_count=200,
         )
 
     def first_sketch(self) -> Sketch:
-        """Drive straight, and spin away from what is ahead."""
+        """Wander until a wall is ahead, follow that, and leave it by chance."""
+        wall = self.nodes.wall_test
         return {
-            "look": self.nodes.wall_test("nearest ahead", 0.7, "turn", otherwise="forward"),
-            "forward": Move(0, "look"),
-            "turn": Move(SPIN, "look"),
+            "wander": wall("nearest ahead", 0.83, "away", otherwise="swerve?"),
+            "swerve?": Test("chance", 0.8, "swerve", otherwise="onward"),
+            "swerve": Move(-10, "wander"),
+            "onward": Move(-1, "wander"),
+            "away": Move(SPIN, "further"),
+            "further": Move(18, "follow"),
+            "follow": wall("nearest ahead", 0.83, "away", otherwise="beside?"),
+            "beside?": wall("nearest right", 0.9, "leave?", otherwise="lost?"),
+            "leave?": Test("chance", 0.96, "leave", otherwise="along"),
+            "along": Move(0, "follow"),
+            "lost?": Test("steps without a wall", 25, "wander", otherwise="round"),
+            "round": Move(-8, "follow"),
+            "leave": Move(12, "more?"),
+            "more?": Test("chance", 0.3, "leave", otherwise="wander"),
         }
 
     def meaning(self) -> str:

@@ -67,9 +67,7 @@ class GoToGoal(RobotTask):
 
     def vocabulary(self, rich: bool) -> Vocabulary:
         derived = [
-            *inputs.nearest_walls(
-                self.robot, "ahead left", "ahead right", "left", "right", "ahead"
-            ),
+            *inputs.nearest_walls(self.robot, "ahead left", "ahead right", "left", "right"),
             Formula("goal bearing", "goal_bearing"),
             Formula("goal distance", "goal_distance"),
             Formula("nearest approach", "lowest", {"goal distance": 1.0}),
@@ -79,27 +77,35 @@ class GoToGoal(RobotTask):
         return Vocabulary(derived, untested=["nearest approach"], longest_count=600)
 
     def first_sketch(self) -> Sketch:
-        """Head for the goal, and follow any wall in the way until nearer than ever (Bug)."""
+        """Weave toward the goal, and follow any wall in the way, as a Bug algorithm does.
+
+        Weaving sweeps the rays over the ends of thin walls. It leaves a wall when the goal is on
+        the free side; but after long without coming nearer, only once it has.
+        """
         wall = self.nodes.wall_test
         sketch: Sketch = {
-            "seek": Test("goal bearing", 10, "to the left", otherwise="right?"),
-            "right?": Test("goal bearing", -10, "wall on left?", otherwise="to the right"),
-            "to the left": Move(SPIN, "seek"),
+            "seek": Test("goal bearing", 10, "to the left", otherwise="far right?"),
+            "far right?": Test("goal bearing", -40, "wall on left?", otherwise="to the right"),
+            "to the left": Move(SPIN, "past it?"),
+            "past it?": Test("goal bearing", 0, "to the left", otherwise="wall on left?"),
             "to the right": Move(-SPIN, "seek"),
-            "wall on left?": wall("nearest ahead left", 0.9, "left: away", "wall on right?"),
-            "wall on right?": wall("nearest ahead right", 0.9, "right: away", "forward"),
-            "forward": Move(0, "seek"),
+            "wall on left?": wall("nearest left", 0.9, "left: away", "wall on right?"),
+            "wall on right?": wall("nearest right", 0.9, "right: away", "veer"),
+            "veer": Move(-8, "seek"),
         }
         for side, sign in ("left", 1), ("right", -1):
-            free = ("seek", f"{side}: round")[::-sign]
+            beside, free = inputs.facing(self.robot, 90 * sign), ("seek", f"{side}: round")[::-sign]
             sketch |= {
-                side: wall("nearest ahead", 0.9, f"{side}: away", f"{side}: beside?"),
-                f"{side}: beside?": wall(f"nearest {side}", 0.7, f"{side}: along", f"{side}: farther?"),
-                f"{side}: along": Move(0, side),
-                f"{side}: farther?": Test("steps since nearer", 80, f"{side}: round", f"{side}: free?"),
-                f"{side}: free?": Test("goal bearing", 10 * sign, *free),
-                f"{side}: away": Move(-sign * SPIN, side),
-                f"{side}: round": Move(sign * 5, side),
+                side: wall(f"nearest ahead {side}", 0.83, f"{side}: away", f"{side}: beside?"),
+                f"{side}: beside?": wall(beside, 0.78, f"{side}: along", f"{side}: stuck?"),
+                f"{side}: stuck?": Test(
+                    "steps since nearer", 110, f"{side}: round", f"{side}: free?"
+                ),
+                f"{side}: free?": Test("goal bearing", -20 * sign, *free),
+                f"{side}: away": Move(-18 * sign, f"{side}: further"),
+                f"{side}: further": Move(-18 * sign, side),
+                f"{side}: along": Move(sign, side),
+                f"{side}: round": Move(8 * sign, side),
             }
         return sketch
 

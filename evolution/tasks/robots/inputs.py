@@ -105,13 +105,22 @@ def nearest_walls(robot: Robot, *sectors: str) -> list[Formula]:
     """
     alike, formulas = like_sensors(robot), []
     for sector in sectors:
-        middle, half = np.radians(SECTORS[sector])
-        offsets = [abs(math.remainder(each.heading - middle, math.tau)) for each in alike]
+        middle, half = SECTORS[sector]
+        offsets = [_turn_to(each, middle) for each in alike]
         widest = max(half, min(offsets)) + 1e-6
         names = [each.name for each, off in zip(alike, offsets, strict=True) if off <= widest]
         kind = "max" if alike[0].nearer_is_higher else "min"
         formulas.append(Formula(f"nearest {sector}", kind, dict.fromkeys(names, 1.0)))
     return formulas
+
+
+def facing(robot: Robot, degrees: float) -> str:
+    """Name the sensor that looks most nearly so many degrees to the left."""
+    return min(like_sensors(robot), key=lambda each: _turn_to(each, degrees)).name
+
+
+def _turn_to(sensor: Sensor, degrees: float) -> float:
+    return abs(math.remainder(math.degrees(sensor.heading) - degrees, 360))
 
 
 def steps_without_wall(robot: Robot) -> Formula:
@@ -123,7 +132,9 @@ def steps_without_wall(robot: Robot) -> Formula:
     return Formula("steps without a wall", "steps_since", {"nearest anywhere": sign}, sign * seen)
 
 
-def derived_variable(derived: Derived, earlier: Sequence[Variable], robot: Robot, longest_count: int) -> Variable:
+def derived_variable(
+    derived: Derived, earlier: Sequence[Variable], robot: Robot, longest_count: int
+) -> Variable:
     """Give a derived input the thresholds of its kind, or else those of its first source."""
     if derived.kind == "steps_since":
         counts = tuple(np.unique(np.geomspace(1, longest_count, 48).round()))

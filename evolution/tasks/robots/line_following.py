@@ -1,30 +1,34 @@
 """Following a line on the floor."""
 
+import math
 from typing import Any, ClassVar
 
 from numpy.typing import NDArray
 
 from pmbgnp.common.errors import InputError
+from pmbgnp.controllers.gnp_controller.runtime.curves import reading_at
 from pmbgnp.controllers.gnp_controller.runtime.robot import load_robot, robot_names
+from pmbgnp.evolution.programs.graphs import Floats
 from pmbgnp.evolution.tasks.base import Seeds
-from pmbgnp.evolution.tasks.robots import inputs
 from pmbgnp.evolution.tasks.robots.inputs import Formula
-from pmbgnp.evolution.tasks.robots.nodes import Move, Sketch, Test, Vocabulary
-from pmbgnp.evolution.tasks.robots.settings import Mazes, RobotSettings, preset_of
+from pmbgnp.evolution.tasks.robots.nodes import SPIN, Move, Sketch, Test, Vocabulary
+from pmbgnp.evolution.tasks.robots.settings import Cost, Mazes, RobotSettings, preset_of
 from pmbgnp.evolution.tasks.robots.task import RobotTask
 from pmbgnp.evolution.tasks.robots.trials import RobotTrials, Shares
+from pmbgnp.sim.mazes.floors import BLACK, WHITE
 from pmbgnp.sim.robot.drivers import Driver
 from pmbgnp.sim.robot.jobs.lines import FollowLine
 
 
 class LineSettings(RobotSettings, frozen=True, kw_only=True):
     PRESETS: ClassVar = {
-        "training": preset_of("training", contact_cost=1.0, patience=60),
-        "standard": preset_of("standard"),
+        "training": preset_of("training", contact_cost=1.0, patience=60, lost_forfeit=2.0),
+        "standard": preset_of("standard", lost_forfeit=0.0),
     }
     UNSEEN: ClassVar = ("unseen-loops", "unseen-tracks")
 
     mazes: Mazes = ("loops", "tracks")
+    lost_forfeit: Cost = 0.0  # how many times its reward a trial loses by losing the line
 
 
 class LineFollowing(RobotTask):
@@ -43,24 +47,44 @@ class LineFollowing(RobotTask):
 
     def vocabulary(self, rich: bool) -> Vocabulary:
         ground = dict.fromkeys((each.name for each in self.robot.ground), 1.0)
-        middle = inputs.ground_variable(self.robot.ground[0]).levels[0]
+        edge, sign = self._edge
+        name, kind = ("darkest", "min") if sign < 0 else ("lightest", "max")
         derived = [
-            Formula("darkest", "min", ground),
-            Formula("steps without the line", "steps_since", {"darkest": -1.0}, -middle),
+            Formula(name, kind, ground),
+            Formula("steps without the line", "steps_since", {name: sign}, sign * edge),
         ]
         return Vocabulary(derived, untested=self.robot.sensor_names, ground=True)
 
+    @property
+    def _edge(self) -> tuple[float, float]:
+        """The reading between the first line's and its floor's, and 1 if the line's is higher."""
+        picture = self.trials.places[0][0].floor
+        shades = (picture.line.shade, picture.line.floor_shade) if picture else (BLACK, WHITE)
+        on, off = (reading_at(self.robot.ground[0].curve, shade / WHITE) for shade in shades)
+        return float(f"{(on + off) / 2:.3g}"), math.copysign(1, on - off)
+
     def first_sketch(self) -> Sketch:
-        """Steer toward the side that is dark, and go straight where neither is."""
-        left, right = (self.robot.ground[end].name for end in (0, -1))
-        middle = inputs.ground_variable(self.robot.ground[0]).levels[0]
-        return {
-            "left?": Test(left, middle, "right?", otherwise="to the left"),
-            "right?": Test(right, middle, "forward", otherwise="to the right"),
-            "forward": Move(0, "left?"),
-            "to the left": Move(7, "left?"),
-            "to the right": Move(-7, "left?"),
-        }
+        """Steer toward an outer sensor that sees the line, and spin on that way if it is lost."""
+        edge, sign = self._edge
+        sketch: Sketch = {}
+        for side, end, turn, other in ("left", 0, 1, "right"), ("right", -1, -1, "left"):
+            name = self.robot.ground[end].name
+            for last in "left", "right":  # the side that saw it last
+                unseen = f"{other} after {last}?" if side == "left" else f"lost after {last}?"
+                ways = (f"to the {side}", unseen)[:: int(sign)]
+                sketch[f"{side} after {last}?"] = Test(name, edge, *ways)
+            sketch |= {
+                f"to the {side}": Move(7 * turn, f"left after {side}?"),
+                f"lost after {side}?": Test(
+                    "steps without the line", 6, f"spin {side}", f"on after {side}"
+                ),
+                f"spin {side}": Move(SPIN * turn, f"left after {side}?"),
+                f"on after {side}": Move(0, f"left after {side}?"),
+            }
+        return sketch
+
+    def forfeits(self, outcomes: NDArray[Any]) -> Floats:
+        return super().forfeits(outcomes) + self.settings.lost_forfeit * (1 - outcomes["succeeded"])
 
     def meaning(self) -> str:
         return "the progress along the line, where driving straight at full speed would make 1"

@@ -112,7 +112,7 @@ class RobotNodes:
     def wall_test(self, name: str, share: float, then: str, otherwise: str) -> Test:
         """Test for a wall within a share of a range sensor's useful distance."""
         levels = self._variables[name].levels
-        level = levels[np.abs(np.subtract(inputs.FIRST_PLACES, share)).argmin()]
+        level = float(f"{np.interp(share, inputs.FIRST_PLACES[::-1], levels[::-1]):.3g}")
         if inputs.like_sensors(self._robot)[0].nearer_is_higher:
             return Test(name, level, then, otherwise)
         return Test(name, level, otherwise, then)

@@ -52,7 +52,9 @@ class RobotSettings(Conditions, TaskSettings, frozen=True, kw_only=True):
     contact_cost: Cost = 0.0  # lost for each step with contact, where a good step earns 1
     contact_forfeit: Cost = 0.0  # how many times its reward a trial loses by any contact
     contact_ends: bool = False  # whether a trial is over at its first contact
-    margin: Share = 0.0  # of the body's radius, by which it is wider, so that a near miss is contact
+    margin: Share = (
+        0.0  # of the body's radius, by which it is wider, so that a near miss is contact
+    )
     patience: Steps = 0  # steps without reward that end a trial
     search_steps: Steps = 0  # more of them before the first reward
     headway: Cost = 0.0  # body radii to drive from one reward before another renews the patience

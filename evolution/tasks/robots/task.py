@@ -131,9 +131,13 @@ class RobotTask(GraphTask):
         if not np.isfinite(earned).all():
             raise InputError(f"{settings.reward} gave a reward that is not a finite number")
         # A share and not a fixed sum, or standing still would beat every early attempt to move.
-        forfeit = settings.contact_forfeit * np.maximum(earned, 0) * (contacts > 0)
+        forfeit = self.forfeits(outcomes) * np.maximum(earned, 0)
         fitness = earned - forfeit - settings.contact_cost * contacts / settings.steps
         return Scores(fitness, visits, int(outcomes["steps"].sum()), fitness >= self.success)
+
+    def forfeits(self, outcomes: NDArray[Any]) -> Floats:
+        """Give how many times its reward each training trial loses."""
+        return np.asarray(self.settings.contact_forfeit * (outcomes["contacts"] > 0))
 
     def reported_scores(self, graphs: Graphs, seeds: Seeds) -> Floats:
         trials, programs = self.reported_trials, self.nodes.programs(graphs)

@@ -52,7 +52,7 @@ class Explore(Job):
     @staticmethod
     @inlined
     def pay(state: Any, setup: Any, marks: NDArray[Any], visited: NDArray[Any]) -> None:
-        """Pay for each new square. The one that it starts in counts from its first step."""
+        """Pay for each new square, the first one too, in a step without contact."""
         for lane in lanes(state):
             mark, begun = marks[state.mark[lane]], state.step[lane] >= 0
             state.earned[lane] = 0
@@ -61,7 +61,8 @@ class Explore(Job):
                     visited[lane, word] = 0
             x = (state.x[lane] - mark.x) * setup.squares_a_metre
             y = (state.y[lane] - mark.y) * setup.squares_a_metre
-            if begun & (min(x, y) >= 0) & (x < float32(mark.first)) & (y < float32(mark.second)):
+            counts = begun & (state.contact[lane] == 0)
+            if counts & (min(x, y) >= 0) & (x < float32(mark.first)) & (y < float32(mark.second)):
                 square = uint32(int32(y) * mark.first + int32(x))
                 bit = uint32(uint32(1) << (square & uint32(31)))
                 earlier = visited[lane, square >> uint32(5)]

@@ -95,6 +95,7 @@ class ReachGoal(Job):
             ends = begun & (stops if state.drifts[lane] else there)
             driven = state.driven[lane] + _length(x - state.old_x[lane], y - state.old_y[lane])
             gained: Any = max(closest - max(distance, arrival), float32(0))
+            gained = float32(0) if state.contact[lane] else gained
             earned = whole * goal_reward(gained, ends & there, state.par[lane], driven, float32)
             state.earned[lane] = earned if begun else float32(0)
             state.driven[lane] = driven if begun else float32(0)

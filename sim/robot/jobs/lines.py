@@ -68,7 +68,7 @@ class FollowLine(Job):
             dx, dy = state.mark_x[lane] - state.x[lane], state.mark_y[lane] - state.y[lane]
             gap, step, total = math.sqrt(dx * dx + dy * dy), state.step[lane], state.total[lane]
             passed = int32(max(radius - gap, float32(0)) * (float32(_MARKS_A_RADIUS) / radius))
-            earned = float32(passed) * state.par[lane] / top_travel
+            earned = float32(passed * (state.contact[lane] == 0)) * state.par[lane] / top_travel
             rest = total * float32(setup.steps - step) / float32(max(step, 1))  # at the same pace
             lost, finished = gap > radius * float32(_LOST), state.ended[lane] != 0
             state.earned[lane] = float32(step >= 0) * (rest if finished else earned)
@@ -89,7 +89,10 @@ def _starts(
     site: Site, points: NDArray[Any], first: int, width: float
 ) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
     """Give each start's mark and pose, among the `first` of the marks in each direction."""
-    ahead, choices = np.diff(points), np.append(np.arange(first), np.arange(first) + len(points) // 2)
+    ahead, choices = (
+        np.diff(points),
+        np.append(np.arange(first), np.arange(first) + len(points) // 2),
+    )
     if site.conditions.start == "fixed" and site.maze.start:
         poses = start_poses(site)
         place, heading = poses[0].view(complex)

@@ -84,7 +84,8 @@ class LineFollowing(RobotTask):
         return sketch
 
     def forfeits(self, outcomes: NDArray[Any]) -> Floats:
-        return super().forfeits(outcomes) + self.settings.lost_forfeit * (1 - outcomes["succeeded"])
+        lost: Floats = 1.0 - outcomes["succeeded"]
+        return super().forfeits(outcomes) + self.settings.lost_forfeit * lost
 
     def meaning(self) -> str:
         return "the progress along the line, where driving straight at full speed would make 1"

@@ -56,7 +56,7 @@ def _smaller(conclusion: Conclusion) -> Iterator[StoredPolicy]:
     programs = programs[np.argsort(-fitness, kind="stable")]
     programs = programs[np.unique(sizes(programs, signature), return_index=True)[1]]
     trials = seeds(len(programs), conclusion.estimate.trials // 10 + 1)
-    scores = task.reported_scores(np.concatenate([programs, best], dtype=best.dtype), trials)
+    scores = task.reported_scores(joined([programs, best]), trials)
     *others, result = np.vectorize(task.in_own_units, otypes=[float])(scores)
     for at, own in enumerate(others):
         origin = conclusion.policy.origin | _beside(own, result, conclusion.estimate)._asdict()

@@ -83,8 +83,10 @@ def graph_of(policy: StoredPolicy, signature: Signature) -> Graphs:
             function, value = _function_of(node, policy, signature)
             if len(node.next) != signature.branch_counts[function]:
                 raise InputError(f"next must have {signature.branch_counts[function]} entries")
-            for source, weight in _terms_of(node, policy, signature):
+            for source, weight in (terms := _terms_of(node, policy, signature)):
                 graph["weights"][0, at, source] += weight
+            if terms and node.is_judgment and not graph["weights"][0, at].any():
+                raise InputError("tests a sum whose weights are all 0")
         graph["function"][0, at], graph["value"][0, at] = function, value
         graph["time"][0, at], graph["links"][0, at] = (
             node.time,

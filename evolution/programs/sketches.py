@@ -9,7 +9,9 @@ import numpy as np
 from pmbgnp.controllers.gnp_controller.runtime.graph import STEP_TIME
 from pmbgnp.evolution.programs.graphs import Floats, Graphs, Signature, Variable, graph_type
 
-_DIGITS = 3  # significant, of each weight and value
+_DIGITS = 3  # significant, of each weight and value; more where an input stays far from 0
+_SHORT, _LONG_EXTRA = 4, 3  # terms of a sum, and how much more each further one counts
+_FIELDS = ("function", "value", "time", "links", "weights")
 
 
 @dataclass
@@ -41,6 +43,9 @@ class Sketcher:
         self.outputs = dict(enumerate(signature.actions, len(inputs)))  # by function
         self.summable = np.flatnonzero(signature.branch_counts[: len(inputs)] == 2)
         self.centres, self.spreads = np.array(list(map(_centre_and_spread, inputs))).T
+        self._digits = _DIGITS + int(
+            np.log10(np.max(np.abs(self.centres) / self.spreads, initial=1))
+        )
 
     def test(self, tested: int, threshold: float, links: Iterable[int]) -> Cell:
         """Make a judgment on one input. It takes as many of the `links` as it has branches."""
@@ -101,7 +106,7 @@ class Sketcher:
             return cell
         cell = cell.copy()
         if cell.is_action:
-            cell.weights, cell.value = _rounded(cell.weights), float(_rounded(cell.value))
+            cell.weights, cell.value = self._rounded(cell.weights), float(self._rounded(cell.value))
             if not cell.weights.any():
                 output = self.outputs[cell.function]
                 cell.value = min(max(cell.value, output.low), output.high)
@@ -110,25 +115,20 @@ class Sketcher:
         lead = cell.weights[cell.function] or 1.0
         if lead != 1 or np.count_nonzero(cell.weights) > 1:
             cell.weights, cell.value = (
-                _rounded(cell.weights / lead),
-                float(_rounded(cell.value / lead)),
+                self._rounded(cell.weights / lead),
+                float(self._rounded(cell.value / lead)),
             )
         if lead < 0:
             cell.links.reverse()
-        if np.count_nonzero(cell.weights) == 1:
+        if np.flatnonzero(cell.weights).tolist() == [cell.function]:
             cell.weights[:] = 0
             if self.signature.inputs[cell.function].choices:
                 cell.links = [cell.links[int(answer >= cell.value)] for answer in (0, 1)]
         return cell
 
-
-_FIELDS = ("function", "value", "time", "links", "weights")
-
-
-def _rounded(values: Floats | float) -> Floats:
-    return np.array([float(f"{each:.{_DIGITS}g}") for each in np.ravel(values)]).reshape(
-        np.shape(values)
-    )
+    def _rounded(self, values: Floats | float) -> Floats:
+        rounded = [float(f"{each:.{self._digits}g}") for each in np.ravel(values)]
+        return np.reshape(rounded, np.shape(values))
 
 
 def _centre_and_spread(variable: Variable) -> tuple[float, float]:
@@ -139,7 +139,9 @@ def _centre_and_spread(variable: Variable) -> tuple[float, float]:
 
 def size_of(cells: Sketch) -> int:
     """Count what there is to read: the nodes, and the terms beyond a judgment's first."""
-    return sum(max(1, cell.is_action + int(np.count_nonzero(cell.weights))) for cell in cells)
+    terms = [int(np.count_nonzero(cell.weights)) for cell in cells]
+    parts = sum(max(1, cell.is_action + count) for cell, count in zip(cells, terms, strict=True))
+    return parts + _LONG_EXTRA * sum(max(0, count - _SHORT) for count in terms)
 
 
 def compact(cells: Sketch, start: int = 0) -> Sketch:

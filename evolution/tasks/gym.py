@@ -50,6 +50,8 @@ class Environments:
         elif not is_environment(given):
             self.make = partial(given, **keywords)
             first = self.make()
+            if isinstance(first, gym.Env) and self.make().unwrapped is first.unwrapped:
+                self.make = partial(deepcopy, _copy_of(first))  # trials side by side need their own
         elif keywords:
             raise InputError("keywords are for making an environment, and this one is made")
         else:

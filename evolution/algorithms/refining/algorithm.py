@@ -124,7 +124,8 @@ class RefiningPmbgnp(Algorithm[RefiningSettings, RefiningState]):
         if state.dueling or (isinstance(self.stage, Trimming) and self.stage.start()):
             return
         flat = self._is_overdue() or state.steps - state.gained_at > self._patience()
-        state.finished = flat and state.trimmed
+        if flat and state.trimmed:
+            state.finished, state.finished_at = True, state.steps
         while True:
             state.turn += 1
             wanted = not flat or state.finished or isinstance(self.stage, Trimming)
@@ -132,7 +133,7 @@ class RefiningPmbgnp(Algorithm[RefiningSettings, RefiningState]):
                 return
 
     def _is_overdue(self) -> bool:
-        return self.state.steps > _LONGEST * self.settings.patience_steps
+        return self.state.steps - self.state.finished_at > _LONGEST * self.settings.patience_steps
 
     def _patience(self) -> float:
         """Give the steps without a gain after which the search only trims its champion."""

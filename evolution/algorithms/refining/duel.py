@@ -36,7 +36,8 @@ class Duel(Stage):
         gain, error = (new - old).mean(), standard_error(new - old)
         state.deviation = float(self.fitness.std(axis=1).min())
         # A larger graph must win by more than luck, and a smaller one must keep the pass mark.
-        won = (gain - state.price * growth - error * (growth > 0), -growth) > (0, 0)
+        charge = np.clip(state.price * growth, -state.deviation, state.deviation)
+        won = (gain - charge - error * (growth > 0), -growth) > (0, 0)
         won &= gain >= 0 or self._passes(new) or old.mean() < self._mark
         clear = abs(gain) > _CLEAR * error and won == (gain > 0)
         if len(new) < state.duel_trials * (won / 2 if clear else 1):

@@ -22,6 +22,7 @@ class RefiningState:
     dueling: bool = False
     steps: int = 0  # spent so far, with those that starting trials costs
     gained_at: int = 0  # the steps at the champion's last clear gain
+    finished_at: int = 0  # likewise, when it last could have ended and had a budget to go on with
     trial_steps: float = 100.0  # in a recent trial
     deviation: float = 0.0  # of the champion's score from trial to trial
     passed: bool = False  # whether the champion has clearly reached the task's pass mark

@@ -9,9 +9,10 @@ import pmbgnp
 from pmbgnp.api.policy import arguments
 from pmbgnp.evolution.algorithms.refining import algorithm, editing, stage, tabling, tuning
 from pmbgnp.evolution.algorithms.refining.edits import Editor
-from pmbgnp.evolution.programs.sketches import size_of
+from pmbgnp.evolution.programs.sketches import Sketcher, size_of
 from pmbgnp.evolution.runs.search import Search
 from pmbgnp.evolution.runs.settings import resolve
+from pmbgnp.evolution.tasks.definitions import signature_of
 from tests.helpers import seeds, through_a_file
 
 NUMBERS = [pmbgnp.Number(name, -1, 1) for name in "abc"]
@@ -120,3 +121,10 @@ def test_a_search_restored_in_any_stage_goes_on_like_an_unbroken_one(monkeypatch
             broken.restore(np.load(io.BytesIO(file.getvalue())))
         stages.add(stage_now)
     assert broken.history == unbroken.history and len(stages) == 8
+
+
+def test_rounding_keeps_a_threshold_that_is_far_from_zero():
+    sketcher = Sketcher(signature_of([pmbgnp.Number("pressure", 1013, 1014)], NUMBERS))
+    cells = [sketcher.test(0, 2 * 1013.374, [1, 1]), sketcher.action(1, 0, 0)]
+    cells[0].weights *= 2
+    assert sketcher.graphs([cells])["value"][0, 0] == 1013.37

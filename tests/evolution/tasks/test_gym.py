@@ -11,6 +11,7 @@ from gymnasium import spaces
 from PIL import Image
 
 import pmbgnp
+from pmbgnp.api.policy import arguments
 from pmbgnp.common import workers
 from pmbgnp.evolution.runs.layers import Layer
 from pmbgnp.evolution.runs.search import Search
@@ -152,3 +153,9 @@ def test_whole_number_actions_evolve_as_whole_numbers():
     gymnasium.register("Whole-v0", Echo)
     graphs = new_search(task="gym:Whole-v0").algorithm.ask().graphs
     assert (graphs["value"][graphs["function"] == 11] % 1 == 0).all()
+
+
+def test_a_function_that_always_gives_the_same_environment_gets_copies():
+    echo = Echo()
+    task = resolve([arguments({"task": lambda: echo})]).build_task(1)
+    assert task.environments.make() is not echo

@@ -12,6 +12,7 @@ from pmbgnp.evolution.tasks.base import Scores, fresh_seeds
 _MOST_STATES, _MOST_ACTIONS = 3_000, 64
 _SIDE_BY_SIDE, _ROUND_STEPS, _ROUNDS = 10, 20_000, 15  # trials; and the length of the stage
 _DISCOUNT, _SWEEPS, _EXPLORATION = 0.99, 400, 0.25
+_DOUBT = 1.5  # standard errors of a loss, that may be luck
 _END = -1  # stands for the next state of a step that ends the trial
 
 
@@ -127,6 +128,6 @@ class Tabling(Stage):
         means = np.where(counts > 0, values, 0)
         seconds = self._by_action(squares + 2 * rewards * later + count * later**2)
         variances = np.maximum(seconds / np.maximum(counts, 1) - means**2, 0)
-        doubts = np.sqrt(variances / np.maximum(counts, 1)) / 2
+        doubts = _DOUBT * np.sqrt(variances / np.maximum(counts, 1))
         losses = np.where(counts > 0, best[:-1, None] - means - doubts, np.ptp(means) + 1)
         return np.asarray(np.where(losses > 1e-9, losses, 0) * counts.sum(axis=1, keepdims=True))

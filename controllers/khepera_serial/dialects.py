@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import NamedTuple, Sequence
 
 
@@ -12,15 +13,23 @@ class SerialDialect(NamedTuple):
     speed_unit: float  # metres a second for a speed of 1 on the wire
     readings: int  # in a reply to N; the III may add a time stamp
     most: int  # the largest reading
+    counters: str  # the command that reads the wheels' counters; on a III or IV, H sets PID gains
+    pulse: float  # metres for a count
 
     def speed_command(self, left: int, right: int) -> str:
         return f"D,{self.speed_prefix}{left},{self.speed_prefix}{right}"
 
 
-KHEPERA_1_OR_2 = SerialDialect("Khepera I or II", ("khepera1", "khepera2"), "", 0.008, 8, 1023)
-KHEPERA_3 = SerialDialect("Khepera III", ("khepera3",), "l", 0.001 / 218.72, 11, 4095)
-KHEPERA_3_BEFORE_FIRMWARE_3 = KHEPERA_3._replace(speed_unit=0.001 / 144.01)
-KHEPERA_4 = SerialDialect("Khepera IV", ("khepera4",), "", 0.000678181, 12, 1023)
+KHEPERA_1_OR_2 = SerialDialect(
+    "Khepera I or II", ("khepera1", "khepera2"), "", 0.008, 8, 1023, "H", 0.00008
+)
+KHEPERA_3 = SerialDialect(
+    "Khepera III", ("khepera3",), "l", 0.001 / 218.72, 11, 4095, "R", math.pi * 0.041 / 4147.2
+)
+KHEPERA_3_BEFORE_FIRMWARE_3 = KHEPERA_3._replace(
+    speed_unit=0.001 / 144.01, pulse=math.pi * 0.041 / 2764.8
+)
+KHEPERA_4 = SerialDialect("Khepera IV", ("khepera4",), "", 0.000678181, 12, 1023, "R", 6.78181e-6)
 DIALECTS = (KHEPERA_1_OR_2, KHEPERA_3, KHEPERA_4)
 
 

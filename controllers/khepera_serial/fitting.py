@@ -25,6 +25,8 @@ def check_policy(policy: StoredPolicy, profile: Robot) -> None:
             f"the policy was made for {policy.robot.name}, not for a {profile.model}; adapt it "
             "with: pmbgnp evolve --from POLICY --robot ROBOT"
         )
+    if any(real.channel is None for real, _ in policy.ground_pairs(profile)):
+        raise InputError(f"{profile.name} gives no channel for a ground sensor")
 
 
 def check_model(profile: Robot, dialect: SerialDialect) -> None:
@@ -32,7 +34,8 @@ def check_model(profile: Robot, dialect: SerialDialect) -> None:
         raise InputError(
             f"the robot on the line is a {dialect.name}, not a {profile.model or profile.name}"
         )
-    if max(sensor.channel for sensor in profile.sensors) >= dialect.readings:
+    channels = [each.channel for each in profile.sensors] + [each.channel for each in profile.ground]
+    if max(channel or 0 for channel in channels) >= dialect.readings:
         raise InputError(f"{profile.name} names a channel that a {dialect.name} lacks")
 
 
@@ -48,9 +51,14 @@ class ReadingConverter:
             (real.channel, table(real.raw_curve or real.curve, evolved.curve))
             for real, evolved in zip(profile.sensors, policy.robot.sensors)
         ]
+        self._ground = policy.ground_pairs(profile)
 
     def __call__(self, raw: Sequence[int]) -> list[float]:
         return [table[raw[channel]] for channel, table in self._tables]
+
+    def ground(self, raw: Sequence[int]) -> list[float]:
+        """Give the readings of the ground sensors, if the policy reads those."""
+        return [real.converted(raw[real.channel or 0], own) for real, own in self._ground]
 
 
 def check_nominal_curve(

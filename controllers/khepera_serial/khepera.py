@@ -119,9 +119,17 @@ class SerialKhepera:
 
     def measured_speeds(self) -> tuple[int, int] | None:
         """Read the wheels' speeds, or stop them and give None after a fault."""
+        return self._both_wheels("E")
+
+    def counters(self) -> tuple[int, int] | None:
+        """Read the wheels' counters, or stop the wheels and give None after a fault."""
+        assert self.dialect
+        return self._both_wheels(self.dialect.counters)
+
+    def _both_wheels(self, command: str) -> tuple[int, int] | None:
         with self._port_lock:
             try:
-                left, right = map(int, self.link.exchange("E"))
+                left, right = map(int, self.link.exchange(command))
             except (LinkFault, ValueError) as fault:
                 self._recover(fault)
                 return None

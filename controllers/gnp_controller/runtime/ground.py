@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any
 
-from .curves import Curve
+from .curves import Curve, convert
 from .documents import fields, items, number, text, whole
 from .errors import InputError
 from .sensors import MAX_SENSORS
@@ -33,6 +33,10 @@ class GroundSensor:
     @property
     def high(self) -> float:
         return max(reading for _, reading in self.curve)
+
+    def converted(self, reading: float, target: GroundSensor) -> float:
+        """Give what `target` would read over the floor on which this sensor gave `reading`."""
+        return reading if self.curve == target.curve else convert(reading, self.curve, target.curve)
 
 
 def parse_ground_sensor(entry: Any, radius: float, usual_curve: Any = None) -> GroundSensor:

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, Sequence
 from .derived import GOAL_KINDS, Derived
 from .errors import InputError
 from .graph import Controller, GraphTable
+from .ground import GroundSensor
 from .robot import MAX_SPEED, WHEELS, Robot, load_robot
 
 
@@ -144,6 +145,13 @@ class StoredPolicy:
     def reads_ground(self) -> bool:
         """Whether its inputs go on, after the robot's range sensors, with its ground sensors."""
         return len(self.inputs) > len(self.robot.sensors)
+
+    def ground_pairs(self, body: Robot) -> list[tuple[GroundSensor, GroundSensor]]:
+        """Pair each ground sensor of `body` that it reads with the one that it was made for."""
+        own = self.robot.ground
+        if self.reads_ground and len(body.ground) != len(own):
+            raise InputError(f"{body.name} lacks the policy's {len(own)} ground sensors")
+        return list(zip(body.ground, own)) if self.reads_ground else []
 
     def controller(self, goal: Sequence[float] | None = None) -> Controller:
         """Start a fresh run of the graph."""

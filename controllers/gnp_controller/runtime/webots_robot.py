@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import math
 import reprlib
-from typing import Any
+from typing import Any, Sequence
 
 from .errors import InputError
+from .policy import StoredPolicy
 from .robot import MAX_SPEED, Robot
 from .webots_fitting import fitted, is_built_in_file, model_of, stock_robots
 from .wheels import Wheels
@@ -19,30 +20,36 @@ class SimulationEnded(Exception):
 
 
 class WebotsDrive:
-    """Drives the robot that this controller runs on, for a policy that was made for `own`."""
+    """Drives the robot that this controller runs on, for a policy."""
 
-    def __init__(self, api: Any, own: Robot) -> None:
+    def __init__(self, api: Any, policy: StoredPolicy) -> None:
+        own = policy.robot
         self.profile = _recognised(api, own)
         self._api, self._own, self._model = api, own, model_of(self.profile)
-        self._motors = [_device(api, name, "setVelocity", own) for name in self._model.motors]
+        self.motors = [_device(api, name, "setVelocity", own) for name in self._model.motors]
         self._sensors = [_device(api, name, "getAperture", own) for name in self._model.devices]
         if is_built_in_file(self.profile):
             self._check_sensor_ranges()
+        self._ground = policy.ground_pairs(self.profile)
+        self._sensors += [self._ground_device(sensor.name) for sensor, _ in self._ground]
         self._basic_step = api.getBasicTimeStep() / 1000
         # Where steps cannot be as short as the policy's, it goes slower and keeps to its path.
         self.pace = min(1.0, own.step_length / self._basic_step)
         self._unit = self.profile.speed_unit / self._model.wheel_radius  # rad/s for a speed of 1
-        self._most = min(motor.getMaxVelocity() for motor in self._motors)
+        self._most = min(motor.getMaxVelocity() for motor in self.motors)
         self._share = min(self.pace, self._most / (MAX_SPEED * self._unit))  # of the speeds asked
         # The wheels' own sensors count too coarsely for Eq. 3.17, and some robots have none.
         self._wheels = Wheels(self.profile.acceleration, self.profile.command_delay)
         self._command = (0.0, 0.0)
         self._owed = 0.0  # seconds
         self._ended = False
-        for motor in self._motors:
+        for motor in self.motors:
             motor.setPosition(float("inf"))  # speed control
             motor.setVelocity(0.0)
-        for sensor in self._sensors:
+        self.enable(self._sensors)
+
+    def enable(self, sensors: Sequence[Any]) -> None:
+        for sensor in sensors:
             sensor.enable(_whole_milliseconds(self._basic_step))
 
     def step(self) -> tuple[float, float]:
@@ -64,7 +71,7 @@ class WebotsDrive:
     def drive(self, left: float, right: float) -> None:
         """Set the wheels' speeds, from -10 to 10, for the next step."""
         self._command = left * self._share, right * self._share
-        for motor, speed, direction in zip(self._motors, self._command, self._model.directions):
+        for motor, speed, direction in zip(self.motors, self._command, self._model.directions):
             motor.setVelocity(max(-self._most, min(self._most, direction * speed * self._unit)))
 
     def stop(self) -> None:
@@ -84,8 +91,13 @@ class WebotsDrive:
 
     def readings(self) -> list[float]:
         """Read the sensors, on the curves that the policy was evolved on."""
-        sensors = zip(self.raw_readings(), self.profile.sensors, self._own.sensors)
-        return [source.converted(raw, target) for raw, source, target in sensors]
+        pairs: list[Any] = [*zip(self.profile.sensors, self._own.sensors), *self._ground]
+        return [ours.converted(raw, own) for raw, (ours, own) in zip(self.raw_readings(), pairs)]
+
+    def _ground_device(self, name: str) -> Any:
+        model = self._model
+        advice = f"; put {model.ground_proto} in its {model.ground_slot}" * bool(model.ground_slot)
+        return _device(self._api, name, "getAperture", self._own, advice)
 
     def _check_sensor_ranges(self) -> None:
         """Tell a robot without a make from another that has the same devices."""
@@ -126,11 +138,11 @@ def _is_on(api: Any, name: str) -> bool:
     return field is not None and bool(field.getSFBool())
 
 
-def _device(api: Any, name: str, method: str, own: Robot) -> Any:
+def _device(api: Any, name: str, method: str, own: Robot, advice: str = "") -> Any:
     """Find a device, which must be of the kind that has this method."""
     device = api.getDevice(name)
     if not hasattr(device, method):
-        raise InputError(f"the policy is for {own.name}, and this robot lacks its {name!r}")
+        raise InputError(f"the policy is for {own.name}, and this robot lacks its {name!r}{advice}")
     return device
 
 

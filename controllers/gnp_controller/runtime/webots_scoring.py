@@ -6,6 +6,7 @@ import math
 from typing import Any, Sequence
 
 from .documents import choice
+from .odometry import Pose
 from .policy import StoredPolicy
 from .reward import SIDES, NearestWall, band_of, nearest_wall, reward
 from .robot import parse_band
@@ -32,10 +33,11 @@ class StepJudge:
         self._walls = self._nearby = walls
         self._reach = gaps[1] if gaps else max(sensor.reach for sensor in own.sensors)
         self._centre = math.inf, math.inf  # of the nearby walls
-        self.own_reward = bool(settings.get("reward"))
         self.why_unscored = ""
-        if self.own_reward:
+        if settings.get("reward"):
             self.why_unscored = "the policy was evolved for a reward of your own"
+        elif policy.task != "wall-following":
+            self.why_unscored = f"it takes 'pmbgnp webots run' to measure {policy.task}"
         elif any(self._band) and not walls:
             self.why_unscored = "the reward needs the walls, and no plan gives them"
 
@@ -59,24 +61,28 @@ class StepJudge:
 
 
 class TrialRecord:
-    """One trial's path and totals."""
+    """One trial's path and totals. In `full`, it also keeps all else that any reward takes."""
 
-    def __init__(self, judge: StepJudge, first_readings: Sequence[float]) -> None:
-        self._judge, self._first_readings = judge, first_readings
+    def __init__(self, judge: StepJudge, first_readings: Sequence[float], full: bool) -> None:
+        self._judge, self._first_readings, self._full = judge, first_readings, full
+        self.arrived = False  # as the controller believes
         self._steps = self._contacts = 0
         self._total = 0.0
         self._path: list[Any] = [(*judge.body.pose(), 0.0, False)]
-        self._sensed: list[Any] = []  # all else that a user's reward takes
+        self._sensed: list[Any] = []
 
-    def add_step(self, speeds: Sequence[float], readings: Sequence[float]) -> None:
+    def add_step(
+        self, speeds: Sequence[float], readings: Sequence[float], believed: Pose | None
+    ) -> None:
         row = self._judge.judge(speeds, readings)
         self._steps += 1
         self._total += row[3] or 0
         self._contacts += row[4]
         if self._steps <= MAX_PATH_STEPS:
             self._path.append(row)
-            if self._judge.own_reward:
-                self._sensed.append((*speeds, *readings))
+            if self._full:
+                sensed = *speeds, *(believed or row[:3]), *readings
+                self._sensed.append([round(each, 7) for each in sensed])
 
     @property
     def fitness(self) -> float | None:
@@ -88,7 +94,8 @@ class TrialRecord:
             "fitness": self.fitness,
             "steps": self._steps,
             "contacts": self._contacts,
+            "arrived": self.arrived,
             "first_readings": self._first_readings,
             "path": self._path,
-            **({"sensed": self._sensed} if self._judge.own_reward else {}),
+            **({"sensed": self._sensed} if self._full else {}),
         }

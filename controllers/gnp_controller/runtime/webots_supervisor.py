@@ -55,7 +55,7 @@ class SupervisedBody:
         if self._upright:  # a kinematic robot can take no other axis
             rotation.setSFRotation([0.0, 0.0, 1.0, angle])
         else:
-            turned = _turned(self._first_rotation, self._up, angle - self._first_angle)
+            turned = rotation_turned(self._first_rotation, self._up, angle - self._first_angle)
             rotation.setSFRotation(turned)
         self._node.resetPhysics()
 
@@ -73,7 +73,7 @@ class SupervisedBody:
         return complex(vector[0], vector[1] if self._up == 2 else -vector[2])
 
 
-def _turned(rotation: Sequence[float], axis: int, angle: float) -> list[float]:
+def rotation_turned(rotation: Sequence[float], axis: int, angle: float) -> list[float]:
     """Follow an axis and angle by a turn about one of the world's axes, as quaternions."""
     *direction, first = rotation
     scale = math.sin(first / 2) / (math.hypot(*direction) or 1)

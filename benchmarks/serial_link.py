@@ -50,7 +50,7 @@ def over_the_wire(policy, truth, seeds, headings=(0,), noise=20):
     mazes = [load_maze(name) for name in HELD_OUT_MAZES]
     turned = [replace(maze, start=(*maze.start[:2], at)) for maze in mazes for at in headings]
     robots = (placed(truth, maze, seed, noise) for maze in turned for seed in seeds)
-    return np.mean([run_on_wire(Wire(robot.answer), policy).fitness for robot in robots])
+    return np.mean([run_on_wire(Wire(robot.answer), policy).gauge.fitness for robot in robots])
 
 
 def simulated(policy, mazes, conditions):

@@ -12,6 +12,7 @@ from pmbgnp.bundle import EXAMPLE_POLICY
 from pmbgnp.controllers.gnp_controller.runtime.policy_file import load_policy
 from pmbgnp.controllers.gnp_controller.runtime.robot import load_robot
 from pmbgnp.controllers.khepera_serial.driving import DriveTally, drive
+from pmbgnp.controllers.khepera_serial.gauges import gauge_of
 from pmbgnp.controllers.khepera_serial.khepera import stopping
 from pmbgnp.controllers.khepera_serial.link import BITS_PER_BYTE, POLL, SerialLink
 from pmbgnp.controllers.khepera_serial.signals import StopRequest
@@ -165,9 +166,9 @@ def on_wire(wire):
 
 
 def run_on_wire(
-    wire, policy=EXAMPLE, profile=None, duration=32.0, max_speed=10, on_step=lambda _: None
+    wire, policy=EXAMPLE, profile=None, duration=32.0, max_speed=10, on_step=lambda _: None, goal=None
 ):
-    tally = DriveTally()
+    tally = DriveTally(gauge_of(policy, goal))
     with on_wire(wire) as robot:
         drive(
             robot,

@@ -20,14 +20,15 @@ class SerialDialect(NamedTuple):
         return f"D,{self.speed_prefix}{left},{self.speed_prefix}{right}"
 
 
+_PULSE_3 = math.pi * 0.041 / 2765  # before firmware 3, which shrinks it as it does the speed unit
 KHEPERA_1_OR_2 = SerialDialect(
     "Khepera I or II", ("khepera1", "khepera2"), "", 0.008, 8, 1023, "H", 0.00008
 )
 KHEPERA_3 = SerialDialect(
-    "Khepera III", ("khepera3",), "l", 0.001 / 218.72, 11, 4095, "R", math.pi * 0.041 / 4147.2
+    "Khepera III", ("khepera3",), "l", 0.001 / 218.72, 11, 4095, "R", _PULSE_3 * 144.01 / 218.72
 )
 KHEPERA_3_BEFORE_FIRMWARE_3 = KHEPERA_3._replace(
-    speed_unit=0.001 / 144.01, pulse=math.pi * 0.041 / 2764.8
+    speed_unit=0.001 / 144.01, pulse=_PULSE_3
 )
 KHEPERA_4 = SerialDialect("Khepera IV", ("khepera4",), "", 0.000678181, 12, 1023, "R", 6.78181e-6)
 DIALECTS = (KHEPERA_1_OR_2, KHEPERA_3, KHEPERA_4)

@@ -7,7 +7,7 @@ from typer import Option
 
 from pmbgnp.bundle import policy_path
 from pmbgnp.cli import options
-from pmbgnp.common.errors import InputError
+from pmbgnp.controllers.gnp_controller.runtime.arguments import coordinates
 from pmbgnp.controllers.gnp_controller.runtime.policy_file import load_policy
 
 
@@ -30,7 +30,7 @@ def export(
     from pmbgnp.export.files import export_code
 
     policy = load_policy(policy_path(path))
-    point = None if goal is None else _point(goal)
+    point = None if goal is None else coordinates(goal, "--goal")
     written = export_code(
         policy, out, webots=webots, integer=integer, robot=robot, goal=point, force=force
     )
@@ -42,11 +42,3 @@ def export(
         )
     if webots and policy.needs_goal:
         print("If the robot has no GPS and compass, set START in the file to where it starts.")
-
-
-def _point(text: str) -> tuple[float, float]:
-    try:
-        x, y = map(float, text.strip("()[] ").split(","))
-    except ValueError:
-        raise InputError(f"--goal must be X,Y in metres, such as 0.5,-0.2, not {text!r}") from None
-    return x, y

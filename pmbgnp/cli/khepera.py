@@ -1,5 +1,6 @@
 """The commands under `khepera`. The slow imports come after the robot has been stopped."""
 
+import math
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
@@ -15,6 +16,7 @@ from pmbgnp.cli import options
 from pmbgnp.common.documents import choice
 from pmbgnp.common.errors import InputError
 from pmbgnp.common.files import refuse_existing, unused_path, write_atomically
+from pmbgnp.controllers.gnp_controller.runtime.goals import goal_offset
 from pmbgnp.controllers.gnp_controller.runtime.ground import GroundSensor
 from pmbgnp.controllers.gnp_controller.runtime.robot import DEFAULT_ROBOT, Robot, load_robot
 from pmbgnp.controllers.gnp_controller.runtime.sensors import Sensor
@@ -22,7 +24,7 @@ from pmbgnp.controllers.khepera_serial import fitting
 from pmbgnp.controllers.khepera_serial.dialects import SerialDialect
 from pmbgnp.controllers.khepera_serial.khepera import connected
 from pmbgnp.controllers.khepera_serial.link import BAUD_RATES
-from pmbgnp.controllers.khepera_serial.session import DEFAULT_DURATION, run_policy
+from pmbgnp.controllers.khepera_serial.session import run_policy
 from pmbgnp.controllers.khepera_serial.signals import StopRequest
 
 Port = Annotated[str, Option(metavar="P", help="A device such as COM3, or a pyserial URL.")]
@@ -42,7 +44,8 @@ def check(
     seconds: Annotated[float, Option(min=0, max=3600, help="How long to show readings.")] = 2,
 ) -> None:
     """Find and identify the robot, and show its readings and timing. It moves nothing."""
-    step_length = options.policy_at(policy or EXAMPLE_POLICY).robot.step_length
+    tested = options.policy_at(policy or EXAMPLE_POLICY)
+    step_length = tested.robot.step_length
     request = StopRequest()
     with connected(port, baud, request) as robot:
         assert robot.dialect
@@ -60,6 +63,8 @@ def check(
             began = clock.monotonic()
             readings = robot.readings()
             robot.drive(0, 0)
+            if tested.needs_goal:
+                robot.counters()
             trips.append(clock.monotonic() - began)
             if began >= next_line:
                 print(_row(readings, widths), flush=True)
@@ -151,8 +156,12 @@ def run(
     port: Port,
     robot: options.Robot = None,
     duration: Annotated[
-        float, Option(metavar="SECONDS", help="How long to drive.")
-    ] = DEFAULT_DURATION,
+        float | None,
+        Option(metavar="SECONDS", help="How long to drive. Default: 60, or up to 200 to a goal."),
+    ] = None,
+    goal: Annotated[
+        str | None, Option(metavar="X,Y", help="In metres ahead of the robot, and to its left.")
+    ] = None,
     max_speed: Annotated[
         int, Option(metavar="N", help="From 1 to 10; all speeds shrink to fit.")
     ] = 10,
@@ -168,7 +177,7 @@ def run(
     log = (out or unused_path(Path("runs/khepera"))) / "log.csv"
     earlier = log.exists()
     try:
-        status = run_policy(policy, profile, port, baud, duration, max_speed, log)
+        status = run_policy(policy, profile, port, baud, duration, max_speed, log, goal)
     except OSError:
         if not earlier:
             with suppress(OSError):  # the first error is the one to tell
@@ -198,7 +207,8 @@ def export(
 
     policy = options.policy_at(path)
     write_host_folder(out, policy, policy.robot_or(robot))
-    print(f"Copy {out} to the host, and there: pip install pyserial; python run.py --port PORT")
+    command = "python run.py --port PORT" + " --goal X,Y" * policy.needs_goal
+    print(f"Copy {out} to the host, and there: pip install pyserial; {command}")
 
 
 def virtual(
@@ -217,6 +227,7 @@ def virtual(
     facing_wall: Annotated[
         bool, Option("--facing-wall", help="Start it placed for calibrating.")
     ] = False,
+    line: Annotated[bool, Option("--line", help="Read the line on a world's floor.")] = False,
     seed: options.Seed = 0,
 ) -> None:
     """Start a simulated robot to rehearse with, and print its port. Ctrl-C ends it."""
@@ -226,11 +237,23 @@ def virtual(
 
     choice(str(baud), "baud rate", [str(rate) for rate in sorted(BAUD_RATES)])
     profile = load_robot(robot or DEFAULT_ROBOT)
-    khepera = placed(profile, None if facing_wall else load_maze(maze, profile.maze_scale), seed)
+    place = None if facing_wall else load_maze(maze, profile.maze_scale, line=line)
+    khepera = placed(profile, place, seed)
+    start = khepera.body.pose
+
+    def from_start(x: float, y: float) -> str:
+        offset = goal_offset(x - start[0], y - start[1], math.cos(start[2]), math.sin(start[2]))
+        return ",".join(f"{round(each, 3) + 0:g}" for each in offset)
+
     if socket is None and sys.platform != "win32":
-        line = on_terminal(khepera.answer, baud)
+        server = on_terminal(khepera.answer, baud)
     else:
-        line = on_socket(khepera.answer, baud, socket or 0)
-    with line as (port, serve):
+        server = on_socket(khepera.answer, baud, socket or 0)
+    with server as (port, serve):
         print(f"A virtual {profile.name} is listening. Use: --port {port}", flush=True)
-        serve(lambda: False)
+        if place and place.goal:
+            print(f"The maze's goal is at: --goal {from_start(*place.goal)}", flush=True)
+        try:
+            serve(lambda: False)
+        finally:
+            print(f"It ended at {from_start(*khepera.body.pose[:2])} from its start.")

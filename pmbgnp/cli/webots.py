@@ -21,7 +21,7 @@ MazeToBuild = Annotated[
     Option(
         "--maze",
         metavar="M",
-        help="A maze to build a new world from. Default: the policy's own world, or else office.",
+        help="A maze to build a new world from. Default: the policy's own, or else an unseen one.",
     ),
 ]
 WorldToCopy = Annotated[
@@ -36,6 +36,9 @@ Protos = Annotated[
     Path | None,
     Option(metavar="DIR", help="Holds the robot's .proto file, so that Webots need not fetch it."),
 ]
+Odometry = Annotated[
+    bool, Option("--odometry", help="Find the way to a goal by the wheels, and not by a GPS.")
+]
 
 _START_UP_SECONDS = 120  # the first start downloads the robot's PROTO
 
@@ -47,16 +50,23 @@ def export(
     world: WorldToCopy = None,
     objects: options.Objects = None,
     robot: StockRobot = None,
+    goal: options.Goal = None,
+    odometry: Odometry = False,
+    seed: options.Seed = 0,
     protos: Protos = None,
 ) -> None:
     """Write a Webots project that needs nothing but Webots and Python."""
     from pmbgnp.webots.project import write_project
+    from pmbgnp.webots.staging import staged_to_watch
     from pmbgnp.webots.venues import choose_venue
 
-    policy = _read(path, objects)
-    venue = choose_venue(policy, policy_path(path), maze, world, robot, protos)
-    written = write_project(out, policy, venue, venue.maze())
+    policy, source = _read(path, objects), policy_path(path)
+    venue = choose_venue(policy, source, maze, world, robot, protos, goal, odometry)
+    staging = staged_to_watch(venue, policy, str(source), seed)
+    written = write_project(out, policy, venue, staging)
     print(one_line(f"Open {written} in Webots and press play. {venue.summary}"))
+    for x, y in staging.goals:
+        print(f"Its goal is ({x:g}, {y:g}), which is set in the robot's controllerArgs.")
 
 
 def run(
@@ -65,6 +75,8 @@ def run(
     world: WorldToCopy = None,
     objects: options.Objects = None,
     robot: StockRobot = None,
+    goal: options.Goal = None,
+    odometry: Odometry = False,
     headless: Annotated[bool, Option("--headless", help="No window, and flat out.")] = False,
     trials: Annotated[
         int | None, Option(min=1, max=1000, metavar="N", help="Default: 20 headless, else 2.")
@@ -78,6 +90,7 @@ def run(
 ) -> None:
     """Replay a policy in Webots, and in the built-in simulator from the same starts."""
     from pmbgnp.common.files import unused_path, write_atomically
+    from pmbgnp.evolution.tasks.robots.trials import SHARE_WORDS
     from pmbgnp.figures.canvas import render
     from pmbgnp.figures.mazes import Tour, paths_figure
     from pmbgnp.webots.comparison import Comparison, WebotsLaunch
@@ -85,30 +98,34 @@ def run(
     from pmbgnp.webots.venues import choose_venue
 
     policy, source = _read(path, objects), policy_path(path)
-    venue = choose_venue(policy, source, maze, world, robot, protos)
+    venue = choose_venue(policy, source, maze, world, robot, protos, goal, odometry)
     comparison = Comparison(policy, str(source), venue, assignments)
     trials = trials or (20 if headless else 2)
     folder = out or unused_path(Path("runs/webots"))
     timeout = timeout or _START_UP_SECONDS + 2 * trials * comparison.trial_seconds
-    sides = comparison.frames(WebotsLaunch(find_webots(), folder, headless, timeout), trials, seed)
-    scores = {side: comparison.scores(frames) for side, frames in sides.items()}
+    sides = comparison.play(WebotsLaunch(find_webots(), folder, headless, timeout), trials, seed)
+    scores = {side: comparison.scores(played.outcomes) for side, played in sides.items()}
+    measured, fitness_is = comparison.task.description(), comparison.task.fitness_words
     titles = {
         "webots": f"Webots ({venue.body.name})",
         "simulator": f"simulator ({policy.robot.name})",
     }
     picture = unused_path(folder / "paths.png")
-    tours = [Tour(comparison.maze, titles[side], frames[:3]) for side, frames in sides.items()]
+    tours = [Tour(comparison.maze, titles[side], played.frames[:3]) for side, played in sides.items()]
     write_atomically(picture, render(paths_figure(tours)))
     if as_json:
-        report = {"measured": comparison.measured, **scores, "trials": trials}
+        report = {"measured": measured, "fitness_is": fitness_is, **scores, "trials": trials}
         print(json.dumps(report | {"paths": str(picture)}, indent=2))
         return
-    print(f"Measured: {one_line(comparison.measured)}.")
-    titles = {side: one_line(title) for side, title in titles.items()}
-    width = max(map(len, titles.values()))
-    print(f"{f'{trials} trials':<{width}}  fitness  touched a wall")
+    print(f"Measured: {one_line(measured)}.")
+    _, *keys = scores["webots"]
+    rows = [[f"{trials} trials", fitness_is, *(SHARE_WORDS[key] for key in keys)]]
     for side, score in scores.items():
-        print(f"{titles[side]:<{width}}  {score['fitness']:7.3f}  {score['contact_share']:14.0%}")
+        fitness, *shares = score.values()
+        rows.append([one_line(titles[side]), f"{fitness:.3f}", *(f"{each:.0%}" for each in shares)])
+    first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
+    for name, *cells in rows:
+        print(f"{name:<{first}}", *map("{:>{}}".format, cells, widths), sep="  ")
     print(f"Paths: {picture}")
 
 

@@ -115,11 +115,7 @@ def _on_the_robot(policy: StoredPolicy, profile: Robot) -> Wiring:
 
 def ground_sensors(policy: StoredPolicy, body: Robot) -> Sequence[GroundSensor]:
     """Give the ground sensors of `body` that feed a policy's inputs."""
-    if policy.reads_ground and len(body.ground) != len(policy.robot.ground):
-        raise InputError(
-            f"{body.name} lacks the policy's {len(policy.robot.ground)} ground sensors"
-        )
-    return body.ground if policy.reads_ground else ()
+    return [sensor for sensor, _ in policy.ground_pairs(body)]
 
 
 def carried_over(

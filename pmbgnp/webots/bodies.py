@@ -5,6 +5,7 @@ import warnings
 
 from pmbgnp.common.documents import choice
 from pmbgnp.common.errors import InputError
+from pmbgnp.controllers.gnp_controller.runtime.policy import StoredPolicy
 from pmbgnp.controllers.gnp_controller.runtime.robot import MAX_SPEED, Robot
 from pmbgnp.controllers.gnp_controller.runtime.webots_fitting import (
     fitted,
@@ -58,6 +59,22 @@ def check_body(own: Robot, body: Robot, command: str) -> None:
     if layout_gap > _SAME_WAY:
         message = f"the sensors of {body.name} point other ways than those of {own.name}"
         warnings.warn(f"{message}, which can cost fitness; {remedy}", stacklevel=2)
+
+
+def check_ground(policy: StoredPolicy, body: Robot) -> None:
+    """Refuse a body that lacks the ground sensors that a policy reads."""
+    pairs = policy.ground_pairs(body)
+    if policy.robot.webots and any(ours != own for ours, own in pairs):
+        raise InputError(
+            f"the policy reads other ground sensors than this {body.name} has; make one for it "
+            "with: pmbgnp evolve line-following --maze WORLD.wbt, or with --robot"
+        )
+
+
+def stock_of(body: Robot) -> Robot:
+    """Give the robot as a new world has it, which lacks what a user's world added to its make."""
+    same_make = (each for each in stock_robots() if model_of(each).proto == model_of(body).proto)
+    return next(same_make, body)
 
 
 def _fits(own: Robot, body: Robot) -> bool:

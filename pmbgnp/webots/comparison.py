@@ -1,7 +1,9 @@
 """The same trials, and the same sensor readings, in Webots and in the built-in simulator."""
 
+import warnings
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,20 +16,18 @@ from pmbgnp.common.errors import InputError
 from pmbgnp.controllers.gnp_controller.runtime.policy import StoredPolicy
 from pmbgnp.controllers.gnp_controller.runtime.policy_file import load_policy
 from pmbgnp.controllers.gnp_controller.runtime.webots_scoring import MAX_PATH_STEPS
-from pmbgnp.evolution.runs.layers import flag_layers
-from pmbgnp.evolution.runs.opening import task_of
 from pmbgnp.evolution.tasks.base import fresh_seeds
-from pmbgnp.evolution.tasks.robots.wall_following import WallFollowing
 from pmbgnp.sim.mazes.maze import THESIS_MAZE, Maze, load_maze
 from pmbgnp.sim.robot.conditions import PRESETS
-from pmbgnp.sim.robot.jobs.own import OwnReward
 from pmbgnp.sim.robot.simulator import Programs, Simulator
 from pmbgnp.webots.process import run_world
 from pmbgnp.webots.project import write_project
-from pmbgnp.webots.venues import RebuiltMaze, Venue
+from pmbgnp.webots.staging import task_in
+from pmbgnp.webots.venues import RebuiltMaze, Staging, Venue
 
 SENSOR_TOLERANCE = 30  # counts, or 1.5 mm
 _POSES = 12
+_MOST_STEPS = 1_500_000  # in all trials, whose records pass through one JSON file
 
 
 class WebotsLaunch(NamedTuple):
@@ -39,49 +39,70 @@ class WebotsLaunch(NamedTuple):
     timeout: float
 
 
+class PlayedTrials(NamedTuple):
+    frames: NDArray[Any]  # FRAME records, (trials, steps + 1)
+    outcomes: NDArray[Any]
+
+
 class Comparison:
     """A policy's own trial and reward in one venue. `assignments` change their settings."""
 
     def __init__(
         self, policy: StoredPolicy, source: str, venue: Venue, assignments: Sequence[str] | None
     ) -> None:
-        task = task_of(policy, source, flag_layers({"mazes": [venue.entry]}, assignments))
-        if not isinstance(task, WallFollowing):
-            raise InputError(f"{source}: a policy for {policy.task} cannot be measured in Webots")
-        settings = task.settings
-        if list(settings.mazes) != [venue.entry] or settings.robot:
-            raise InputError("--set: give the maze and robot with --maze, --world and --robot")
+        self._build = partial(task_in, venue, policy, source, assignments)
+        self.task = self._build()
+        settings = self.task.settings
         if settings.steps > MAX_PATH_STEPS:
             raise InputError(f"a trial in Webots has at most {MAX_PATH_STEPS} steps; --set steps=N")
-        scoring = {key: getattr(settings, key) for key in ("band", "side", "reward")}
-        self._policy = replace(policy, settings=policy.settings | scoring)
-        self._venue, self._trials = venue, task.trials
-        self.maze, self.measured = task.trials.places[0][0], task.description()
+        # So that the controller's own result has the same reward.
+        scoring = {key: getattr(settings, key, None) for key in ("band", "side", "reward")}
+        own = policy.settings | {key: value for key, value in scoring.items() if value is not None}
+        self._policy, self._venue = replace(policy, settings=own), venue
+        self.maze = self.task.trials.places[0][0]
         self.trial_seconds = settings.steps * policy.robot.step_length
 
-    def frames(self, launch: WebotsLaunch, count: int, seed: int) -> dict[str, NDArray[Any]]:
-        """Give each side's frames, (trials, steps + 1), from the same starts."""
-        seeds, reward = fresh_seeds(count, np.random.default_rng(seed)), self._trials.job
-        (built_in,) = self._trials.simulator.trace(Programs.of(self._policy), seeds)
-        steps = self._trials.conditions.steps
-        result = _play(launch, self._policy, self._venue, self.maze, steps, built_in[:, 0])
-        paths = np.array([trial["path"] for trial in result], float)
-        in_webots = np.zeros_like(built_in)
-        in_webots["played"] = True
-        for column, name in enumerate(("x", "y", "heading", "reward", "contact")):
-            in_webots[name] = paths[..., column]
-        if isinstance(reward, OwnReward):  # which the controller does not have
-            for frames, trial in zip(in_webots[:, 1:], result, strict=True):
-                sensed = zip(trial["sensed"], frames["contact"].tolist(), strict=True)
-                earned = [reward.function(*row[:2], tuple(row[2:]), hit) for row, hit in sensed]
-                frames["reward"] = (np.array(earned) - reward.zero) / reward.unit
-        return {"webots": in_webots, "simulator": built_in}
+    def play(self, launch: WebotsLaunch, count: int, seed: int) -> dict[str, PlayedTrials]:
+        """Give each side's trials, from the same starts and to the same goals.
 
-    def scores(self, frames: NDArray[Any]) -> dict[str, float]:
+        Where the robot in Webots goes by its wheels, so does the simulated one.
+        """
+        seeds, steps = fresh_seeds(count, np.random.default_rng(seed)), self.task.settings.steps
+        if count * steps > _MOST_STEPS:
+            raise InputError(f"at most {_MOST_STEPS // steps} trials of {steps} steps can be kept")
+        starts = self.task.trials.simulator.starts(seeds)
+        result = _play(launch, self._policy, self._venue, self.maze, steps, starts)
+        if result["odometry"]:
+            with warnings.catch_warnings(action="ignore"):  # they have been given
+                self.task = self._build(drift_share=1.0)
+        simulator, programs = self.task.trials.simulator, Programs.of(self._policy)
+        logged = _frames_of(result["trials"], starts, steps)
+        (outcomes,) = simulator.run(programs, seeds, counting=False).outcomes
         return {
-            "fitness": self._trials.job.in_own_units(float(frames["reward"][:, 1:].mean())),
-            "contact_share": float(frames["contact"].any(axis=1).mean()),
+            "webots": PlayedTrials(logged, simulator.episodes(seeds).replay(logged)),
+            "simulator": PlayedTrials(simulator.trace(programs, seeds)[0], outcomes),
         }
+
+    def scores(self, outcomes: NDArray[Any]) -> dict[str, float]:
+        estimate, touched = self.task.trials.summed_up(outcomes)
+        return {"fitness": estimate.fitness, "contact_share": touched} | self.task.shares_in(outcomes)
+
+
+def _frames_of(trials: list[dict[str, Any]], starts: NDArray[Any], steps: int) -> NDArray[Any]:
+    """Give the controller's records as FRAME records. A robot that has stopped stays as it is."""
+    frames = np.zeros((len(starts), steps + 1), starts.dtype)
+    frames[:] = starts[:, None]
+    for row, trial in zip(frames[:, 1:], trials, strict=True):
+        if not trial["steps"]:
+            continue
+        at = np.minimum(np.arange(steps), trial["steps"] - 1)
+        path, sensed = np.array(trial["path"][1:], float)[at], np.array(trial["sensed"])[at]
+        sensed[trial["steps"] :, :2] = 0
+        row["x"], row["y"], row["heading"], _, row["contact"] = path.T
+        row["left"], row["right"] = sensed.T[:2]
+        row["believed_x"], row["believed_y"], row["believed_heading"] = sensed.T[2:5]
+        row["readings"] = sensed[:, 5:]
+    return frames
 
 
 def sensor_readings(launch: WebotsLaunch, protos: Path | None) -> tuple[NDArray[Any], NDArray[Any]]:
@@ -90,8 +111,8 @@ def sensor_readings(launch: WebotsLaunch, protos: Path | None) -> tuple[NDArray[
     venue = RebuiltMaze(policy, THESIS_MAZE, "webots-khepera1", protos)
     conditions = structs.replace(PRESETS["thesis"], start="near-wall", steps=1)
     starts = Simulator(venue.body, [maze], conditions).starts(np.arange(_POSES, dtype=np.uint64))
-    result = _play(launch, policy, venue, maze, 0, starts)
-    return np.array([trial["first_readings"] for trial in result]), starts["readings"]
+    trials = _play(launch, policy, venue, maze, 0, starts)["trials"]
+    return np.array([trial["first_readings"] for trial in trials]), starts["readings"]
 
 
 def _play(
@@ -101,8 +122,8 @@ def _play(
     maze: Maze,
     steps: int,
     starts: NDArray[Any],
-) -> list[dict[str, Any]]:
+) -> dict[str, Any]:
     poses = starts[["x", "y", "heading"]].tolist()
-    world = write_project(launch.folder, policy, venue, maze, steps, poses)
-    result = run_world(launch.webots, world, venue.robot_kind, launch.headless, launch.timeout)
-    return list(result["trials"])
+    goals = starts[["goal_x", "goal_y"]].tolist() if policy.needs_goal else []
+    world = write_project(launch.folder, policy, venue, Staging(maze, poses, goals, steps))
+    return run_world(launch.webots, world, venue.robot_kind, launch.headless, launch.timeout)

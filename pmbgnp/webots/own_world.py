@@ -1,16 +1,23 @@
-"""A user's world with our controller on its robot, and every other byte as it was."""
+"""A user's world with our controller on its robot, and all that need not change as it was."""
 
+import cmath
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from pmbgnp.bundle import CONTROLLER
 from pmbgnp.common.documents import read_bytes
 from pmbgnp.common.errors import InputError, errors_from
-from pmbgnp.sim.mazes.wbt.robot_writer import quote
-from pmbgnp.sim.mazes.wbt.robots import WorldRobot, find_robot
+from pmbgnp.controllers.gnp_controller.runtime.webots_model import WebotsModel
+from pmbgnp.controllers.gnp_controller.runtime.webots_supervisor import rotation_turned
+from pmbgnp.sim.mazes.wbt.robot_writer import numbers, quote
+from pmbgnp.sim.mazes.wbt.robots import find_robot
 from pmbgnp.sim.mazes.wbt.syntax import WorldNode
+from pmbgnp.sim.mazes.wbt.writer import PROTOS
+
+_SAME_PLACE = 0.001  # metres, or radians
+_ANY_BYTES = "surrogateescape"
 
 
 class OwnWorld:
@@ -32,8 +39,8 @@ class OwnWorld:
             return []
         return [*robot.middle[:2].tolist(), math.atan2(robot.forward[1], robot.forward[0])]
 
-    def with_controller(self, arguments: Sequence[str], supervised: bool) -> bytes:
-        """Give the world's bytes with the robot's controller fields set, and no other change."""
+    def controller_fields(self, arguments: Sequence[str], supervised: bool) -> dict[str, str]:
+        """Give the fields that put our controller on the robot."""
         # One bare string is read alike as today's list, and as the single string of old releases.
         listed = " ".join(map(quote, arguments))
         fields = {
@@ -44,20 +51,103 @@ class OwnWorld:
             fields["supervisor"] = "TRUE"
         if supervised and not self.robot.node.flag("synchronization", True):
             fields["synchronization"] = "TRUE"
+        offered = self.robot.offered_fields
+        if len(arguments) == 1 and offered is not None and "controllerArgs" not in offered:
+            del fields["controllerArgs"]  # the plan only serves to score it
+        return fields
+
+    def locating_arguments(self, odometry: bool) -> list[str]:
+        """Give what the controller must know of the GPS, and refuse a robot that would be lost."""
+        kinds = {each.kind for each in _inside(self.robot.node)}
+        info = self._info
+        local = info.string("gpsCoordinateSystem", "local") == "local"
+        usable = local and not any(info.numbers("gpsReference", 0, 0, 0))
+        if {"GPS", "Compass"} <= kinds and usable and not odometry:
+            return ["--y-up"] * self._y_up
+        motors = [wheel.motor for wheel in self.robot.wheels]
+        for hinge in self.robot.parts.hinges:
+            devices = hinge.node.nodes("device")
+            if set(devices) & set(motors) and "PositionSensor" not in (d.kind for d in devices):
+                raise InputError(
+                    f"{self.path}: {self.robot.node}: to find its goal it needs a GPS and a "
+                    "Compass, or a PositionSensor on each wheel"
+                )
+        return ["--odometry"] * (not usable and not odometry)
+
+    def fields_to_stand_at(self, pose: Sequence[float]) -> dict[str, str]:
+        """Give the fields that move the robot to a pose, or none if it stands there."""
+        robot, (x, y, heading) = self.robot, self.robot.pose
+        turn = math.remainder(pose[2] - heading, math.tau)
+        if math.dist(pose[:2], (x, y)) < _SAME_PLACE and abs(turn) < _SAME_PLACE:
+            return {}
+        if robot.node not in robot.parts.world.nodes:
+            raise InputError(
+                f"{self.path}: {robot.node}: cannot start where it stands; move it to "
+                f"({pose[0]:.3f}, {pose[1]:.3f}), heading {pose[2]:.2f}"
+            )
+        from_axle = complex(*robot.upright.origin[:2]) - complex(x, y)
+        origin = complex(pose[0], pose[1]) + from_axle * cmath.rect(1, turn)
+        position, up = [origin.real, origin.imag, -origin.imag], 1 if self._y_up else 2
+        position[up] = robot.upright.origin[2]
+        rotation = rotation_turned(robot.node.numbers("rotation", 0, 0, 1, 0), up, turn)
+        return {"translation": numbers(*position), "rotation": numbers(*rotation)}
+
+    def with_fields(self, fields: dict[str, str], ground: WebotsModel | None = None) -> bytes:
+        """Give the world's bytes with these fields set on the robot.
+
+        If it lacks the ground sensors that go in the slot of the model `ground`, it gets those too.
+        """
+        node, offered = self.robot.node.written, self.robot.offered_fields
         with errors_from(self.path):
-            offered = _offered(self.robot, fields, list(fields) if supervised else ["controller"])
-            return _with_fields(read_bytes(self.path), self.robot.node.written, offered)
+            content = read_bytes(self.path)
+            kinds = {each.written.kind for each in _inside(self.robot.node)}
+            extra = ground if ground and ground.ground_slot else None
+            if extra and extra.ground_proto not in kinds:
+                first, end = node.field_spans.get(extra.ground_slot, (0, 0))
+                held = content[first:end].decode(errors=_ANY_BYTES).removeprefix(extra.ground_slot)
+                held = re.sub(r"\A(?:\s|#[^\n]*)*\[(.*)\]\Z", r"\1", held, flags=re.DOTALL)
+                fields = fields | {extra.ground_slot: f"[ {extra.ground_proto} {{ }} {held}]"}
+            else:
+                extra = None
+            for name in fields if offered is not None else ():
+                if name not in (offered or ()):
+                    raise InputError(
+                        f"{self.robot.node}: its PROTO offers no field {name}; add one, and pass "
+                        f"it to the Robot with '{name} IS {name}'"
+                    )
+        content = _with_fields(content, node, fields)
+        declares = extra and self.robot.parts.world.release >= "R2022b"
+        return _with_proto(content, extra.ground_path) if extra and declares else content
+
+    @property
+    def _info(self) -> WorldNode:
+        nodes = (each for each in self.robot.parts.world.nodes if each.kind == "WorldInfo")
+        return next(nodes, WorldNode("WorldInfo", 0, {}))
+
+    @property
+    def _y_up(self) -> bool:
+        usual = "NUE" if self.robot.parts.world.release < "R2020b" else "ENU"
+        return self._info.string("coordinateSystem", usual) != "ENU"
 
 
-def _offered(robot: WorldRobot, fields: dict[str, str], needed: list[str]) -> dict[str, str]:
-    """Keep the fields that the robot's node can take, and refuse it if one is `needed`."""
-    offered = fields.keys() if robot.offered_fields is None else robot.offered_fields
-    if lacking := [name for name in needed if name not in offered]:
-        raise InputError(
-            f"{robot.node}: its PROTO offers no field {lacking[0]}; add one, and pass it to the "
-            f"Robot with '{lacking[0]} IS {lacking[0]}'"
-        )
-    return {name: value for name, value in fields.items() if name in offered}
+def _inside(node: WorldNode) -> Iterator[WorldNode]:
+    for values in node.fields.values():
+        for child in values:
+            if isinstance(child, WorldNode):
+                yield child
+                yield from _inside(child)
+
+
+def _with_proto(content: bytes, path: str) -> bytes:
+    """Declare one of Webots' PROTOs after the first line, from where the robot's own comes."""
+    folder, _, name = path.rpartition("/")
+    if re.search(rb'(?m)^\s*(IMPORTABLE\s+)?EXTERNPROTO\s+"[^"]*' + re.escape(name.encode()), content):
+        return content
+    beside = re.search(rb'EXTERNPROTO\s+"([^"]*' + re.escape(folder.encode()) + rb'/)', content)
+    address = beside[1] + name.encode() if beside else f"{PROTOS}/{path}".encode()
+    return re.sub(
+        rb"\r\n|\r|\n", lambda end: end[0] + b'EXTERNPROTO "' + address + b'"' + end[0], content, count=1
+    )
 
 
 def _with_fields(content: bytes, node: WorldNode, fields: dict[str, str]) -> bytes:
@@ -65,12 +155,13 @@ def _with_fields(content: bytes, node: WorldNode, fields: dict[str, str]) -> byt
     brace = node.span[1] - 1
     own_line = re.search(rb"(\r\n|\r|\n)([ \t]*)\Z", content[node.span[0] : brace])
     # On lines of their own, in the file's manner, if the closing brace has one.
-    new = [f"{name} {fields[name]}".encode() for name in fields if name not in node.field_spans]
+    lines = {name: f"{name} {value}".encode(errors=_ANY_BYTES) for name, value in fields.items()}
+    new = [lines[name] for name in fields if name not in node.field_spans]
     added = b"".join(b"  " + field + own_line[0] if own_line else field + b" " for field in new)
     if added and not content[:brace][-1:].isspace():
         added = b" " + added
     content = content[:brace] + added + content[brace:]
     present = [(node.field_spans[name], name) for name in fields if name in node.field_spans]
     for (first, end), name in sorted(present, reverse=True):
-        content = content[:first] + f"{name} {fields[name]}".encode() + content[end:]
+        content = content[:first] + lines[name] + content[end:]
     return content

@@ -2,7 +2,6 @@
 
 import json
 import shutil
-from collections.abc import Sequence
 from pathlib import Path
 
 from pmbgnp.bundle import CONTROLLER, WEBOTS_CONTROLLER, sources
@@ -10,24 +9,17 @@ from pmbgnp.common.files import write_new_files
 from pmbgnp.controllers.gnp_controller.runtime.policy import StoredPolicy
 from pmbgnp.controllers.gnp_controller.runtime.policy_file import policy_text
 from pmbgnp.controllers.gnp_controller.runtime.webots import FORMAT_VERSION
-from pmbgnp.sim.mazes.maze import Maze
-from pmbgnp.webots.venues import Pose, Venue
+from pmbgnp.webots.venues import Staging, Venue
 
 
-def write_project(
-    folder: Path,
-    policy: StoredPolicy,
-    venue: Venue,
-    maze: Maze | None,
-    steps: int | None = None,
-    starts: Sequence[Pose] = (),
-) -> Path:
-    """Write the project, and give its world. With `starts` it runs those trials and then quits."""
-    world = venue.world(maze, starts)
+def write_project(folder: Path, policy: StoredPolicy, venue: Venue, staging: Staging) -> Path:
+    """Write the project, and give its world."""
+    world, maze, trials = venue.world(staging), staging.maze, staging.steps is not None
     plan = {
         "version": FORMAT_VERSION,
-        "steps": steps,
-        "starts": starts,
+        "steps": staging.steps,
+        "starts": staging.starts if trials else [],
+        "goals": staging.goals if trials else [],
         "walls": maze.walls().round(7).tolist() if maze else [],
         "axle": venue.axle,
     }

@@ -19,19 +19,38 @@ def is_own_maze(entry: object) -> bool:
     return not isinstance(entry, str) or is_maze_file(entry)
 
 
-def maze_of(entry: MazeEntry, scale: float, objects: Sequence[str] = ()) -> Maze:
-    """Give an entry's maze, or the first of its set."""
+def maze_of(
+    entry: MazeEntry,
+    scale: float,
+    objects: Sequence[str] = (),
+    line: bool = False,
+    goal: str | None = None,
+) -> Maze:
+    """Give an entry's maze, or the first of its set. `line` and `goal` are as in `load_maze`."""
     if isinstance(entry, str):
-        return load_maze(SETS.get(entry.strip().lower(), [entry])[0], scale, objects)
+        return load_maze(first_of(entry), scale, objects, line, goal)
     with errors_from("a stored maze"):
+        if goal:
+            raise InputError("has no named nodes; give the goal as X,Y, or the world itself")
         return parse_maze(entry)
 
 
-def mazes_of(entry: MazeEntry, scale: float, objects: Sequence[str] = ()) -> Place:
+def first_of(name: str) -> str:
+    """Give the name of a set's first maze, or any other name as it is."""
+    return SETS.get(name.strip().lower(), [name])[0]
+
+
+def mazes_of(
+    entry: MazeEntry,
+    scale: float,
+    objects: Sequence[str] = (),
+    line: bool = False,
+    goal: str | None = None,
+) -> Place:
     """Give an entry's mazes. Those of a set have its name as their `source`."""
     if isinstance(entry, str) and (name := entry.strip().lower()) in SETS:
         return _generated_set(name, scale)
-    return (maze_of(entry, scale, objects),)
+    return (maze_of(entry, scale, objects, line, goal),)
 
 
 def with_goal(
@@ -40,7 +59,11 @@ def with_goal(
     """Give an entry's maze with a goal: its x and y, or the name of a node in a world."""
     if isinstance(entry, str) and entry.strip().lower() in SETS:
         raise InputError("a goal lies in one maze, so give that with --maze")
-    maze = maze_of(entry, scale, objects)
+    if len(goal) == 1 and isinstance(goal[0], str):
+        if isinstance(entry, str) and not is_maze_file(entry):
+            raise InputError(f"{entry}: is not a Webots world, so give the goal as X,Y")
+        return maze_of(entry, scale, objects, goal=goal[0] or " ")
+    maze = maze_of(entry, scale, objects, goal="")
     with errors_from(maze.source):
         if len(goal) != 2:
             raise InputError("give the goal as X,Y in metres, or as the name of a node in a world")

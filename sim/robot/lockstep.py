@@ -14,6 +14,7 @@ from pmbgnp.sim.robot.grid import Floors
 from pmbgnp.sim.robot.kernel import begin, fill_frame, fill_outcome, park
 from pmbgnp.sim.robot.programs import terms_of
 from pmbgnp.sim.robot.records import FRAME, LANES, OUTCOME
+from pmbgnp.sim.robot.replay import pay_frames
 from pmbgnp.sim.robot.scene import RobotScene
 
 
@@ -56,6 +57,18 @@ class RobotEpisodes:
         frames = np.zeros(len(self._seeds), FRAME)
         _fill_frames(self._scene.setups, self._states, frames)
         return self._scene.in_mazes(frames[:, None], self._seeds)[:, 0]
+
+    def replay(self, frames: NDArray[Any]) -> NDArray[Any]:
+        """Play these fresh trials out as FRAME records have them, and give their outcomes.
+
+        The frames, (trials, steps + 1), get their rewards, and repeat the last after a trial's end.
+        """
+        floors, setups, _, states, visited, *_ = self._arguments
+        for block, first in enumerate(range(0, len(frames), LANES)):
+            rows = frames[first:].view(FRAME), self.outcomes[first:]
+            pay_frames(floors, setups[0], states[block], visited[block], *rows)
+        self.running[:] = False
+        return self.outcomes
 
 
 @kernel

@@ -36,7 +36,7 @@ def step_function(
         readings.add_noise(state, setup)
         ground.read_ground(state, setup, floors)
         pay(state, setup, floors.marks, visited)
-        return _count_step(state, setup)
+        return count_step(state, setup)
 
     return advance
 
@@ -58,7 +58,7 @@ advance = step_function(moving.collide, _cast_rays, readings.read_curves, pay)  
 
 
 @inlined
-def _count_step(state: Any, setup: Any) -> bool:
+def count_step(state: Any, setup: Any) -> bool:
     """Add the step to each trial's totals, and say whether any trial is over."""
     over, ends = uint32(0), setup.contact_ends
     for lane in lanes(state):

@@ -1,6 +1,7 @@
 """A simulated Khepera that answers its model's serial commands. Like the real one, it has no
 watchdog."""
 
+import math
 import re
 from dataclasses import replace
 
@@ -9,8 +10,8 @@ from pmbgnp.controllers.gnp_controller.runtime.robot import MAX_SPEED, Robot
 from pmbgnp.controllers.gnp_controller.runtime.sensors import Sensor
 from pmbgnp.controllers.khepera_serial.dialects import DIALECTS
 from pmbgnp.sim.mazes.maze import Maze, parse_maze
-from pmbgnp.sim.robot.conditions import Conditions
-from pmbgnp.sim.robot.live import LiveRobot
+from pmbgnp.sim.robot.conditions import STANDARD, Conditions
+from pmbgnp.sim.robot.live import WHEEL_SIZE_SPREAD, LiveRobot
 
 # By model: the reply to B, and the replies to an unknown command and to wrong arguments.
 _REPLIES = {
@@ -31,6 +32,7 @@ class VirtualKhepera:
         self.speeds = (0, 0)  # as commanded
         self._version, self._unknown, self._wrong = _REPLIES[profile.model]
         self._time: float | None = None
+        self.first_counts = (0, 0)  # what its counters held when it was put down
 
     def answer(self, line: str, time: float) -> str:
         """Give the reply, with its line end, to a command that arrives at `time`."""
@@ -46,6 +48,8 @@ class VirtualKhepera:
             return ",".join(map(str, ["n", *self._raw_readings(), *stamp]))
         if line == "E":
             return "e,{},{}".format(*((0, 0) if self.body.blocked else self.speeds))
+        if line == self.dialect.counters:
+            return "{},{},{}".format(line.lower(), *self._counts())
         if not line.startswith("D"):
             return self._unknown
         number = rf",{self.dialect.speed_prefix}(-?\d{{1,9}})"
@@ -56,28 +60,46 @@ class VirtualKhepera:
         self.body.drive(*(max(-_FASTEST, min(_FASTEST, speed * unit)) for speed in self.speeds))
         return "d"
 
+    def _counts(self) -> list[int]:
+        """Give the wheels' counters, which are signed and have 32 bits."""
+        pulses = (math.floor(metres / self.dialect.pulse) for metres in self.body.rolled)
+        pairs = zip(self.first_counts, pulses, strict=True)
+        return [(first + more + 2**31) % 2**32 - 2**31 for first, more in pairs]
+
     def _raw_readings(self) -> list[int]:
-        raw = [0] * self.dialect.readings
-        for sensor, reading in zip(self.profile.sensors, self.body.readings, strict=True):
+        raw, readings = [0] * self.dialect.readings, iter(self.body.readings)
+        for sensor, reading in zip(self.profile.sensors, readings, strict=False):
             idle, gain = _raw_range(sensor)
             value = idle + gain * reading
             raw[sensor.channel] = min(round(value), self.dialect.most)
+        for below in self.profile.ground:
+            value = next(readings, below.curve[-1][1])  # a floor with no picture is white
+            if below.channel is not None:
+                raw[below.channel] = max(0, min(round(value), self.dialect.most))
         # The II's converter has eight bits.
         return [value & ~3 for value in raw] if self.profile.model == "khepera2" else raw
 
 
-def placed(profile: Robot, maze: Maze | None, seed: int, noise: float = 20) -> VirtualKhepera:
-    """Make a virtual robot at the maze's start, or with no maze touching a wall ahead.
+def placed(
+    profile: Robot,
+    maze: Maze | None,
+    seed: int,
+    noise: float = 20,
+    slip_spread: float = STANDARD.slip_spread,
+    wheel_size_spread: float = WHEEL_SIZE_SPREAD,
+) -> VirtualKhepera:
+    """Make a virtual robot at the maze's start or on its line, or with no maze touching a wall.
 
     `noise` is in raw counts.
     """
     if maze is None:
         floor = [[-2, -1], [0, -1], [0, 1], [-2, 1]]
         maze = parse_maze({"arena": floor, "start": [-profile.radius - 1e-4, 0, 0]})
-    return VirtualKhepera(
-        profile,
-        LiveRobot(_as_raw(profile), maze, Conditions(start="fixed", sensor_noise=noise), seed),
-    )
+    if maze.floor and not maze.start:
+        maze = replace(maze, start=maze.floor.line.start)
+    conditions = Conditions(start="fixed", sensor_noise=noise, slip_spread=slip_spread)
+    body = LiveRobot(_as_raw(profile), maze, conditions, seed, wheel_size_spread)
+    return VirtualKhepera(profile, body)
 
 
 def _raw_range(sensor: Sensor) -> tuple[float, float]:

@@ -55,7 +55,7 @@ def test_the_serial_path_scores_as_the_simulator_does():
         EXAMPLE.robot, [(load_maze("office"),)], Conditions(start="fixed")
     ).estimate(Programs.of(EXAMPLE), 500, np.random.default_rng(0))
     tallies = [run_on_wire(Wire(virtual(maze="office", seed=seed).answer)) for seed in range(12)]
-    assert np.mean([tally.fitness for tally in tallies]) == pytest.approx(
+    assert np.mean([tally.gauge.fitness for tally in tallies]) == pytest.approx(
         expected.fitness, abs=0.05
     )
     assert {(tally.steps, tally.overruns, tally.faults) for tally in tallies} == {(500, 0, 0)}
@@ -122,14 +122,14 @@ def test_the_log_pays_for_the_mean_speed_of_each_step(lag, speeds):
     profile, steps = replace(EXAMPLE.robot, **lag), []
     wire = Wire(virtual(profile).answer)
     run_on_wire(wire, policy_for("khepera1", 10, 10), profile, 0.25, on_step=steps.append)
-    assert [10 * step.reward for step in steps] == pytest.approx([0, *speeds])
+    assert [10 * step.figures[0] for step in steps] == pytest.approx([0, *speeds])
 
 
 def test_ramping_wheels_earn_little_by_alternating_commands():
     profile, steps = replace(EXAMPLE.robot, acceleration=10), []
     wire = Wire(virtual(profile).answer)
     run_on_wire(wire, parse_policy(alternating()), profile, 3, on_step=steps.append)
-    assert 0 < max(step.reward for step in steps) < 0.17
+    assert 0 < max(step.figures[0] for step in steps) < 0.17
 
 
 def test_a_step_in_which_a_fault_stopped_the_wheels_earns_nothing():
@@ -142,7 +142,7 @@ def test_a_step_in_which_a_fault_stopped_the_wheels_earns_nothing():
             robot.tamper = once("N", asked + 1, lambda _: "")
 
     run_on_wire(Wire(robot), policy_for("khepera1", 10, 10), None, 2, 10, lose_the_tenth_reading)
-    assert [step.reward for step in steps[9:12]] == [1, 0, 1]
+    assert [step.figures[0] for step in steps[9:12]] == [1, 0, 1]
 
 
 def test_a_robot_of_another_model_is_not_driven():

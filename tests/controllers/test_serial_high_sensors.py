@@ -99,7 +99,7 @@ def test_once_calibrated_the_robot_follows_walls():
     with on_wire(Wire(virtual(truth, maze=None).answer)) as robot:
         found = survey(robot, KHEPERA, StopRequest(), lambda _: None)
     profile = calibrated(KHEPERA, found, "mine", 1023)
-    assert run_on_wire(Wire(virtual(truth).answer), profile=profile).fitness > 0.6
+    assert run_on_wire(Wire(virtual(truth).answer), profile=profile).gauge.fitness > 0.6
 
 
 HEALTHY = {
@@ -116,7 +116,7 @@ HEALTHY = {
 def test_a_healthy_robot_is_never_stopped(place):
     khepera = in_maze(KHEPERA, HEALTHY[place]) if place in HEALTHY else virtual(maze=place)
     tally = run_on_wire(Wire(khepera.answer), duration=64)
-    assert tally.steps == 1000 and tally.fitness > 0.1
+    assert tally.steps == 1000 and tally.gauge.fitness > 0.1
 
 
 def test_a_healthy_robot_may_spin_in_a_corner():

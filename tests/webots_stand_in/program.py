@@ -66,6 +66,8 @@ def main(*arguments):
     robot = max(robots, key=lambda node: node.fields.get("controller") == ["gnp_controller"])
     declared = parse_world(world.read_bytes()).protos
     proto = next((each for each in declared if Path(each).stem == robot.written.kind), None)
+    extras = {each.kind for each in robot.nodes("groundSensorsSlot") if "-" in each.kind}
+    assert extras <= {Path(each).stem for each in declared} or loaded.release < "R2022b"
     assert proto or robot.written.kind == "Robot" or loaded.release < "R2022b", "undeclared PROTO"
     missing = proto and not (options.get("any_proto") or (world.parent / proto).exists())
     if options.get("offline") if proto and "://" in proto else missing:

@@ -21,6 +21,12 @@ def numbered(prefix, count):
     return [f"{prefix}{index}" for index in range(count)]
 
 
+def ground(names, mounts, height, table):
+    """Sensors that look straight down, from `height` millimetres above the floor."""
+    looking = sensors(names, [(x, y, 0) for x, y in mounts], table)
+    return {name: each | {"down": height / 1000} for name, each in looking.items()}
+
+
 def robot(model, discs, wheel, top, devices, motors=("left wheel motor", "right wheel motor")):
     """`wheel` is its radius, the distance between the two, and its tread."""
     radius, apart, tread = (each / 1000 for each in wheel)
@@ -35,6 +41,7 @@ def robot(model, discs, wheel, top, devices, motors=("left wheel motor", "right 
         "acceleration": None,
         "rest_height": 0,
         "frictions": {},
+        "encoder_resolution": 0,
         "sensors": devices,
     }
 
@@ -99,6 +106,23 @@ STOCK = {
          (-154.9, 140.3, 90)],
         "0 1024 .01  5000 0 .01", "sonar"), ("left wheel", "right wheel"),
     ) | {"rest_height": 0.0975},
+}
+STOCK["Khepera1"]["encoder_resolution"] = STOCK["Khepera2"]["encoder_resolution"] = 0.0314
+STOCK["E-puck"]["encoder_resolution"] = 0.00628
+GROUND = {
+    "E-puck": ground(
+        numbered("gs", 3), [(30, 10), (30, 0), (30, -10)], 3.3, "0 1000 .002  16 300 .004"),
+    "Thymio2": ground(
+        numbered("prox.ground.", 2), [(73.55, 12), (73.55, -12)], 8, "0 1000 .01  50 0 .01"),
+    "Khepera3": ground(
+        ["ds9", "ds10"], [(60, -9.9), (60, 9.9)], 11.7,
+        """0 4000 0  14.5 4000 .01  22.3 3816 .05  34.5 1855 .1  51.6 974 .2  77.4 474 .2
+        114.5 224 .2  150 170 .3  300 0 .3"""),
+    "Khepera4": ground(
+        [f"ground {at} infrared sensor" for at in ("left", "front left", "front right", "right")],
+        [(20, 58.5), (62, 10), (62, -10), (20, -58.5)], 4.5,
+        """0 964 .001  2 958 .0035  5 954 .0045  10 823 .085  15 424 .124  20 293 .127
+        30 153 .126  40 105 .151"""),
 }
 EPUCK_2 = {"model": "GCtronic e-puck2", "max_velocity": 7.536}
 # The highest point of any ray, above the floor.

@@ -16,7 +16,7 @@ from pmbgnp.evolution.tasks.robots.settings import Mazes, RobotSettings, preset_
 from pmbgnp.evolution.tasks.robots.task import RobotTask
 from pmbgnp.evolution.tasks.robots.trials import RobotTrials, Shares
 from pmbgnp.sim.mazes.generated import E_PUCK_SCALE
-from pmbgnp.sim.mazes.places import MazeEntry, Place, with_goal
+from pmbgnp.sim.mazes.places import MazeEntry, Place, mazes_of, with_goal
 from pmbgnp.sim.robot.conditions import Share
 from pmbgnp.sim.robot.drivers import Driver
 from pmbgnp.sim.robot.jobs.goals import ReachGoal
@@ -58,7 +58,7 @@ class GoToGoal(RobotTask):
 
     def place_of(self, entry: MazeEntry) -> Place:
         if not self.settings.goal:
-            return super().place_of(entry)
+            return mazes_of(entry, self.robot.maze_scale, self.settings.objects, goal="")
         return (with_goal(entry, self.settings.goal, self.robot.maze_scale, self.settings.objects),)
 
     def remembered(self) -> dict[str, Any]:
@@ -113,13 +113,15 @@ class GoToGoal(RobotTask):
             "odometry, the robot must stop there with only its wheels' encoders to go by"
         )
 
+    def shares_in(self, outcomes: NDArray[Any]) -> Shares:
+        return {"arrived_share": float(outcomes["succeeded"].mean())}
+
     def own_shares(
         self, trials: RobotTrials, programs: Driver, seeds: Seeds, outcomes: NDArray[Any]
     ) -> Shares:
         drifting = replace(trials, job=replace(self.job(self.settings), drift_share=1.0))
         on_odometry = drifting.simulator.run(programs, seeds, counting=False).outcomes
-        return {
-            "arrived_share": float(outcomes["succeeded"].mean()),
+        return self.shares_in(outcomes) | {
             "drift_arrived_share": float(on_odometry["succeeded"].mean()),
             "drift_fitness": float(drifting.fitness(on_odometry).mean()),
         }

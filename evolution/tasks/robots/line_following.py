@@ -65,7 +65,5 @@ class LineFollowing(RobotTask):
     def meaning(self) -> str:
         return "the progress along the line, where driving straight at full speed would make 1"
 
-    def own_shares(
-        self, trials: RobotTrials, programs: Driver, seeds: Seeds, outcomes: NDArray[Any]
-    ) -> Shares:
+    def shares_in(self, outcomes: NDArray[Any]) -> Shares:
         return {"lost_share": float(1 - outcomes["succeeded"].mean())}

@@ -17,7 +17,7 @@ from pmbgnp.sim.mazes.wbt.appearances import BLACK_FACTOR
 from pmbgnp.sim.mazes.wbt.floor_writer import floor_text, goal_text
 from pmbgnp.sim.mazes.wbt.robot_writer import SLIDING, built_robot_fields, numbers, quote
 
-_PROTOS = "https://raw.githubusercontent.com/cyberbotics/webots/R2025a/projects/robots"
+PROTOS = "https://raw.githubusercontent.com/cyberbotics/webots/R2025a/projects/robots"
 _LOWEST_WALL = 0.05
 _HEADROOM = 1.5  # of walls over the highest ray, since robots rock
 _THICKNESSES = (0.01, 0.004, 0.002)
@@ -83,12 +83,12 @@ def _proto_address(proto: str, path: str, folder: Path | None) -> str:
     if folder is None:
         if not path:
             raise InputError(f"the profile has no path for {proto}.proto; give --protos")
-        return f"{_PROTOS}/{path}"
+        return f"{PROTOS}/{path}"
     found = next(folder.rglob(f"{proto}.proto"), None)
     if found is None:
         raise InputError(
             f"{folder}: no {proto}.proto is in or under this folder; the file is at "
-            f"{_PROTOS}/{path}"
+            f"{PROTOS}/{path}"
         )
     return found.resolve().as_posix()
 

@@ -15,6 +15,7 @@ from .space import applied, matrix, product
 SCENE = json.loads(Path(__file__).parent.with_name("scene.json").read_text())
 BODY = PlanarRobot(SCENE)
 UP = 2 if SCENE["system"] == "ENU" else 1
+CLOCK = SimpleNamespace(time=0.0)  # milliseconds
 LOG = {"calls": {}, "path": [], "steps": [], "pid": os.getpid()}
 
 
@@ -45,7 +46,7 @@ class Recorded:
 
     def __init_subclass__(cls):
         for name, method in list(vars(cls).items()):
-            if name[0] != "_":
+            if name[0] != "_" and callable(method):
                 setattr(cls, name, logged(f"{cls.__name__.removeprefix('Mock')}.{name}", method))
 
 
@@ -61,6 +62,12 @@ class MockMotor(Recorded):
     _position, _target = 0, SCENE["max_velocity"]
     _sent = 0  # the speed that Webots has been told, which only a step does
 
+    def __init__(self, encoder):
+        self._encoder = encoder if SCENE["encoder_resolution"] is not None else None
+
+    def getPositionSensor(self):
+        return self._encoder
+
     def getMaxVelocity(self):
         return float(SCENE["max_velocity"])
 
@@ -75,14 +82,30 @@ class MockMotor(Recorded):
         self._target = velocity
 
 
-class MockDistanceSensor(Recorded):
-    def __init__(self, sensor, robot):
-        self._sensor, self._robot, self._period, self._due = sensor, robot, 0, math.inf
-        self._pose = self._value = None
+class Sampled(Recorded):
+    """A sensor, whose value is that of its last sample."""
+
+    _period, _due, _taken = 0, math.inf, None
+
+    def _enable(self, p):
+        require(type(p) is int and p > 0, "enable needs a built-in int")
+        self._period, self._due = p, CLOCK.time + p
+
+    def _sample(self):
+        if CLOCK.time >= self._due:
+            self._taken, self._due = self._measure(), CLOCK.time + self._period
+
+    def _last(self):
+        require(self._taken is not None, "a sensor was read before its first sample")
+        return self._taken
+
+
+class MockDistanceSensor(Sampled):
+    def __init__(self, sensor):
+        self._sensor = sensor
 
     def enable(self, p):
-        require(type(p) is int and p > 0, "enable needs a built-in int")
-        self._period, self._due = p, self._robot._time + p
+        self._enable(p)
 
     def getAperture(self):
         return 1.5708
@@ -91,15 +114,54 @@ class MockDistanceSensor(Recorded):
         return max(row[1] for row in self._sensor["table"])
 
     def getValue(self):
-        require(self._pose, "a sensor was read before its first sample")
         if self._value is None:
-            self._value = BODY.reading(self._sensor, *self._pose)
+            self._value = BODY.reading(self._sensor, *self._last())
         return self._value
 
-    def _sample(self, now):
-        if now >= self._due:
-            self._pose, self._value = (BODY.place, BODY.heading), None
-            self._due = now + self._period
+    _value = None
+
+    def _measure(self):
+        self._value = None  # rays are cast only if they are read
+        return BODY.place, BODY.heading
+
+
+class MockPositionSensor(Sampled):
+    def __init__(self, wheel, way):
+        self._wheel, self._way = wheel, way
+
+    def enable(self, p):
+        self._enable(p)
+
+    def getValue(self):
+        return self._last()
+
+    def _measure(self):
+        angle, resolution = self._way * BODY.angles[self._wheel], SCENE["encoder_resolution"]
+        return round(angle / resolution) * resolution if resolution else angle
+
+
+class Mounted(Sampled):
+    def __init__(self, mount):
+        self._mount = mount
+
+    def enable(self, samplingPeriod):
+        self._enable(samplingPeriod)
+
+    def getValues(self):
+        return self._last()
+
+
+class GPS(Mounted):
+    def _measure(self):
+        offset = applied(ROBOT._rows(), self._mount["at"])
+        return [a + b for a, b in zip(ROBOT._origin(), offset, strict=True)]
+
+
+class Compass(Mounted):
+    """Gives north in its own frame, as WbCompass.cpp does."""
+
+    def _measure(self):
+        return product(ROBOT._rows(), self._mount["axes"])[SCENE["system"].index("N")]
 
 
 class MockField(Recorded):
@@ -165,6 +227,9 @@ class MockNode(Recorded):
         return MockField(fieldName, self._fields[fieldName]) if fieldName in self._fields else None
 
     def getPosition(self):
+        return self._origin()
+
+    def _origin(self):
         origin = BODY.place - from_above(applied(self._rows(), SCENE["axle"]))
         return in_space(origin, SCENE["translation"][UP])
 
@@ -196,10 +261,14 @@ class Supervisor(Recorded):
     def __init__(self):
         require(not Supervisor._made, "only one Robot a process")
         Supervisor._made = True
-        self._time, self._ended = 0.0, False
-        self._motors = {name: MockMotor() for name in SCENE["motors"]}
-        sensors = SCENE["sensors"].items()
-        self._sensors = {name: MockDistanceSensor(each, self) for name, each in sensors}
+        self._ended = False
+        encoders = [MockPositionSensor(*each) for each in enumerate(SCENE["motors"].values())]
+        self._motors = dict(zip(SCENE["motors"], map(MockMotor, encoders), strict=True))
+        self._sensors = {name: MockDistanceSensor(each) for name, each in SCENE["sensors"].items()}
+        kinds = {"GPS": GPS, "Compass": Compass}
+        mounted = [kinds[each["kind"]](each) for each in SCENE["mounted"]]
+        self._sampled = [*self._sensors.values(), *encoders, *mounted]
+        self._devices = [*self._motors.values(), *self._sampled]
         atexit.register(self._check_stopped)
 
     def _check_stopped(self):
@@ -213,13 +282,19 @@ class Supervisor(Recorded):
         return float(SCENE["basic_step"])
 
     def getTime(self):
-        return self._time / 1000
+        return CLOCK.time / 1000
 
     def getSupervisor(self):
         return SCENE["supervisor"]
 
     def getDevice(self, name):
         return {**self._motors, **self._sensors}.get(name)
+
+    def getNumberOfDevices(self):
+        return len(self._devices)
+
+    def getDeviceByIndex(self, index):
+        return self._devices[index]
 
     def getSelf(self):
         require(SCENE["supervisor"], "getSelf needs a supervisor")
@@ -251,12 +326,12 @@ class Supervisor(Recorded):
         for motor in self._motors.values():
             motor._sent = motor._target * (motor._position == math.inf)
         targets = [self._motors[name]._sent * way for name, way in SCENE["motors"].items()]
-        began, sensors = self._time, self._sensors.values()
-        while self._time < began + time_step:
+        began = CLOCK.time
+        while CLOCK.time < began + time_step:
             BODY.advance(targets, basic / 1000)
-            self._time += basic
-            for sensor in sensors:
-                sensor._sample(self._time)
-        LOG["steps"].append(self._time - began)
+            CLOCK.time += basic
+            for sensor in self._sampled:
+                sensor._sample()
+        LOG["steps"].append(CLOCK.time - began)
         LOG["path"].append((BODY.place.real, BODY.place.imag))
         return 0

@@ -1,5 +1,6 @@
 """A robot in the plane, with sensors as WbDistanceSensor.cpp has them. Points are complex."""
 
+import base64
 import cmath
 import math
 import random
@@ -39,6 +40,8 @@ class PlanarRobot:
         self.size = max(abs(centre) + radius for centre, radius in self.discs)
         self.place, self.heading = 0j, 0.0
         self.speeds = [0.0, 0.0]
+        self.angles = [40.0, -7.0]  # a saved world keeps how far its wheels have turned
+        self.sheets = [each | {"red": base64.b64decode(each["red"])} for each in scene["sheets"]]
         self.contacts = []
         self.random = random.Random(0)
         self._by_distance, self._centre = [], complex(math.inf)
@@ -64,6 +67,7 @@ class PlanarRobot:
                 left_over = math.exp(-seconds / lag) if lag else 0
                 self.speeds[wheel] = target - gap * left_over
                 means.append(target - gap * lag / seconds * (1 - left_over))
+        self.angles = [at + speed * seconds for at, speed in zip(self.angles, means, strict=True)]
         left, right = (speed * scene["wheel_radius"] * seconds for speed in means)
         turn = (right - left) / scene["kinematic_track" if scene["kinematic"] else "track"]
         self.place += cmath.rect((left + right) / 2, self.heading + turn / 2)
@@ -83,6 +87,8 @@ class PlanarRobot:
 
     def reading(self, sensor, place, heading):
         root = place + complex(sensor["x"], sensor["y"]) * cmath.rect(1, heading)
+        if sensor.get("down"):
+            return self._noisy(sensor["table"], sensor["down"] / self.floor_finish(root))
         ray, level = cmath.rect(1, heading + sensor["heading"]), math.cos(sensor["tilt"])
         full_range = sensor["table"][-1][0]
         along, hit = full_range * level, None
@@ -102,5 +108,19 @@ class PlanarRobot:
         elif hit and sensor["kind"] == "sonar":
             facing = level * cross(ray, hit[1] - hit[0]) / abs(hit[1] - hit[0])
             distance = distance if facing > math.cos(SONAR_CONE) else full_range
-        value, noise = look_up(sensor["table"], distance)
+        return self._noisy(sensor["table"], distance)
+
+    def floor_finish(self, point):
+        """The share of its range that infra-red keeps on the floor there."""
+        for sheet in self.sheets:
+            local = (point - complex(*sheet["at"][:2])) / complex(*sheet["x"])
+            across, down = 0.5 + local.real / sheet["size"][0], 0.5 - local.imag / sheet["size"][1]
+            if 0 <= across < 1 and 0 <= down < 1:
+                rows, columns = sheet["shape"]
+                red = sheet["red"][int(down * rows) * columns + int(across * columns)] / 255
+                return 0.2 + 0.8 * red * sheet["gain"]
+        return 1
+
+    def _noisy(self, table, distance):
+        value, noise = look_up(table, distance)
         return value * (1 + noise * self.random.gauss(0, 1))

@@ -1,7 +1,8 @@
 """Policies in the stand-in for Webots, beside the simulator: python -m benchmarks.webots_replay
 
 Each robot is evolved with the defaults and replayed in the unseen mazes. Each world is evolved in,
-and replayed in a copy of itself. A run that is already in --runs is used as it is.
+and replayed in a copy of itself. A run that is already in --runs is used as it is. The other
+tasks are evolved for the e-puck, and replayed in mazes from their unseen sets.
 """
 
 import argparse
@@ -20,6 +21,12 @@ from tests.webots_stand_in.program import install
 
 ROBOTS = ["e-puck", "thymio2", "pioneer3dx", "webots-khepera3", "webots-khepera4"]
 ROBOT_TARGET, WORLD_TARGET = 0.05, 0.1
+TASKS = {
+    "go-to-goal": ("clutter", "cells"),
+    "exploration": ("clutter", "cells"),
+    "line-following": ("loops", "tracks"),
+}
+MAZES_A_SET = 2
 # Changes to the stand-in and to the simulator. One that closes a gap shows its cause.
 SUSPECTS = {
     "with the darkest likely textures": ({"texture": 0}, []),
@@ -66,7 +73,7 @@ def replayed(run, places, trials, stand_in=None, flags=()):
     return [mean(each[side][key] for each in results) for side in sides for key in keys]
 
 
-def row(name, evolving, places, target, options):
+def row(name, evolving, places, target, options, *remarks):
     try:
         run = evolved(name, evolving, options)
         ours, touched, theirs, simulated = replayed(run, places, options.trials)
@@ -79,7 +86,7 @@ def row(name, evolving, places, target, options):
     except CommandFailed as error:
         return f"| {name} | | | | | {error} |"
     scores = f"{ours:.3f} | {theirs:.3f} | {ours - theirs:+.3f} | {touched:.0%}, {simulated:.0%}"
-    return f"| {name} | {scores} | {verdict.rstrip(',')} |"
+    return f"| {' '.join([name, *remarks])} | {scores} | {verdict.rstrip(',')} |"
 
 
 def world_row(world, options):
@@ -94,7 +101,9 @@ def world_row(world, options):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", help="only robots and worlds whose names hold one")
+    parser.add_argument(
+        "names", nargs="*", help="only robots, tasks and worlds whose names hold one"
+    )
     parser.add_argument("--runs", type=Path, default=Path("runs/webots-replay"))
     parser.add_argument("--worlds", type=Path, default=Path("../shared/worlds"))
     parser.add_argument("--evaluations", type=int, help="the budget of a run; default: the task's")
@@ -105,7 +114,7 @@ def main():
     def chosen(name):
         return any(part in name for part in options.names or [""])
 
-    print("| robot or world | stand-in | simulator | gap | touched a wall | |")
+    print("| robot, task or world | stand-in | simulator | gap | touched a wall | |")
     print("|---|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as folder:
         install(Path(folder, "home"))
@@ -113,6 +122,12 @@ def main():
         unseen = [("--maze", maze) for maze in HELD_OUT_MAZES]
         for robot in filter(chosen, ROBOTS):
             print(row(robot, ("--robot", robot), unseen, ROBOT_TARGET, options), flush=True)
+        for task in filter(chosen, TASKS):
+            names = [f"{kind}-{at + 1}" for kind in TASKS[task] for at in range(MAZES_A_SET)]
+            for flags in [(), ("--odometry",)] if task == "go-to-goal" else [()]:
+                places = [("--maze", name, *flags) for name in names]
+                evolving = task, "--robot", "e-puck"
+                print(row(task, evolving, places, ROBOT_TARGET, options, *flags), flush=True)
         for world in sorted(options.worlds.glob("*.wbt")):
             if chosen(world.stem):
                 print(world_row(world, options), flush=True)

@@ -166,7 +166,13 @@ def on_wire(wire):
 
 
 def run_on_wire(
-    wire, policy=EXAMPLE, profile=None, duration=32.0, max_speed=10, on_step=lambda _: None, goal=None
+    wire,
+    policy=EXAMPLE,
+    profile=None,
+    duration=32.0,
+    max_speed=10,
+    on_step=lambda _: None,
+    goal=None,
 ):
     tally = DriveTally(gauge_of(policy, goal))
     with on_wire(wire) as robot:

@@ -27,9 +27,7 @@ KHEPERA_1_OR_2 = SerialDialect(
 KHEPERA_3 = SerialDialect(
     "Khepera III", ("khepera3",), "l", 0.001 / 218.72, 11, 4095, "R", _PULSE_3 * 144.01 / 218.72
 )
-KHEPERA_3_BEFORE_FIRMWARE_3 = KHEPERA_3._replace(
-    speed_unit=0.001 / 144.01, pulse=_PULSE_3
-)
+KHEPERA_3_BEFORE_FIRMWARE_3 = KHEPERA_3._replace(speed_unit=0.001 / 144.01, pulse=_PULSE_3)
 KHEPERA_4 = SerialDialect("Khepera IV", ("khepera4",), "", 0.000678181, 12, 1023, "R", 6.78181e-6)
 DIALECTS = (KHEPERA_1_OR_2, KHEPERA_3, KHEPERA_4)
 

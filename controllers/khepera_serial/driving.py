@@ -126,7 +126,9 @@ def drive(
         left, right = wheels.roll([speed / unit for speed in held], now - before)
         travel = policy.robot.speed_unit * (now - before)  # for a speed of 1
         high_sensors.see(readings, left * travel, right * travel)
-        pose = tracker.pose([speed * robot.dialect.speed_unit for speed in held]) if tracker else None
+        pose = (
+            tracker.pose([speed * robot.dialect.speed_unit for speed in held]) if tracker else None
+        )
         command = controller(readings + ground, pose)
         figures = gauge.see(SensedStep(left, right, readings, ground, pose, controller.arrived))
         stall.see(readings, command)

@@ -34,7 +34,9 @@ def check_model(profile: Robot, dialect: SerialDialect) -> None:
         raise InputError(
             f"the robot on the line is a {dialect.name}, not a {profile.model or profile.name}"
         )
-    channels = [each.channel for each in profile.sensors] + [each.channel for each in profile.ground]
+    channels = [each.channel for each in profile.sensors] + [
+        each.channel for each in profile.ground
+    ]
     if max(channel or 0 for channel in channels) >= dialect.readings:
         raise InputError(f"{profile.name} names a channel that a {dialect.name} lacks")
 

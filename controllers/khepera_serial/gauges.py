@@ -112,7 +112,7 @@ class LineGauge(Gauge):
         return float(sees), share
 
 
-_GAUGES = {"go-to-goal": GoalGauge, "exploration": FloorGauge, "line-following": LineGauge}
+_GAUGES: dict[str, type[Gauge]] = {"exploration": FloorGauge, "line-following": LineGauge}
 
 
 def gauge_of(policy: StoredPolicy, goal: Sequence[float] | None = None) -> Gauge:

@@ -111,7 +111,9 @@ def run(
         "simulator": f"simulator ({policy.robot.name})",
     }
     picture = unused_path(folder / "paths.png")
-    tours = [Tour(comparison.maze, titles[side], played.frames[:3]) for side, played in sides.items()]
+    tours = [
+        Tour(comparison.maze, titles[side], played.frames[:3]) for side, played in sides.items()
+    ]
     write_atomically(picture, render(paths_figure(tours)))
     if as_json:
         report = {"measured": measured, "fitness_is": fitness_is, **scores, "trials": trials}

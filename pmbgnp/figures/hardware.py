@@ -32,7 +32,7 @@ def run_figure(log_path: Path, robot: Robot) -> Figure:
     figure = Figure(figsize=(15 if "x" in columns else 10, 7.5), layout="constrained")
     panels = figure.add_gridspec(1, 2, width_ratios=(2, 1)) if "x" in columns else None
     rows = (panels or figure.add_gridspec())[0].subgridspec(4, 1, height_ratios=(2, 1, 1, 1))
-    readings, wheels, own, timing = rows.subplots(sharex=True)
+    readings, wheels, own, timing = np.ravel(rows.subplots(sharex=True))  # type: ignore[arg-type]
     time, measure = log["time"], columns[-3]
     for index, name in enumerate([*robot.sensor_names, *(each.name for each in robot.ground)]):
         if f"raw{index}" in columns:

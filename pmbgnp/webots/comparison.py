@@ -85,7 +85,9 @@ class Comparison:
 
     def scores(self, outcomes: NDArray[Any]) -> dict[str, float]:
         estimate, touched = self.task.trials.summed_up(outcomes)
-        return {"fitness": estimate.fitness, "contact_share": touched} | self.task.shares_in(outcomes)
+        return {"fitness": estimate.fitness, "contact_share": touched} | self.task.shares_in(
+            outcomes
+        )
 
 
 def _frames_of(trials: list[dict[str, Any]], starts: NDArray[Any], steps: int) -> NDArray[Any]:

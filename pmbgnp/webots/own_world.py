@@ -141,12 +141,17 @@ def _inside(node: WorldNode) -> Iterator[WorldNode]:
 def _with_proto(content: bytes, path: str) -> bytes:
     """Declare one of Webots' PROTOs after the first line, from where the robot's own comes."""
     folder, _, name = path.rpartition("/")
-    if re.search(rb'(?m)^\s*(IMPORTABLE\s+)?EXTERNPROTO\s+"[^"]*' + re.escape(name.encode()), content):
+    if re.search(
+        rb'(?m)^\s*(IMPORTABLE\s+)?EXTERNPROTO\s+"[^"]*' + re.escape(name.encode()), content
+    ):
         return content
-    beside = re.search(rb'EXTERNPROTO\s+"([^"]*' + re.escape(folder.encode()) + rb'/)', content)
+    beside = re.search(rb'EXTERNPROTO\s+"([^"]*' + re.escape(folder.encode()) + rb"/)", content)
     address = beside[1] + name.encode() if beside else f"{PROTOS}/{path}".encode()
     return re.sub(
-        rb"\r\n|\r|\n", lambda end: end[0] + b'EXTERNPROTO "' + address + b'"' + end[0], content, count=1
+        rb"\r\n|\r|\n",
+        lambda end: end[0] + b'EXTERNPROTO "' + address + b'"' + end[0],
+        content,
+        count=1,
     )
 
 

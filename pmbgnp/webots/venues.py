@@ -177,7 +177,9 @@ def choose_venue(
 ) -> Venue:
     """Give the venue that the flags name, or else the place in which the policy was evolved."""
     if (goal is not None or odometry) and not policy.needs_goal:
-        raise InputError(f"{'--odometry' if odometry else '--goal'} is for a policy that seeks a goal")
+        raise InputError(
+            f"{'--odometry' if odometry else '--goal'} is for a policy that seeks a goal"
+        )
     if world and (maze or robot or protos):
         flag = "--maze" if maze else "--robot" if robot else "--protos"
         raise InputError(f"--world keeps the world's own walls and robot, so leave out {flag}")

@@ -6,14 +6,13 @@ from numpy.typing import NDArray
 
 from pmbgnp.common.errors import InputError
 from pmbgnp.controllers.gnp_controller.runtime.robot import load_robot, robot_names
-from pmbgnp.evolution.tasks.base import Seeds
 from pmbgnp.evolution.tasks.robots import inputs
 from pmbgnp.evolution.tasks.robots.inputs import Formula
 from pmbgnp.evolution.tasks.robots.nodes import Move, Sketch, Test, Vocabulary
 from pmbgnp.evolution.tasks.robots.settings import Mazes, RobotSettings, preset_of
 from pmbgnp.evolution.tasks.robots.task import RobotTask
-from pmbgnp.evolution.tasks.robots.trials import RobotTrials, Shares
-from pmbgnp.sim.robot.drivers import Driver
+from pmbgnp.evolution.tasks.robots.trials import Shares
+from pmbgnp.sim.mazes.places import MazeEntry, Place, mazes_of
 from pmbgnp.sim.robot.jobs.lines import FollowLine
 
 
@@ -40,6 +39,9 @@ class LineFollowing(RobotTask):
                 f"these have: {', '.join(able)}"
             )
         return FollowLine()
+
+    def place_of(self, entry: MazeEntry) -> Place:
+        return mazes_of(entry, self.robot.maze_scale, self.settings.objects, line=True)
 
     def vocabulary(self, rich: bool) -> Vocabulary:
         ground = dict.fromkeys((each.name for each in self.robot.ground), 1.0)

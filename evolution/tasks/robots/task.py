@@ -88,6 +88,10 @@ class RobotTask(GraphTask):
         self, trials: RobotTrials, programs: Driver, seeds: Seeds, outcomes: NDArray[Any]
     ) -> Shares:
         """Give its measures in one place, other than the fitness and the contact."""
+        return self.shares_in(outcomes)
+
+    def shares_in(self, outcomes: NDArray[Any]) -> Shares:
+        """Give those of its measures that need no more than the trials' outcomes."""
         return {}
 
     @property

@@ -71,7 +71,10 @@ def _wheel(robot: Robot, side: int) -> list[str]:
     return [
         "HingeJoint {",
         f"  jointParameters HingeJointParameters {{ axis {axis} anchor {centre} }}",
-        f"  device [ RotationalMotor {{ name {name} {limits} }} ]",
+        "  device [",
+        f"    RotationalMotor {{ name {name} {limits} }}",
+        f'    PositionSensor {{ name "wheel {side + 1} sensor" }}',
+        "  ]",
         "  endPoint Solid {",
         f"    translation {centre}",
         f"    rotation 1 0 0 {numbers(math.pi / 2)}",

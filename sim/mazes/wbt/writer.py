@@ -87,8 +87,7 @@ def _proto_address(proto: str, path: str, folder: Path | None) -> str:
     found = next(folder.rglob(f"{proto}.proto"), None)
     if found is None:
         raise InputError(
-            f"{folder}: no {proto}.proto is in or under this folder; the file is at "
-            f"{PROTOS}/{path}"
+            f"{folder}: no {proto}.proto is in or under this folder; the file is at {PROTOS}/{path}"
         )
     return found.resolve().as_posix()
 

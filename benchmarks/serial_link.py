@@ -87,9 +87,8 @@ def ends_at_goal(policy, maze, frame, seed, baud=38400, track=1.0, **wheels):
     told = goal_offset(goal[0] - x, goal[1] - y, math.cos(heading), math.sin(heading))
     seconds = GOAL_TRIAL.steps * policy.robot.step_length
     try:
-        stopped = run_on_wire(
-            Wire(robot.answer, baud), policy, None, seconds, goal=told
-        ).gauge.arrived
+        tally = run_on_wire(Wire(robot.answer, baud), policy, None, seconds, goal=told)
+        stopped = tally.gauge.arrived
     except RobotError:  # such as a stall
         stopped = False
     return stopped, stopped and math.dist(robot.body.pose[:2], goal) <= policy.arrival

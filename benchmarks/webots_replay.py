@@ -101,9 +101,7 @@ def world_row(world, options):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "names", nargs="*", help="only robots, tasks and worlds whose names hold one"
-    )
+    parser.add_argument("names", nargs="*", help="only the rows whose names hold one")
     parser.add_argument("--runs", type=Path, default=Path("runs/webots-replay"))
     parser.add_argument("--worlds", type=Path, default=Path("../shared/worlds"))
     parser.add_argument("--evaluations", type=int, help="the budget of a run; default: the task's")

@@ -18,7 +18,9 @@ import serial
 from pmbgnp.controllers.gnp_controller.runtime.policy_file import load_policy
 from pmbgnp.controllers.gnp_controller.runtime.robot import load_robot
 from pmbgnp.controllers.khepera_serial.khepera import STILL_MOVING
+from pmbgnp.figures.hardware import run_figure
 from pmbgnp.khepera import calibration
+from tests.first_policies import saved_first_policy
 from tests.helpers import COMMAND, follower, save, steady
 from tests.serial_rig import (
     EXAMPLE,
@@ -89,6 +91,17 @@ def test_check_finds_the_rate_and_model_and_moves_nothing(cli, model, baud, word
     assert not robot.moves and {command[0] for command in robot.commands} == set("BND")
 
 
+def test_the_stand_alone_driver_takes_a_goal_behind_the_robot(host, refusal):
+    policy, robot = saved_first_policy("go-to-goal", "khepera1"), Listener(in_open_floor())
+    assert "give --goal X,Y" in refusal("khepera", "run", policy, "--port", "./no-such-port")
+    with served(robot) as port, host(port, policy, "--goal", "-0.01,0") as process:
+        output, errors = process.communicate(timeout=20)
+    assert "Arrived: " in output and not errors and robot.commands[-1] == "D,0,0"
+    log = np.genfromtxt("khepera.csv", delimiter=",", names=True)
+    assert (log["x"][0], log["goal_distance"][0]) == (0, 0.01) and "reward" not in log.dtype.names
+    assert len(run_figure(Path("khepera.csv"), robot.khepera.profile).axes) == 5
+
+
 def test_a_port_in_use_or_missing(cli):
     robot = Listener(virtual())
     with served(robot) as port, serial.Serial(port, exclusive=True):
@@ -103,6 +116,8 @@ def test_a_port_in_use_or_missing(cli):
     [
         (["--robot", "khepera2"], "made for khepera1, not for a khepera2"),
         (["--robot", "webots-khepera1"], "no physical robot"),
+        (["--goal", "1,1"], "--goal is for a policy that seeks one"),
+        (["--goal", "1;nan"], "--goal must be X,Y"),
         (["--duration", "nan"], "--duration"),
         (["--max-speed", "0"], "--max-speed"),
     ],

@@ -53,6 +53,7 @@ class Vocabulary(NamedTuple):
 
     derived: Sequence[inputs.Formula]
     untested: Collection[str] = ()  # the names of inputs that are of no use as they stand
+    longest_count: int = 120  # of steps, that a judgment can wait for
     ground: bool = False  # whether the ground sensors are read
     printed: bool = False  # whether nodes are those of Tables 3.1 and 3.2
 
@@ -93,7 +94,7 @@ class RobotNodes:
             every = [replace(each, levels=inputs.PRINTED_THRESHOLDS) for each in every]
         every += list(map(inputs.ground_variable, robot.ground)) * vocabulary.ground
         for each in self.derived:
-            every.append(inputs.derived_variable(each, every, robot))
+            every.append(inputs.derived_variable(each, every, robot, vocabulary.longest_count))
         self._variables = {each.name: each for each in every}
         own_rows = {node.input for node in own_nodes if node.is_judgment}
         self.tested_rows = [
@@ -111,7 +112,7 @@ class RobotNodes:
     def wall_test(self, name: str, share: float, then: str, otherwise: str) -> Test:
         """Test for a wall within a share of a range sensor's useful distance."""
         levels = self._variables[name].levels
-        level = levels[np.abs(np.subtract(inputs.FIRST_PLACES, share)).argmin()]
+        level = float(f"{np.interp(share, inputs.FIRST_PLACES[::-1], levels[::-1]):.3g}")
         if inputs.like_sensors(self._robot)[0].nearer_is_higher:
             return Test(name, level, then, otherwise)
         return Test(name, level, otherwise, then)

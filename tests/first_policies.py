@@ -1,4 +1,4 @@
-"""A policy that works for each robot task, with no evolving: the graph that a search starts from."""
+"""A policy that works for each robot task: the graph that a search starts from."""
 
 from dataclasses import replace
 from functools import cache

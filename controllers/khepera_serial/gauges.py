@@ -89,15 +89,19 @@ class FloorGauge(Gauge):
 
 
 class LineGauge(Gauge):
-    """Counts the way driven up to each sight of the line, unless it was unseen for too long."""
+    """Counts the way driven up to each sight of the line, unless it was unseen for too long.
+
+    The line is taken to be dark, unless the policy looks for the lightest reading.
+    """
 
     columns = ("sees_line", "share_of_top_speed")
     _followed, _unseen, _steps = 0.0, 0.0, -1  # the first two in steps at top speed
 
     def see(self, step: SensedStep) -> tuple[float, ...]:
         robot = self._policy.robot
+        light = any(each.name == "lightest" for each in self._policy.derived)
         sees = any(
-            abs(reading - sensor.curve[0][1]) < abs(reading - sensor.curve[-1][1])
+            (abs(reading - sensor.curve[0][1]) < abs(reading - sensor.curve[-1][1])) != light
             for reading, sensor in zip(step.ground, robot.ground)
         )
         self._steps += 1

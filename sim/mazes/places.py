@@ -6,8 +6,8 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
-from pmbgnp.common.documents import number
 from pmbgnp.common.errors import InputError, errors_from
+from pmbgnp.controllers.gnp_controller.runtime.arguments import coordinates
 from pmbgnp.sim.mazes.generated import SETS
 from pmbgnp.sim.mazes.maze import Maze, is_maze_file, load_maze, parse_maze
 
@@ -65,10 +65,8 @@ def with_goal(
         return maze_of(entry, scale, objects, goal=goal[0] or " ")
     maze = maze_of(entry, scale, objects, goal="")
     with errors_from(maze.source):
-        if len(goal) != 2:
-            raise InputError("give the goal as X,Y in metres, or as the name of a node in a world")
         enlarged = maze.document.get("scale", 1)
-        point = [number(each, "each of the goal's X,Y", -1e7, 1e7) / enlarged for each in goal]
+        point = [each / enlarged for each in coordinates(",".join(map(str, goal)), "the goal")]
         with warnings.catch_warnings(action="ignore"):  # the task refuses a goal in a wall
             return parse_maze(maze.document | {"goal": point}, maze.name, maze.source)
 

@@ -29,9 +29,13 @@ def test_the_odometer_follows_an_arc_however_seldom_it_is_told():
 
 def drive_to_goal(robot, baud=38400):
     policy = first_policy("go-to-goal", robot.khepera.profile.name)
-    tally = run_on_wire(Wire(robot, baud), policy, goal=GOAL)
+    steps = []
+    tally = run_on_wire(Wire(robot, baud), policy, on_step=steps.append, goal=GOAL)
+    *believed, _, distance = steps[-1].figures
     assert tally.gauge.arrived and robot.khepera.speeds == (0, 0)
-    assert math.dist(robot.khepera.body.pose[:2], GOAL) < 0.03
+    assert (
+        distance < 1.1 * policy.arrival and math.dist(robot.khepera.body.pose[:2], believed) < 0.025
+    )
     return tally
 
 

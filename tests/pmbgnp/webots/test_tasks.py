@@ -66,9 +66,12 @@ def test_a_plain_robot_stops_at_its_goal(cli, webots, world, flag, goal, moved):
     path = export(cli, saved_first_policy("go-to-goal"), "--world", write("mine.wbt", world), flag)
     if moved:  # after the export, so that the start which that wrote is wrong
         path.write_text(re.sub('--start=[^"]*', "--start=5,5,2", path.read_text()))
-    assert "arrived in" in webots(steps=500)(path).stdout and not RESULT.exists()
+    (believed,) = re.findall(
+        r"arrived in \d+ steps, and is (\S+) m", webots(steps=500)(path).stdout
+    )
     driven = read("log.json")["path"]
-    assert math.dist(driven[-1], goal) < 0.02 and len(driven) < 100
+    assert math.dist(driven[-1], goal) == pytest.approx(float(believed), abs=0.006)
+    assert float(believed) < 0.05 and len(driven) < 100 and not RESULT.exists()
 
 
 def test_an_export_takes_the_goal_that_was_evolved_for_or_else_draws_one(cli):

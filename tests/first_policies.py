@@ -1,4 +1,4 @@
-"""A policy that works for each robot task: the graph that a search starts from."""
+"""A plain policy for each of a robot's tasks, which takes no evolving."""
 
 from dataclasses import replace
 from functools import cache
@@ -7,6 +7,7 @@ from pathlib import Path
 from pmbgnp.controllers.gnp_controller.runtime.policy_file import policy_text
 from pmbgnp.evolution.runs.layers import Layer
 from pmbgnp.evolution.runs.settings import resolve
+from pmbgnp.evolution.tasks.robots import nodes
 
 
 @cache
@@ -18,7 +19,18 @@ def first_task(name, robot="e-puck", **settings):
 
 def first_policy(name, robot="e-puck"):
     task = first_task(name, robot)
-    return task.policy_of(task.given_graph)
+    left, right = nodes.Move(nodes.SPIN, "look"), nodes.Move(-nodes.SPIN, "look")
+    moves = {"forward": nodes.Move(0, "look"), "left": left, "right": right}
+    if name == "line-following":
+        return task.policy_of(task.given_graph)
+    if name == "exploration":
+        tests = {"look": task.nodes.wall_test("nearest ahead", 0.7, "left", "forward")}
+    else:
+        tests = {
+            "look": nodes.Test("goal bearing", 10, "left", "right?"),
+            "right?": nodes.Test("goal bearing", -10, "forward", "right"),
+        }
+    return task.policy_of(task.nodes.sketched(tests | moves))
 
 
 def saved_first_policy(name, robot="e-puck", **settings):

@@ -15,6 +15,7 @@ from ..gnp_controller.runtime.robot import MAX_SPEED
 
 _POSE = ("x", "y", "heading")
 _SQUARE_A_SCALE = 0.1 / 1.5  # metres along a square of floor, for a `maze_scale` of 1
+_LOST_AFTER = 3.0  # seconds with no sight of the line
 
 
 class SensedStep(NamedTuple):
@@ -95,7 +96,8 @@ class LineGauge(Gauge):
     """
 
     columns = ("sees_line", "share_of_top_speed")
-    _followed, _unseen, _steps = 0.0, 0.0, -1  # the first two in steps at top speed
+    _followed = _unseen = 0.0  # the way driven, in steps at top speed
+    _steps, _last_seen = -1, 0
 
     def see(self, step: SensedStep) -> tuple[float, ...]:
         robot = self._policy.robot
@@ -106,9 +108,10 @@ class LineGauge(Gauge):
         )
         self._steps += 1
         self._unseen += (step.left + step.right) / 2 / MAX_SPEED
-        lost = self._unseen * MAX_SPEED * robot.speed_unit * robot.step_length > 4 * robot.radius
+        lost = (self._steps - self._last_seen) * robot.step_length > _LOST_AFTER
         if sees:
             self._followed, self._unseen = self._followed + self._unseen * (not lost), 0.0
+            self._last_seen = self._steps
         share = self._followed / max(1, self._steps)
         self.status = f"{share:.2f} of top speed"
         verdict = "It has lost the line, after" if lost and not sees else "It followed the line at"

@@ -64,8 +64,9 @@ class RobotEpisodes:
         The frames, (trials, steps + 1), get their rewards, and repeat the last after a trial's end.
         """
         floors, setups, _, states, visited, *_ = self._arguments
+        origins = floors.origins[self._seeds % np.uint64(len(floors.origins))]
         for block, first in enumerate(range(0, len(frames), LANES)):
-            rows = frames[first:].view(FRAME), self.outcomes[first:]
+            rows = origins[first:], frames[first:].view(FRAME), self.outcomes[first:]
             pay_frames(floors, setups[0], states[block], visited[block], *rows)
         self.running[:] = False
         return self.outcomes

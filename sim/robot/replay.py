@@ -19,17 +19,19 @@ def pay_frames(
     setup: Any,
     state: Any,
     visited: NDArray[np.uint32],
+    origins: NDArray[np.float64],
     frames: NDArray[Any],
     outcomes: NDArray[Any],
 ) -> None:
     """Take one block of begun trials through their FRAME records, (trials, steps + 1).
 
-    Each frame gets its reward, and those after a trial's end repeat its last.
+    Each frame gets its reward, and those after a trial's end repeat its last. `origins` holds the
+    corner of each trial's grid.
     """
     trials = min(len(frames), LANES)
     for step in range(1, frames.shape[1]):
         for lane in range(trials):
-            _put(state, lane, setup, floors, frames[lane, step])
+            _put(state, lane, setup, origins[lane], frames[lane, step])
         moving.find_cells(state, setup)
         for lane in range(trials):
             chain = chain_at(floors, state.tile[lane], state.cell[lane])
@@ -49,9 +51,9 @@ def pay_frames(
 
 
 @inlined
-def _put(state: Any, lane: int, setup: Any, floors: Floors, frame: Any) -> None:
+def _put(state: Any, lane: int, setup: Any, origin: NDArray[np.float64], frame: Any) -> None:
     """Make a lane's robot as a frame has it, whose `left` and `right` are the mean speeds."""
-    corner_x, corner_y = floors.origins[state.maze[lane], 0], floors.origins[state.maze[lane], 1]
+    corner_x, corner_y = origin[0], origin[1]
     state.old_x[lane], state.old_y[lane] = state.x[lane], state.y[lane]
     state.x[lane], state.y[lane] = frame.x - corner_x, frame.y - corner_y
     state.cos[lane], state.sin[lane] = math.cos(frame.heading), math.sin(frame.heading)

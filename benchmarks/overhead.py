@@ -13,7 +13,7 @@ import time
 
 from pmbgnp.evolution.runs.conclusion import conclude
 from pmbgnp.evolution.runs.layers import Layer
-from pmbgnp.evolution.runs.registry import ALGORITHMS, algorithms_for
+from pmbgnp.evolution.runs.registry import algorithms_for
 from pmbgnp.evolution.runs.search import Search
 from pmbgnp.evolution.runs.settings import resolve
 from pmbgnp.sim.robot import lockstep, simulator
@@ -87,7 +87,7 @@ def algorithms():
         print(f"{name}, population 2,000: {child(*flags, '--evaluations=20000')[2]:.0f} MB")
     clock = KernelClock()
     print("\n| outside the simulator | wall following | Tileworld |\n|---|---|---|")
-    for name in ALGORITHMS:
+    for name in algorithms_for("wall-following"):
         cells = []
         for task, budget in BUDGETS.items():
             if name in algorithms_for(task):

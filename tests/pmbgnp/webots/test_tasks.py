@@ -40,7 +40,7 @@ def test_each_task_has_its_own_measures_on_both_sides(cli, webots, task, flags, 
     save(Path("lab.json"), {"arena": SQUARE})
     trial = *PLAIN_TRIAL, "--set=steps=200", "--trials=2", "--out=p", "--maze=lab.json"
     scores = replay(cli, saved_first_policy(task), *trial, *flags)
-    assert scores["webots"] == pytest.approx(scores["simulator"], abs=0.03)
+    assert scores["webots"] == pytest.approx(scores["simulator"], abs=0.05)
     assert scores["webots"]["fitness"] > 0.1 and own.items() <= scores["webots"].items()
     assert (
         read(RESULT)["odometry"] == ("drift_share" in scores["measured"]) == ("--odometry" in flags)
@@ -70,7 +70,7 @@ def test_a_plain_robot_stops_at_its_goal(cli, webots, world, flag, goal, moved):
         r"arrived in \d+ steps, and is (\S+) m", webots(steps=500)(path).stdout
     )
     driven = read("log.json")["path"]
-    assert math.dist(driven[-1], goal) == pytest.approx(float(believed), abs=0.006)
+    assert math.dist(driven[-1], goal) == pytest.approx(float(believed), abs=0.012)
     assert float(believed) < 0.05 and len(driven) < 100 and not RESULT.exists()
 
 

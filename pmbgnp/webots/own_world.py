@@ -56,14 +56,20 @@ class OwnWorld:
             del fields["controllerArgs"]  # the plan only serves to score it
         return fields
 
-    def locating_arguments(self, odometry: bool) -> list[str]:
-        """Give what the controller must know of the GPS, and refuse a robot that would be lost."""
+    @property
+    def has_gps(self) -> bool:
+        """Whether the robot has a compass, and a GPS that is of use."""
         kinds = {each.kind for each in _inside(self.robot.node)}
-        info = self._info
-        local = info.string("gpsCoordinateSystem", "local") == "local"
-        usable = local and not any(info.numbers("gpsReference", 0, 0, 0))
-        if {"GPS", "Compass"} <= kinds and usable and not odometry:
-            return ["--y-up"] * self._y_up
+        return {"GPS", "Compass"} <= kinds and not self.shifts_gps
+
+    @property
+    def shifts_gps(self) -> bool:
+        """Whether a GPS would give other coordinates than the world's own."""
+        local = self._info.string("gpsCoordinateSystem", "local") == "local"
+        return not local or any(self._info.numbers("gpsReference", 0, 0, 0))
+
+    def check_encoders(self) -> None:
+        """Refuse a robot that is built in the file, and cannot count its wheels' turns."""
         motors = [wheel.motor for wheel in self.robot.wheels]
         for hinge in self.robot.parts.hinges:
             devices = hinge.node.nodes("device")
@@ -72,7 +78,6 @@ class OwnWorld:
                     f"{self.path}: {self.robot.node}: to find its goal it needs a GPS and a "
                     "Compass, or a PositionSensor on each wheel"
                 )
-        return ["--odometry"] * (not usable and not odometry)
 
     def fields_to_stand_at(self, pose: Sequence[float]) -> dict[str, str]:
         """Give the fields that move the robot to a pose, or none if it stands there."""
@@ -87,7 +92,7 @@ class OwnWorld:
             )
         from_axle = complex(*robot.upright.origin[:2]) - complex(x, y)
         origin = complex(pose[0], pose[1]) + from_axle * cmath.rect(1, turn)
-        position, up = [origin.real, origin.imag, -origin.imag], 1 if self._y_up else 2
+        position, up = [origin.real, origin.imag, -origin.imag], 1 if self.y_up else 2
         position[up] = robot.upright.origin[2]
         rotation = rotation_turned(robot.node.numbers("rotation", 0, 0, 1, 0), up, turn)
         return {"translation": numbers(*position), "rotation": numbers(*rotation)}
@@ -97,27 +102,25 @@ class OwnWorld:
 
         If it lacks the ground sensors that go in the slot of the model `ground`, it gets those too.
         """
-        node, offered = self.robot.node.written, self.robot.offered_fields
+        node, offered = self.robot.node, self.robot.offered_fields
+        kinds = {each.written.kind for each in _inside(node)}
+        extra = (
+            ground if ground and ground.ground_slot and ground.ground_proto not in kinds else None
+        )
         with errors_from(self.path):
             content = read_bytes(self.path)
-            kinds = {each.written.kind for each in _inside(self.robot.node)}
-            extra = ground if ground and ground.ground_slot else None
-            if extra and extra.ground_proto not in kinds:
-                first, end = node.field_spans.get(extra.ground_slot, (0, 0))
-                held = content[first:end].decode(errors=_ANY_BYTES).removeprefix(extra.ground_slot)
-                held = re.sub(r"\A(?:\s|#[^\n]*)*\[(.*)\]\Z", r"\1", held, flags=re.DOTALL)
+            if extra:
+                held = _held_nodes(content, node.written, extra.ground_slot)
                 fields = fields | {extra.ground_slot: f"[ {extra.ground_proto} {{ }} {held}]"}
-            else:
-                extra = None
-            for name in fields if offered is not None else ():
-                if name not in (offered or ()):
-                    raise InputError(
-                        f"{self.robot.node}: its PROTO offers no field {name}; add one, and pass "
-                        f"it to the Robot with '{name} IS {name}'"
-                    )
-        content = _with_fields(content, node, fields)
-        declares = extra and self.robot.parts.world.release >= "R2022b"
-        return _with_proto(content, extra.ground_path) if extra and declares else content
+            if lacking := [name for name in fields if offered is not None and name not in offered]:
+                raise InputError(
+                    f"{node}: its PROTO offers no field {lacking[0]}; add one, and pass it to the "
+                    f"Robot with '{lacking[0]} IS {lacking[0]}'"
+                )
+        content = _with_fields(content, node.written, fields)
+        if extra and self.robot.parts.world.release >= "R2022b":  # earlier ones declare no PROTOs
+            return _with_proto(content, extra.ground_path)
+        return content
 
     @property
     def _info(self) -> WorldNode:
@@ -125,7 +128,7 @@ class OwnWorld:
         return next(nodes, WorldNode("WorldInfo", 0, {}))
 
     @property
-    def _y_up(self) -> bool:
+    def y_up(self) -> bool:
         usual = "NUE" if self.robot.parts.world.release < "R2020b" else "ENU"
         return self._info.string("coordinateSystem", usual) != "ENU"
 
@@ -136,6 +139,13 @@ def _inside(node: WorldNode) -> Iterator[WorldNode]:
             if isinstance(child, WorldNode):
                 yield child
                 yield from _inside(child)
+
+
+def _held_nodes(content: bytes, node: WorldNode, field: str) -> str:
+    """Give the text of the nodes in a field, without its name or brackets."""
+    first, end = node.field_spans.get(field, (0, 0))
+    value = content[first:end].decode(errors=_ANY_BYTES).removeprefix(field)
+    return re.sub(r"\A(?:\s|#[^\n]*+)*\[(.*)\]\Z", r"\1", value, flags=re.DOTALL)
 
 
 def _with_proto(content: bytes, path: str) -> bytes:

@@ -154,8 +154,12 @@ class CopiedWorld(Venue):
     def world(self, staging: Staging) -> WorldFiles:
         own, trials = self._world, staging.steps is not None
         arguments = ["--plan=plan.json", *self._arguments(staging)]
-        if staging.goals:
-            arguments += own.locating_arguments(self.odometry)
+        if staging.goals and own.has_gps and not self.odometry:
+            arguments += ["--y-up"] * own.y_up
+        elif staging.goals:
+            own.check_encoders()
+            arguments += ["--odometry"] * (own.shifts_gps and not self.odometry)
+            self.summary += " It goes by its wheels, which drift; a GPS and a Compass would not."
         fields = own.controller_fields(arguments, trials)
         if staging.starts and not trials and (moved := own.fields_to_stand_at(staging.starts[0])):
             fields |= moved

@@ -42,3 +42,10 @@ def test_each_robot_scores_as_in_the_simulator(cli, robot):
     for flags in ("--out", "built"), ("--world", "built/worlds/office.wbt"):
         scores = replay(cli, "run", "--trials=10", *flags)
         assert scores["webots"]["fitness"] > max(0.1, scores["simulator"]["fitness"] - 0.1)
+
+
+@pytest.mark.parametrize("task", ["go-to-goal", "exploration", "line-following"])
+def test_each_task_scores_as_in_the_simulator(cli, task):
+    assert cli("evolve", task, "--evaluations", 100_000, "--out", "run").status == 0
+    scores = replay(cli, "run", "--trials=10")
+    assert scores["webots"]["fitness"] > max(0.1, scores["simulator"]["fitness"] - 0.15)

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from pmbgnp.api.optimizer import Trial as Trial
     from pmbgnp.api.policy import Policy as Policy
     from pmbgnp.api.policy import load as load
+    from pmbgnp.api.trace import Trace as Trace
     from pmbgnp.common.errors import InputError as InputError
     from pmbgnp.evolution.tasks.definitions import Choice as Choice
     from pmbgnp.evolution.tasks.definitions import Number as Number
@@ -25,6 +26,7 @@ _HOMES = {
     "pmbgnp.api.evolving": ("Progress", "Result", "evolve", "resume"),
     "pmbgnp.api.optimizer": ("Optimizer", "Trial"),
     "pmbgnp.api.policy": ("Policy", "load"),
+    "pmbgnp.api.trace": ("Trace",),
     "pmbgnp.rules.classifier": ("RuleClassifier",),
 }
 

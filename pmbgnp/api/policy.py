@@ -13,7 +13,7 @@ from pmbgnp.controllers.gnp_controller.runtime.graph import Controller
 from pmbgnp.controllers.gnp_controller.runtime.policy import StoredPolicy
 from pmbgnp.controllers.gnp_controller.runtime.policy_file import policy_text
 from pmbgnp.evolution.runs.layers import Layer, normal_keys
-from pmbgnp.evolution.runs.opening import evaluate, open_policy
+from pmbgnp.evolution.runs.opening import evaluate, open_policy, task_of
 from pmbgnp.evolution.tasks import definitions, user_code
 from pmbgnp.machines.machine import machine_of
 from pmbgnp.machines.words import MachineWords
@@ -22,6 +22,8 @@ from pmbgnp.sim.robot.drivers import WrittenPolicy
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+    from pmbgnp.api.trace import Trace
 
 File = str | PathLike[str]
 
@@ -59,6 +61,25 @@ class Policy:
         """Give what `pmbgnp evaluate --json` prints. Give your own task or reward again."""
         layer = arguments(settings | {"task": task})
         return evaluate(self._stored, self._source, [layer], trials, seed, threads, faults)
+
+    def trace(
+        self,
+        trial: int | str | None = None,
+        *,
+        start_pose: Sequence[float] | None = None,
+        log: File | None = None,
+        trials: int = 1000,
+        seed: int = 0,
+        **settings: Any,
+    ) -> "Trace":
+        """Play a robot's trial as `evaluate` numbers them, or the "worst"; or read a `log`."""
+        from pmbgnp.api.trace import Trace
+        from pmbgnp.recordings.choosing import TrialChoice, chosen_recordings
+
+        task = task_of(self._stored, self._source, [arguments(settings)])
+        file = None if log is None else Path(log)
+        asked = TrialChoice(trial, start_pose, file, "mazes" in settings, trials, seed)
+        return Trace(chosen_recordings(task, self._stored, asked)[0])
 
     def text(self, raw: bool = False) -> str:
         """Give what printing shows. With `raw`, thresholds and speeds have their figures too."""

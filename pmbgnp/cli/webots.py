@@ -79,7 +79,7 @@ def run(
     """Replay a policy in Webots, and in the built-in simulator from the same starts."""
     from pmbgnp.common.files import unused_path, write_atomically
     from pmbgnp.figures.canvas import render
-    from pmbgnp.figures.mazes import Tour, paths_figure
+    from pmbgnp.figures.paths import Tour, paths_figure
     from pmbgnp.webots.comparison import Comparison, WebotsLaunch
     from pmbgnp.webots.process import find_webots
     from pmbgnp.webots.venues import choose_venue

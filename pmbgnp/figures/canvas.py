@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 from PIL import Image, ImageColor
 
 IMAGE_FORMATS = (".png", ".svg", ".pdf")
+DPI = 120
 
 INK = "#22303c"
 WALL = "#55636f"
@@ -17,7 +18,10 @@ REWARDED = "#1170aa"
 UNREWARDED = "#f5a623"
 CONTACT = "#d0021b"
 FAINT = "#a8aeb2"
-_GIF_COLOURS = ("white", FLOOR, WALL, INK, REWARDED, UNREWARDED, CONTACT, FAINT, "#7f8991")
+GOAL = "#1a8a4a"
+COVERED = "#cdeccf"
+_GREYS = (FAINT, "#7f8991", "#d4d7d8")  # for edges, and for pictures on the floor
+_GIF_COLOURS = ("white", FLOOR, WALL, INK, REWARDED, UNREWARDED, CONTACT, GOAL, COVERED, *_GREYS)
 
 
 class NotebookFigure(Figure):
@@ -32,7 +36,7 @@ def render(figure: Figure, suffix: str = ".png") -> bytes:
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from font")  # in a user's maze name
         with rc_context({"pdf.fonttype": 42}):  # publishers refuse the default, Type 3
-            figure.savefig(buffer, format=suffix[1:], dpi=120)
+            figure.savefig(buffer, format=suffix[1:], dpi=DPI)
     return buffer.getvalue()
 
 

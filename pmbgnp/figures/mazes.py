@@ -1,15 +1,14 @@
-"""Mazes, and the paths that a robot takes in them."""
+"""Mazes, seen from above."""
 
 import math
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
-from matplotlib.figure import Figure, FigureBase
-from matplotlib.lines import Line2D
+from matplotlib.figure import Figure
 from matplotlib.patches import Circle
+from mpl_toolkits.axes_grid1.anchored_artists import AnchoredSizeBar
 from numpy.typing import NDArray
 from shapely.plotting import patch_from_polygon
 
@@ -18,45 +17,50 @@ from pmbgnp.figures.canvas import CONTACT, FLOOR, INK, REWARDED, UNREWARDED, WAL
 from pmbgnp.sim.mazes.maze import Maze
 from pmbgnp.sim.mazes.reflectivity import UNSEEN
 
-PANEL_INCHES = 2.6
+Square = tuple[float, float, float]  # its left edge, bottom edge and side
 _MARGIN = 0.25  # metres round the paths in a close-up
 _CLOSE_UP = 3.0  # metres; in a larger maze the view closes in on paths that keep to a part of it
-_TITLE_LETTERS = 32  # as many as fit over the smallest panel
 
 
-class Tour(NamedTuple):
-    maze: Maze
-    title: str
-    trials: NDArray[Any]  # FRAME records, (trials, steps + 1)
-
-
-def step_colours(frames: NDArray[Any]) -> list[str]:
-    kinds = np.where(frames["contact"], 2, frames["reward"] <= 0)
-    return [(REWARDED, UNREWARDED, CONTACT)[kind] for kind in kinds]
-
-
-def view(maze: Maze, frames: NDArray[Any] | None = None) -> tuple[float, float, float]:
-    """Give the left edge, bottom edge and side of the square to draw, which holds all frames."""
-    points = np.reshape(maze.space.bounds, (2, 2))
+def view(maze: Maze | None, frames: NDArray[Any] | None = None) -> Square:
+    """Give the square to draw, which holds all frames. Without a maze it closes in on them."""
+    points = np.reshape(maze.space.bounds if maze else (), (-1, 2))
     if frames is not None:
         places = np.column_stack([frames["x"].ravel(), frames["y"].ravel()])
-        whole, driven = (np.ptp(each, axis=0).max() for each in (points, places))
+        driven = np.ptp(places, axis=0).max()
         close_up = driven + 2 * max(_MARGIN, driven / 5)  # a large robot keeps farther from walls
-        if whole > max(_CLOSE_UP, 2 * close_up):
+        if not maze or np.ptp(points, axis=0).max() > max(_CLOSE_UP, 2 * close_up):
             return _square_round(places, close_up)
         points = np.concatenate([points, places])  # in Webots a robot can leave its maze
     return _square_round(points, np.ptp(points, axis=0).max() * 1.05)
 
 
-def _square_round(points: NDArray[Any], side: float) -> tuple[float, float, float]:
+def _square_round(points: NDArray[Any], side: float) -> Square:
     left, bottom = (points.min(axis=0) + points.max(axis=0) - side) / 2
     return float(left), float(bottom), float(side)
 
 
-def draw_maze(axes: Axes, maze: Maze, square: tuple[float, float, float]) -> None:
+def scale_bar(side: float) -> tuple[float, str]:
+    """Give a round length for the scale of a view that is so wide, in metres and in words."""
+    power = 10.0 ** math.floor(math.log10(side / 4))
+    length = max(each * power for each in (1, 2, 5) if each == 1 or each * power <= side / 4)
+    return length, f"{length:g} m" if length >= 1 else f"{100 * length:g} cm"
+
+
+def draw_scale(axes: Axes, square: Square) -> None:
+    length, words = scale_bar(square[2])
+    look = {"color": INK, "fontproperties": {"size": 7}, "pad": 0.25, "borderpad": 0, "sep": 1}
+    bar = AnchoredSizeBar(axes.transData, length, words, "lower left", label_top=True, **look)
+    bar.patch.set(linewidth=0, alpha=0.85)
+    axes.add_artist(bar).set_zorder(2)
+
+
+def draw_maze(axes: Axes, maze: Maze | None, square: Square) -> None:
     left, bottom, side = square
     axes.set(xlim=(left, left + side), ylim=(bottom, bottom + side), aspect="equal")
-    axes.set_facecolor(WALL if maze.enclosed else FLOOR)
+    axes.set_facecolor(WALL if maze and maze.enclosed else FLOOR)
+    if not maze:
+        return
     if not maze.enclosed:
         axes.add_artist(patch_from_polygon(maze.space.envelope.buffer(-0.1), color=WALL))
     axes.add_artist(patch_from_polygon(maze.space, facecolor=FLOOR, linewidth=0))
@@ -95,55 +99,3 @@ def _mark_doubts(axes: Axes, maze: Maze) -> None:
     handles, labels = axes.get_legend_handles_labels()
     if key := dict(zip(labels, handles, strict=True)):
         axes.figure.legend(key.values(), key, loc="outside lower center", ncols=2, frameon=False)
-
-
-def paths_size(tours: Sequence[Tour], most_columns: int) -> tuple[int, int]:
-    """Give the numbers of rows and columns of panels."""
-    rows = math.ceil(len(tours) / most_columns)
-    return rows, math.ceil(len(tours) / rows)
-
-
-def paths_figure(tours: Sequence[Tour]) -> Figure:
-    rows, columns = paths_size(tours, 4)
-    panel = max(PANEL_INCHES, 6 / columns)
-    figure = Figure(figsize=(columns * panel, rows * (panel + 0.25) + 0.4))
-    draw_paths(figure, tours, rows, columns)
-    return figure
-
-
-def _shortened(title: str) -> str:
-    half = _TITLE_LETTERS // 2
-    return title if len(title) <= _TITLE_LETTERS else f"{title[: half - 1]}…{title[-half:]}"
-
-
-def draw_paths(figure: FigureBase, tours: Sequence[Tour], rows: int, columns: int) -> None:
-    edge = 0.1 / rows
-    grid = figure.add_gridspec(
-        rows,
-        columns,
-        left=0.01,
-        right=0.99,
-        bottom=edge * 1.2,
-        top=1 - edge,
-        wspace=0.04,
-        hspace=0.14,
-    )
-    for index, tour in enumerate(tours):
-        axes = figure.add_subplot(grid[index], xticks=[], yticks=[])
-        draw_maze(axes, tour.maze, view(tour.maze, tour.trials))
-        axes.set_title(_shortened(tour.title), fontsize=10, parse_math=False, y=1)
-        for frames in tour.trials:
-            points = np.column_stack([frames["x"], frames["y"]])
-            pieces = list(np.stack([points[:-1], points[1:]], axis=1))
-            colours = step_colours(frames[1:])
-            path = LineCollection(pieces, colors=colours, linewidth=1.5, capstyle="round")
-            axes.add_collection(path, autolim=False)
-            axes.plot(*points[0], "o", color=INK, markersize=4)
-            axes.plot(*points[frames["contact"]].T, "x", color=CONTACT, markersize=4)
-    key = [
-        Line2D([], [], color=INK, marker="o", linestyle="", markersize=4, label="start"),
-        Line2D([], [], color=REWARDED, label="earning reward"),
-        Line2D([], [], color=UNREWARDED, label="no reward"),
-        Line2D([], [], color=CONTACT, marker="x", linestyle="", label="contact"),
-    ]
-    figure.legend(handles=key, loc="lower center", ncols=4, frameon=False, fontsize=9)

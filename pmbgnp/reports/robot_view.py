@@ -1,8 +1,10 @@
 """Pictures of, and a page about, a robot's policy."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import cached_property
+from itertools import groupby, islice
 from typing import Any, Self
 
 import numpy as np
@@ -11,104 +13,121 @@ from matplotlib.figure import Figure
 from pmbgnp.controllers.gnp_controller.runtime.policy import StoredPolicy
 from pmbgnp.controllers.gnp_controller.runtime.robot import Robot
 from pmbgnp.controllers.gnp_controller.runtime.sensors import Sensor
-from pmbgnp.evolution.tasks.base import fresh_seeds
 from pmbgnp.evolution.tasks.robots.task import REPORTED_TRIALS, RobotTask
-from pmbgnp.evolution.tasks.robots.trials import SHARE_WORDS, Measurement, combine
-from pmbgnp.figures import mazes as maze_figures
+from pmbgnp.evolution.tasks.robots.trials import SHARE_WORDS, RobotTrials, share_text
 from pmbgnp.figures.animation import animation
 from pmbgnp.figures.canvas import render
 from pmbgnp.machines.running import Firing
 from pmbgnp.machines.watching import firings_of_frames
 from pmbgnp.reports.view import WATCHED_TRIALS, View
 from pmbgnp.sim.mazes.places import is_own_maze
-from pmbgnp.sim.robot.drivers import driver_of
+from pmbgnp.figures.paths import Tour, draw_paths, paths_figure, paths_size
+from pmbgnp.figures.styles import style_of
+from pmbgnp.recordings.simulated import NumberedTrials
+from pmbgnp.reports.player import player_values
 
-_PATHS = 2  # drawn in each maze
+_SET_PANELS, _MOST_PANELS = 2, 16  # of paths: from a set of places, and in all
 
 
 class RobotView(View):
     task: RobotTask
     template = "robot_report.html"
+    tiles: tuple[str, ...] = ("contact_share",)  # the shares of trials that head the page
 
     def __init__(self, task: RobotTask, policy: StoredPolicy, seed: int = 0) -> None:
         super().__init__(task, policy, seed)
-        self._trials, self._settings = task.trials, task.settings
-        self._groups = [""] * len(task.trials.places)  # a word for each place, such as "unseen"
+        self._settings, self._style = task.settings, style_of(task)
+        self._groups = {"": task.trials}  # under a word for their places, such as "unseen"
 
     @classmethod
     def of_run(cls, task: RobotTask, policy: StoredPolicy) -> Self:
-        view, groups = cls(task, policy), [("unseen", task.unseen_trials("standard").places)]
-        shipped = not any(map(is_own_maze, task.settings.mazes))
-        # The user's own mazes come first, so that the animation is in one of them.
-        groups.insert(1 if shipped else 0, ("training", task.trials.places))
-        view._trials = replace(task.reported_trials, places=[m for _, each in groups for m in each])
+        view, training = cls(task, policy), task.reported_trials
+        unseen = replace(training, places=task.unseen_trials("standard").places)
+        groups = [("unseen", unseen), ("training", training)]
+        if any(map(is_own_maze, task.settings.mazes)):  # the player shows the first group
+            groups.reverse()
+        view._groups = {word: trials for word, trials in groups if trials.places}
         view._settings = task.settings.reported()
-        view._groups = [group for group, mazes in groups for _ in mazes]
         return view
 
-    def _tours(self) -> list[maze_figures.Tour]:
-        trials, rng, tours = self._trials, np.random.default_rng(self.seed), []
-        shown = zip(self._groups, trials.places, strict=True)
-        for group, maze in ((group, maze) for group, place in shown for maze in place[:2]):
-            seeds = fresh_seeds(1 if trials.distinct else _PATHS, rng)
-            frames = replace(trials, places=[(maze,)]).simulator.trace(
-                driver_of(self.policy), seeds
-            )
-            title = f"{maze.name} ({group})" if group else maze.name
-            tours.append(maze_figures.Tour(maze, title, frames[0]))
-        return tours
+    @property
+    def _trials(self) -> RobotTrials:
+        return next(iter(self._groups.values()))
+
+    @cached_property
+    def _numbered(self) -> dict[str, NumberedTrials]:
+        machine = self.machine if self.policy.nodes else None
+        return {
+            word: NumberedTrials(self.task, each, self.policy, machine, REPORTED_TRIALS, self.seed)
+            for word, each in self._groups.items()
+        }
+
+    def _tours(self) -> Iterator[Tour]:
+        """Give the first trials of each place: in one panel, or for a set in one for each maze."""
+        for word, numbered in self._numbered.items():
+            places = numbered.trials.places
+            for first, place in enumerate(places):
+                count = _SET_PANELS if place[1:] else min(self._style.paths, numbered.count)
+                played = [numbered.frames(first + turn * len(places)) for turn in range(count)]
+                for maze, same in groupby(played, lambda each: each[0]):
+                    title = f"{maze.name} ({word})" if word else maze.name
+                    yield Tour(maze, title, np.stack([frames for _, frames in same]))
 
     def _firings(self) -> Iterable[Firing]:
-        trials, rng = self._trials, np.random.default_rng(self.seed)
-        seeds = fresh_seeds(min(trials.distinct or WATCHED_TRIALS, WATCHED_TRIALS), rng)
-        for frames in trials.simulator.trace(driver_of(self.policy), seeds)[0]:
-            yield from firings_of_frames(self.machine, frames)
+        numbered = next(iter(self._numbered.values()))
+        for number in range(min(self._trials.distinct or WATCHED_TRIALS, WATCHED_TRIALS)):
+            yield from firings_of_frames(self.machine, numbered.frames(number)[1])
 
     def file(self, title: str, suffix: str) -> bytes | str:
         """Give a page, the animation, or the graph beside the paths."""
-        if suffix == ".html":
-            return super().file(title, suffix)
-        tours = self._tours()
         if suffix == ".gif":
-            return self._animation(tours[0])
+            return self._animation()
+        if suffix == ".html":  # in which the player stands for the animation
+            return self.page(self._still_pictures(), title=title)
+        tours = list(islice(self._tours(), _MOST_PANELS))
         if not self.policy.nodes:
-            return render(maze_figures.paths_figure(tours), suffix)
+            return render(paths_figure(tours, self._style), suffix)
         chart = self.chart()
-        rows, columns = maze_figures.paths_size(tours, 2)
+        rows, columns = paths_size(tours, 2)
         widths = chart.size[0], 4.5 * columns
         figure = Figure(figsize=(sum(widths), max(chart.size[1], 4.9 * rows)))
         left, right = np.ravel(figure.subfigures(1, 2, width_ratios=widths))  # type: ignore[arg-type]
         chart.draw(left.add_axes((0, 0, 1, 1)))
-        maze_figures.draw_paths(right, tours, rows, columns)
+        draw_paths(right, tours, rows, columns, self._style)
         return render(figure, suffix)
 
-    def _animation(self, tour: maze_figures.Tour) -> bytes:
-        return animation(tour.maze, self._trials.robot, tour.trials[0][tour.trials[0]["played"]])
+    def _animation(self) -> bytes:
+        maze, _, (frames, *_) = next(self._tours())
+        return animation(maze, self.task.robot, frames[frames["played"]], self._style)
+
+    def _still_pictures(self) -> dict[str, bytes]:
+        tours = list(islice(self._tours(), _MOST_PANELS))
+        return {"paths.png": render(paths_figure(tours, self._style))} | super().pictures()
 
     def pictures(self) -> dict[str, bytes]:
-        tours = self._tours()
-        paths = render(maze_figures.paths_figure(tours))
-        return {"paths.png": paths, "animation.gif": self._animation(tours[0])} | super().pictures()
+        return self._still_pictures() | {"animation.gif": self._animation()}
 
     def _figures(self, summary: dict[str, Any] | None) -> dict[str, Any]:
-        trials, rng = self._trials, np.random.default_rng(self.seed)
-        count = 1 if trials.distinct else REPORTED_TRIALS
-        rows: dict[str, list[Measurement]] = {}
-        measurements = trials.measure(driver_of(self.policy), count, rng, self.task.own_shares)
-        for group, row in zip(self._groups, measurements, strict=True):
-            rows.setdefault(group, []).append(row)
+        groups, robot = self._numbered, self.task.robot
+        word, first = next(iter(groups.items()))
+        played = {words: first.recording(number) for words, number in first.standouts().items()}
+        places = [place for each in self._groups.values() for place in each.places]
         return {
-            "measured": self.task.describe(self._settings, trials.places),
-            "robot": trials.robot,
-            "sensor_sorts": _sensor_sorts(trials.robot),
-            "bearings": {each.name: _bearing(each) for each in trials.robot.sensors},
+            "measured": self.task.describe(self._settings, places),
+            "robot": robot,
+            "sensor_sorts": _sensor_sorts(robot),
+            "bearings": {each.name: _bearing(each) for each in robot.sensors},
             "meaning": "the mean reward a step" if self._settings.reward else self.task.meaning(),
             "fitness_words": self.task.fitness_words,
             "share_words": SHARE_WORDS,
-            "trials": count,
-            "steps": trials.conditions.steps,
-            "rows": rows,
-            "totals": {group: combine(each) for group, each in rows.items()},
+            "share_text": share_text,
+            "trial_shares": self.tiles,
+            "trials": first.count,
+            "steps": self._trials.conditions.steps,
+            "rows": {group: each.measurements for group, each in groups.items()},
+            "totals": {group: each.total for group, each in groups.items()},
+            "player": player_values(played),
+            "played_group": word,
         }
 
 

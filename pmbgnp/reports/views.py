@@ -8,6 +8,8 @@ from msgspec import structs
 
 from pmbgnp.evolution.tasks.base import BaseTask, fresh_seeds
 from pmbgnp.evolution.tasks.expressions import KozaWall
+from pmbgnp.evolution.tasks.robots.go_to_goal import GoToGoal
+from pmbgnp.evolution.tasks.robots.line_following import LineFollowing
 from pmbgnp.evolution.tasks.robots.task import RobotTask
 from pmbgnp.evolution.tasks.robots.wall_following import WallFollowing
 from pmbgnp.evolution.tasks.tileworld import Tileworld, programs_of
@@ -40,6 +42,14 @@ class WallView(RobotView):
         return wall_habits(self._trials.robot, traces)
 
 
+class GoalView(RobotView):
+    tiles = ("arrived_share", "contact_share")
+
+
+class LineView(RobotView):
+    tiles = ("lost_share",)
+
+
 class TileworldView(View):
     task: Tileworld
     idle = (ACTIONS.index("stay"),)
@@ -60,6 +70,8 @@ class KozaWallView(View):
 
 _VIEWS: dict[type, type[View]] = {
     WallFollowing: WallView,
+    GoToGoal: GoalView,
+    LineFollowing: LineView,
     RobotTask: RobotView,
     Tileworld: TileworldView,
     KozaWall: KozaWallView,

@@ -1,5 +1,6 @@
 """Trials that the caller drives, a step at a time."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -42,6 +43,7 @@ class RobotEpisodes:
         self.steps = 0
         self._scene, self._seeds = scene, seeds.copy()
         self._states, visited = scene.blank_blocks(-(-len(seeds) // LANES))
+        self._pose_fields = [self._states[name] for name in ("x", "y", "cos", "sin")]
         terms = terms_of(derived, scene.readings)
         self._arguments = (*scene, self._states, visited, terms, rows, self._seeds, contact_cost)
         self.step(np.zeros((len(seeds), 2), np.float32))  # only senses
@@ -50,6 +52,17 @@ class RobotEpisodes:
     def step(self, outputs: NDArray[np.float32]) -> None:
         results = self.inputs, self.rewards, self.running, self.outcomes
         self.steps += _step(*self._arguments, outputs, *results)
+
+    def pose(self, row: int) -> tuple[float, float, float]:
+        """Give one trial's x, y and heading, far sooner than `frames` would."""
+        (block, lane), origins = divmod(row, LANES), self._scene.floors.origins
+        x, y, cos, sin = (field.item(block, lane) for field in self._pose_fields)
+        left, bottom = origins[self._seeds.item(row) % len(origins)].tolist()
+        return left + x, bottom + y, math.atan2(sin, cos)
+
+    def was_ended(self, row: int) -> bool:
+        """Say whether its job or a contact has ended a trial, and not a lack of time."""
+        return bool(self._states["ended"][divmod(row, LANES)])
 
     def frames(self) -> NDArray[Any]:
         """Give each trial's FRAME for the last step."""

@@ -48,6 +48,7 @@ class GoalSettings(RobotSettings, frozen=True, kw_only=True):
 class GoToGoal(RobotTask):
     settings: GoalSettings
     subject, fitness_words = "going to a goal", "SPL"
+    failure_words = "did not arrive"
     success = 0.4  # which only an arrival earns
 
     def job(self, settings: GoalSettings) -> ReachGoal:

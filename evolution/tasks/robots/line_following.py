@@ -30,6 +30,7 @@ class LineSettings(RobotSettings, frozen=True, kw_only=True):
 class LineFollowing(RobotTask):
     settings: LineSettings
     subject, fitness_words = "line following", "share of top speed"
+    failure_words = "lost the line"
     success = 0.7
 
     def job(self, settings: LineSettings) -> FollowLine:

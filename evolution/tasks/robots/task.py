@@ -15,10 +15,11 @@ from pmbgnp.common.errors import InputError, errors_from
 from pmbgnp.controllers.gnp_controller.runtime.policy import StoredPolicy
 from pmbgnp.evolution.programs.graphs import Floats, Graphs
 from pmbgnp.evolution.tasks.base import Context, Estimate, GraphTask, Scores, Seeds
+from pmbgnp.evolution.tasks.robots import standouts
 from pmbgnp.evolution.tasks.robots.faults import fitness_under_faults
 from pmbgnp.evolution.tasks.robots.nodes import RobotNodes, Sketch, Vocabulary
 from pmbgnp.evolution.tasks.robots.settings import RobotSettings
-from pmbgnp.evolution.tasks.robots.trials import RobotTrials, Shares, combine
+from pmbgnp.evolution.tasks.robots.trials import Measurement, RobotTrials, Shares, combine
 from pmbgnp.sim.mazes.maze import Maze, is_maze_file
 from pmbgnp.sim.mazes.places import MazeEntry, Place, mazes_of, name_of
 from pmbgnp.sim.paths import PASSAGES_A_STEP, Episodes, Paths
@@ -38,6 +39,7 @@ class RobotTask(GraphTask):
     duel_trials = 6_000
     subject: ClassVar[str]  # what the robot is doing, in words
     fitness_words = "fitness"  # what its measure is called
+    failure_words = ""  # what a trial that failed did, if one can
     success: ClassVar[float]  # the training score that counts as one
 
     def __init__(self, settings: RobotSettings, context: Context) -> None:
@@ -181,8 +183,16 @@ class RobotTask(GraphTask):
     def measure(self, policy: StoredPolicy, trials: int, seed: int) -> dict[str, Any]:
         rng = np.random.default_rng(seed)
         rows = self.trials.measure(driver_of(policy), trials, rng, self.own_shares)
-        places = [row.as_table() for row in rows]
-        return combine(rows).as_table() | {"fitness_is": self.fitness_words, "mazes": places}
+        places = [self._as_table(row) for row in rows]
+        words = {"fitness_is": self.fitness_words, "failure_is": self.failure_words}
+        return self._as_table(combine(rows)) | words | {"mazes": places}
+
+    def _as_table(self, row: Measurement) -> dict[str, Any]:
+        return row.as_table() | {
+            "touched_trials": standouts.touched(row.scored),
+            "failed_trials": standouts.failed(row.scored) if self.failure_words else [],
+            "worst_trial": standouts.worst(row.scored),
+        }
 
     def measure_faults(self, policy: StoredPolicy, trials: int, seed: int) -> dict[str, Any]:
         count = min(trials, _TRIALS_A_FAULT)

@@ -3,7 +3,7 @@
 import math
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -12,7 +12,9 @@ from numpy.typing import NDArray
 
 from pmbgnp.controllers.gnp_controller.runtime.robot import Robot
 from pmbgnp.evolution.programs.graphs import Floats
-from pmbgnp.evolution.tasks.base import Estimate, fresh_seeds
+from pmbgnp.evolution.tasks.base import Estimate, Seeds, fresh_seeds
+from pmbgnp.evolution.tasks.robots.standouts import ScoredTrials, scored_trials, thinned
+from pmbgnp.sim.mazes.maze import Maze
 from pmbgnp.sim.mazes.places import Place, in_turn, name_of
 from pmbgnp.sim.robot.conditions import Conditions
 from pmbgnp.sim.robot.drivers import Driver
@@ -33,6 +35,10 @@ SHARE_WORDS = {
 Shares = dict[str, float]
 
 
+def share_text(key: str, value: float) -> str:
+    return format(value, ".1%" if key.endswith("share") else ".3f")
+
+
 @dataclass(frozen=True)
 class Measurement:
     name: str
@@ -42,9 +48,10 @@ class Measurement:
     trials: int
     steps: int
     seconds: float  # simulating, without start-up
+    scored: ScoredTrials = field(compare=False, repr=False)  # those worth looking at
 
     def as_table(self) -> dict[str, Any]:
-        return {key: value for key, value in asdict(self).items() if key != "shares"} | self.shares
+        return {k: v for k, v in vars(self).items() if k not in ("shares", "scored")} | self.shares
 
 
 @dataclass(frozen=True)
@@ -63,6 +70,22 @@ class RobotTrials:
     def simulator(self) -> Simulator:
         setup = self.robot, in_turn(self.places), self.conditions
         return Simulator(*setup, self.patience, self.threads, self.device, self.job)
+
+    @cached_property
+    def each_place(self) -> list["RobotTrials"]:
+        return [replace(self, places=[place]) for place in self.places]
+
+    def maze_of(self, seed: np.uint64) -> Maze:
+        mazes = in_turn(self.places)
+        return mazes[int(seed) % len(mazes)]
+
+    def numbered(self, number: int, rng: np.random.Generator) -> tuple["RobotTrials", Seeds]:
+        """Give the place and the one seed of the trial to which `measure` gives this number."""
+        turn, place = divmod(number, len(self.places))
+        return self.each_place[place], self._first_seeds(rng)[place] + np.uint64(turn)
+
+    def _first_seeds(self, rng: np.random.Generator) -> list[Seeds]:
+        return [fresh_seeds(1, rng) for _ in self.places]
 
     @property
     def distinct(self) -> int | None:
@@ -92,23 +115,30 @@ class RobotTrials:
     def measure(
         self, programs: Driver, trials: int, rng: np.random.Generator, own_shares: "OwnShares"
     ) -> list[Measurement]:
-        """Give one measurement for each place."""
-        each_place = (replace(self, places=[place]) for place in self.places)
-        return [each._measure(programs, trials, rng, own_shares) for each in each_place]
+        """Give one measurement for each place. Places take turns in numbering trials, from 0."""
+        count = len(self.places)
+        places = enumerate(zip(self.each_place, self._first_seeds(rng), strict=True))
+        return [
+            each._measure(programs, first, range(at, count * trials, count), own_shares)
+            for at, (each, first) in places
+        ]
 
     def _measure(
-        self, programs: Driver, trials: int, rng: np.random.Generator, own_shares: "OwnShares"
+        self, programs: Driver, first_seed: Seeds, numbers: range, own_shares: "OwnShares"
     ) -> Measurement:
         name, parts = name_of(self.places[0]), []
         self.simulator.run(programs, np.zeros(1, np.uint64), False)  # loads the kernel, untimed
-        for done in range(0, trials, _TRIALS_AT_ONCE):
-            seeds = fresh_seeds(min(_TRIALS_AT_ONCE, trials - done), rng)
+        for done in range(0, len(numbers), _TRIALS_AT_ONCE):
+            part = numbers[done : done + _TRIALS_AT_ONCE]
+            seeds = first_seed + np.arange(done, done + len(part), dtype=np.uint64)
             began = time.perf_counter()
             outcomes = self.simulator.run(programs, seeds, counting=False).outcomes
             cost = len(seeds), int(outcomes["steps"].sum()), time.perf_counter() - began
             (fitness, error, _), touched = self.summed_up(outcomes)
             shares = {"contact_share": touched} | own_shares(self, programs, seeds, outcomes)
-            parts.append(Measurement(name, fitness, error, shares, *cost))
+            numbered = np.arange(part.start, part.stop, part.step)
+            scored = thinned(scored_trials(numbered, self.fitness(outcomes), outcomes))
+            parts.append(Measurement(name, fitness, error, shares, *cost, scored))
         return combine(parts, name)
 
 
@@ -129,4 +159,5 @@ def combine(rows: Sequence[Measurement], name: str = "all") -> Measurement:
         trials=trials,
         steps=sum(row.steps for row in rows),
         seconds=sum(row.seconds for row in rows),
+        scored=thinned(np.concatenate([row.scored for row in rows])),
     )

@@ -1,0 +1,4 @@
+from typing import Any
+Pose = tuple[float,float,float]
+LogSetting: Any = None
+read_log: Any = None

@@ -82,7 +82,9 @@ class TrialPainter:
         picture, frame = self._trail.copy(), frames[-1]
         pen = ImageDraw.Draw(picture)
         if goal := goal_of(frames, self._style):
-            pen.circle(self._pixel(complex(*goal)), self._style.arrival * self._scale, None, GOAL, 2)
+            pen.circle(
+                self._pixel(complex(*goal)), self._style.arrival * self._scale, None, GOAL, 2
+            )
             pen.circle(self._pixel(complex(*goal)), 3, GOAL)
         self._draw_robot(pen, frame)
         wheels = f"wheels {frame['left']:.3g}, {frame['right']:.3g}" * bool(frame["left"] < np.inf)

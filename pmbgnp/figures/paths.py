@@ -146,6 +146,8 @@ def _arrows(points: NDArray[np.float64], side: float) -> NDArray[np.float64]:
     along = np.append(0, np.abs(np.diff(places)).cumsum())
     count = min(math.ceil(along[-1] / (_ARROW_GAP * side)), _MOST_ARROWS)
     middles = (np.arange(count) + 0.5) * along[-1] / max(count, 1)
-    behind, middle, ahead = (np.interp(middles + side * by, along, places) for by in (-0.01, 0, 0.01))
+    behind, middle, ahead = (
+        np.interp(middles + side * by, along, places) for by in (-0.01, 0, 0.01)
+    )
     corners = middle[:, None] + side * np.exp(1j * np.angle(ahead - behind))[:, None] * _ARROW
     return np.stack([corners.real, corners.imag], axis=-1)

@@ -55,7 +55,9 @@ _STYLES: dict[type, type[PathStyle]] = {
 
 
 def style_of(task: RobotTask) -> PathStyle:
-    style = next((each for kind, each in _STYLES.items() if isinstance(task, kind)), PathStyle)(task)
+    style = next((each for kind, each in _STYLES.items() if isinstance(task, kind)), PathStyle)(
+        task
+    )
     if task.settings.reward:  # which may pay for anything
         style.words = PathStyle.words
     return style

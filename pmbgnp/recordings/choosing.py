@@ -43,7 +43,9 @@ def chosen_recordings(task: BaseTask, policy: StoredPolicy, asked: TrialChoice) 
     count = whole(asked.trials, "trials", 1, 10**9)
     trials = starting_from(task.trials, start) if start else task.trials
     numbered = NumberedTrials(task, trials, policy, machine, count, asked.seed)
-    return [numbered.recording(numbered.standouts()[trial] if isinstance(trial, str) else trial or 0)]
+    return [
+        numbered.recording(numbered.standouts()[trial] if isinstance(trial, str) else trial or 0)
+    ]
 
 
 def _parse_trial(trial: int | str) -> int | str:
@@ -55,7 +57,9 @@ def _parse_trial(trial: int | str) -> int | str:
 
 def _parse_pose(pose: str | Sequence[float]) -> Pose:
     try:
-        x, y, heading = map(float, pose.strip("([ ])").split(",") if isinstance(pose, str) else pose)
+        x, y, heading = map(
+            float, pose.strip("([ ])").split(",") if isinstance(pose, str) else pose
+        )
     except (ValueError, TypeError):
         given = reprlib.repr(pose)
         raise InputError(f"a start is X,Y,HEADING in metres and radians, not {given}") from None

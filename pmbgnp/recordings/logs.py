@@ -1,4 +1,5 @@
 from typing import Any
-Pose = tuple[float,float,float]
+
+Pose = tuple[float, float, float]
 LogSetting: Any = None
 read_log: Any = None

@@ -2,23 +2,23 @@
 
 from dataclasses import replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import shapely
-from typing import Any
 from msgspec import structs
 from numpy.typing import NDArray
-from pmbgnp.evolution.tasks.base import Seeds
-from pmbgnp.sim.mazes.maze import Maze
 
 from pmbgnp.common.errors import InputError
 from pmbgnp.controllers.gnp_controller.runtime.policy import StoredPolicy
+from pmbgnp.evolution.tasks.base import Seeds
 from pmbgnp.evolution.tasks.robots import standouts
 from pmbgnp.evolution.tasks.robots.task import RobotTask
 from pmbgnp.evolution.tasks.robots.trials import Measurement, RobotTrials, combine
 from pmbgnp.figures.styles import style_of
 from pmbgnp.machines.machine import Machine
 from pmbgnp.recordings.recording import Decisions, Recording, as_written, outcome_words
+from pmbgnp.sim.mazes.maze import Maze
 from pmbgnp.sim.robot.drivers import driver_of
 from pmbgnp.sim.robot.lockstep import RobotEpisodes
 

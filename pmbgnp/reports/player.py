@@ -34,7 +34,9 @@ def player_values(recordings: Mapping[str, Recording]) -> dict[str, Any]:
     robot, decisions = first.robot, first.decisions
     document = {
         "radius": robot.radius,
-        "sensors": [(each.x, each.y, each.heading, idle_ray(each, robot)) for each in robot.sensors],
+        "sensors": [
+            (each.x, each.y, each.heading, idle_ray(each, robot)) for each in robot.sensors
+        ],
         "ground": [(each.x, each.y) for each in robot.ground][
             : len(first.readings) - len(robot.sensors)
         ],
@@ -92,7 +94,9 @@ def _inputs(recording: Recording) -> Iterator[tuple[str, str, list[Any]]]:
         return
     machine, inputs, _ = recording.decisions
     units = units_of(machine.policy, input_curves(machine.policy))
-    for at in sorted({test.input for rule in machine.rules for case in rule.cases for test in case}):
+    for at in sorted(
+        {test.input for rule in machine.rules for case in rule.cases for test in case}
+    ):
         factor, words = _UNITS.get(units[at].kind, (1, ""))
         values = _each(partial(_place, units[at]), inputs[:, at]) if units[at].curves else None
         shown = factor * (inputs[:, at] if values is None else values)
@@ -107,8 +111,12 @@ def _place(unit: Unit, reading: float) -> float:
 def _each(function: Callable[[float], float], values: NDArray[Any]) -> NDArray[np.float64]:
     """Apply a slow function once for each value that differs in its first four digits or so."""
     fractions, exponents = np.frexp(values)
-    distinct, places = np.unique(np.ldexp((fractions * 4096).round() / 4096, exponents), False, True)
-    return np.array([math.nan if math.isnan(it) else function(it) for it in distinct.tolist()])[places]
+    distinct, places = np.unique(
+        np.ldexp((fractions * 4096).round() / 4096, exponents), False, True
+    )
+    return np.array([math.nan if math.isnan(it) else function(it) for it in distinct.tolist()])[
+        places
+    ]
 
 
 def _short(values: NDArray[Any], decimals: int | None = None) -> list[float | None]:

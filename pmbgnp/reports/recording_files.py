@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from pmbgnp.figures.animation import animation
 from pmbgnp.figures.canvas import IMAGE_FORMATS, render
 from pmbgnp.figures.paths import paths_figure
+from pmbgnp.machines.running import shares_of
 from pmbgnp.recordings.recording import Recording
+from pmbgnp.reports.listing import machine_as_text
 from pmbgnp.reports.pages import page
 from pmbgnp.reports.player import player_values
 from pmbgnp.reports.spreadsheets import csv_text
-from pmbgnp.machines.running import shares_of
-from pmbgnp.reports.listing import machine_as_text
 
 FILE_TYPES = (".html", ".csv", ".gif", *IMAGE_FORMATS)
 

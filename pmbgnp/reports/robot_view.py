@@ -17,14 +17,14 @@ from pmbgnp.evolution.tasks.robots.task import REPORTED_TRIALS, RobotTask
 from pmbgnp.evolution.tasks.robots.trials import SHARE_WORDS, RobotTrials, share_text
 from pmbgnp.figures.animation import animation
 from pmbgnp.figures.canvas import render
-from pmbgnp.machines.running import Firing
-from pmbgnp.machines.watching import firings_of_frames
-from pmbgnp.reports.view import WATCHED_TRIALS, View
-from pmbgnp.sim.mazes.places import is_own_maze
 from pmbgnp.figures.paths import Tour, draw_paths, paths_figure, paths_size
 from pmbgnp.figures.styles import style_of
+from pmbgnp.machines.running import Firing
+from pmbgnp.machines.watching import firings_of_frames
 from pmbgnp.recordings.simulated import NumberedTrials
 from pmbgnp.reports.player import player_values
+from pmbgnp.reports.view import WATCHED_TRIALS, View
+from pmbgnp.sim.mazes.places import is_own_maze
 
 _SET_PANELS, _MOST_PANELS = 2, 16  # of paths: from a set of places, and in all
 

@@ -76,7 +76,7 @@ def test_the_floor_of_a_plan_is_a_room_and_not_its_margin(tmp_path, origin, area
 @pytest.mark.parametrize(
     ("name", "text", "cause"),
     [
-        ("m.sdf", "<sdf/>", "give a .json maze, a .wbt world, a micromouse text maze or a ROS"),
+        ("m.sdf", "<sdf/>", "give a .json maze, a .wbt world, a micromouse text maze, a ROS"),
         ("m.txt", MOUSE.replace("|   |  ", "|  |   "), "line 4: its posts and walls do not line"),
         ("m.txt", MOUSE.replace("| S |       |\n", ""), "must alternate"),
         ("m.txt", MOUSE.replace("|   |  ", "|   .  "), "line 4: a dot marks a wall as unknown"),

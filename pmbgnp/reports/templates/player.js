@@ -65,7 +65,7 @@
     set("scrub", { max: last });
     buttons.forEach((button, at) => button.setAttribute("aria-pressed", at === index));
     part("caption").textContent = `${trial.name[0].toUpperCase()}${trial.name.slice(1)}: ${trial.outcome}.`;
-    part("touch").disabled = !trial.kinds.includes(CONTACT);
+    part("touch").hidden = !trial.kinds.includes(CONTACT);
     part("inputs").replaceChildren(...trial.inputs.map(([name]) => {
       const [row, term, value] = ["div", "dt", "dd"].map((tag) => document.createElement(tag));
       term.textContent = name;
@@ -116,7 +116,8 @@
     part("moment").textContent = `${place}, at ${times[step].toFixed(1)} s${facts && ": "}${facts}`;
     all("#inputs dd").forEach((cell, at) => {
       const [, unit, values] = trial.inputs[at], value = values[step] ?? null;
-      cell.textContent = value === null ? "–" : `${value}${unit}`;
+      const angle = `${Math.abs(value)}° ${value < 0 ? "right" : "left"}`;
+      cell.textContent = value === null ? "–" : unit === "°" ? angle : `${value}${unit}`;
     });
     part("scrub").value = step;
     if (playing) return; // a screen reader could not keep up

@@ -2,7 +2,7 @@
 
 import json
 import sys
-from contextlib import redirect_stdout
+from contextlib import nullcontext, redirect_stdout
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -152,7 +152,7 @@ def show(
     flags = {"mazes": mazes, "worlds": worlds, "task": task, "robot": robot, "preset": preset}
     changes = flag_layers(flags | {"goal": goal, "objects": objects}, assignments)
     opened = task_of(policy, source, changes, threads)
-    with errors_from(source), redirect_stdout(sys.stderr):
+    with nullcontext() if log else errors_from(source), redirect_stdout(sys.stderr):
         if suffix == ".csv" or (trial, start, log) != (None, None, None):
             asked = TrialChoice(trial, start, log, bool(mazes), trials, seed)
             recordings = chosen_recordings(opened, policy, asked)

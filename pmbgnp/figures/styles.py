@@ -40,7 +40,7 @@ class CoverStyle(PathStyle):
         self.square = self._job.square
 
     def covered(self, maze: Maze | None, frames: NDArray[Any]) -> NDArray[np.float64]:
-        corner = self._job.squares(maze)[0] if maze else 0
+        corner = self._job.squares(maze)[0] if maze else -self.square / 2
         squares = (np.column_stack([frames["x"], frames["y"]]) - corner) // self.square
         entries = np.sort(np.unique(squares, axis=0, return_index=True)[1])
         return np.column_stack([entries, corner + squares[entries] * self.square])

@@ -29,6 +29,11 @@ class MachineRun(Controller):
         self._states, self._state = machine.states, 0
         self._first_rules = [0, *accumulate(map(len, machine.states))]
 
+    @property
+    def derived_values(self) -> list[float]:
+        """The derived inputs of the last step."""
+        return self._derived_values
+
     def fire(self, inputs: Sequence[float], pose: Pose = None) -> Firing:
         outputs, began, fired = self(inputs, pose), self._state + 1, []
         if self.arrived:

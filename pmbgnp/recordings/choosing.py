@@ -12,11 +12,15 @@ from pmbgnp.controllers.gnp_controller.runtime.policy import StoredPolicy
 from pmbgnp.evolution.tasks.base import BaseTask
 from pmbgnp.evolution.tasks.robots.task import RobotTask
 from pmbgnp.machines.machine import machine_of
-from pmbgnp.recordings.logs import LogSetting, Pose, read_log
+from pmbgnp.recordings.logs import LogSetting
+from pmbgnp.recordings.serial_log import read_serial_log
+from pmbgnp.recordings.webots_log import read_webots_log
+from pmbgnp.evolution.tasks.robots.standouts import RANKS
+from pmbgnp.controllers.gnp_controller.runtime.odometry import Pose
+from pmbgnp.controllers.gnp_controller.runtime.arguments import coordinates
 from pmbgnp.recordings.recording import Recording
-from pmbgnp.recordings.simulated import NumberedTrials, starting_from
+from pmbgnp.recordings.simulated import NumberedTrials, only_maze, starting_from
 
-_RANKS = ("worst", "typical")
 
 
 class TrialChoice(NamedTuple):
@@ -38,30 +42,27 @@ def chosen_recordings(task: BaseTask, policy: StoredPolicy, asked: TrialChoice) 
     start = None if asked.start is None else _parse_pose(asked.start)
     machine = machine_of(policy) if policy.nodes else None
     if asked.log:
+        maze = only_maze(task.trials, "a log") if asked.names_maze else None
+        setting = LogSetting(task, policy.made_for or task.robot, machine, maze, start, trial)
+        read = read_webots_log if asked.log.suffix.lower() == ".json" else read_serial_log
         with errors_from(asked.log):
-            return read_log(asked.log, LogSetting(task, machine, asked.names_maze, start), trial)
-    count = whole(asked.trials, "trials", 1, 10**9)
+            return read(asked.log, setting)
     trials = starting_from(task.trials, start) if start else task.trials
+    count = whole(asked.trials, "trials", 1, 10**9)
     numbered = NumberedTrials(task, trials, policy, machine, count, asked.seed)
-    return [
-        numbered.recording(numbered.standouts()[trial] if isinstance(trial, str) else trial or 0)
-    ]
+    if isinstance(trial, str):
+        trial = RANKS[trial](numbered.total.scored)
+    return [numbered.recording(trial or 0)]
 
 
 def _parse_trial(trial: int | str) -> int | str:
     text = str(trial).strip().lower()
-    if text not in _RANKS and not re.fullmatch("[0-9]{1,12}", text):
+    if text not in RANKS and not re.fullmatch("[0-9]{1,12}", text):
         raise InputError(f"a trial is a number from 0, worst or typical, not {reprlib.repr(trial)}")
-    return text if text in _RANKS else int(text)
+    return text if text in RANKS else int(text)
 
 
 def _parse_pose(pose: str | Sequence[float]) -> Pose:
-    try:
-        x, y, heading = map(
-            float, pose.strip("([ ])").split(",") if isinstance(pose, str) else pose
-        )
-    except (ValueError, TypeError):
-        given = reprlib.repr(pose)
-        raise InputError(f"a start is X,Y,HEADING in metres and radians, not {given}") from None
-    x, y = (number(each, "each of the start's X,Y", -1e7, 1e7) for each in (x, y))
+    text = pose if isinstance(pose, str) else ",".join(map(str, pose))
+    x, y, heading = coordinates(text, "the start", "X,Y,HEADING")
     return x, y, number(heading, "the start's heading, in radians,", -6.3, 6.3)

@@ -90,7 +90,7 @@ def _decided(decisions: Decisions) -> dict[str, Any]:
     derived = enumerate(policy.derived, len(policy.inputs))
     fired = ["; ".join(rules[at] for at in each.rules) for each in firings]
     return {f"input {each.name}": inputs[:, at] for at, each in derived} | {
-        "state": [each.state for each in firings],
+        "state": [each.state or np.nan for each in firings],
         "rule": np.array(fired, object),
     }
 

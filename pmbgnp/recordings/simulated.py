@@ -50,7 +50,7 @@ class NumberedTrials:
     def standouts(self) -> dict[str, int]:
         """Give the numbers of the typical and the worst trial, and of others that went wrong."""
         scored, failure = self.total.scored, self._task.failure_words
-        named = {"typical": standouts.typical(scored), "worst": standouts.worst(scored)}
+        named = {words: rank(scored) for words, rank in standouts.RANKS.items()}
         sorts = {"touched a wall": standouts.touched(scored), failure: standouts.failed(scored)}
         for words, numbers in sorts.items():
             if words and (others := [each for each in numbers if each not in named.values()]):
@@ -95,12 +95,16 @@ def _inputs_along(episodes: RobotEpisodes, speeds: NDArray[Any]) -> list[NDArray
     return inputs
 
 
-def starting_from(trials: RobotTrials, pose: tuple[float, float, float]) -> RobotTrials:
-    """Give the same trials, with their noise, from one pose."""
+def only_maze(trials: RobotTrials, what: str) -> Maze:
     (maze, *others), *other_places = trials.places
     if others or other_places:
-        raise InputError("a start lies in one maze, so give that with --maze")
-    x, y, _ = pose
+        raise InputError(f"{what} lies in one maze, so give that with --maze")
+    return maze
+
+
+def starting_from(trials: RobotTrials, pose: tuple[float, float, float]) -> RobotTrials:
+    """Give the same trials, with their noise, from one pose."""
+    maze, (x, y, _) = only_maze(trials, "a start"), pose
     if not shapely.contains_xy(maze.space, x, y):
         raise InputError(f"the start ({x:g}, {y:g}) is not on the free floor of {maze.name}")
     conditions = structs.replace(trials.conditions, start="fixed")

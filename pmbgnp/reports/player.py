@@ -25,21 +25,20 @@ from pmbgnp.recordings.recording import Recording
 _PIXELS, _COLOURS = 1200, 32  # of a maze's picture
 _CLOSE_UP = 12  # body radii across
 _UNITS = {"range": (1000, " mm"), "metres": (1000, " mm"), "ground": (100, "% white")}
-_UNITS |= {"degrees": (1, "° left")}
+_UNITS |= {"degrees": (1, "°")}
 
 
 def player_values(recordings: Mapping[str, Recording]) -> dict[str, Any]:
     """Give what player.html needs, for trials of one policy under the words of their buttons."""
     first = next(iter(recordings.values()))
     robot, decisions = first.robot, first.decisions
+    ground = robot.ground[: len(first.readings) - len(robot.sensors)]  # those that are read
     document = {
         "radius": robot.radius,
         "sensors": [
-            (each.x, each.y, each.heading, idle_ray(each, robot)) for each in robot.sensors
+            (it.x, it.y, it.heading, idle_ray(it, robot)) for it in robot.sensors
         ],
-        "ground": [(each.x, each.y) for each in robot.ground][
-            : len(first.readings) - len(robot.sensors)
-        ],
+        "ground": [(it.x, it.y) for it in ground],
         "trials": [_trial(each) for each in recordings.values()],
     }
     packed = gzip.compress(json.dumps(document, separators=(",", ":")).encode(), 6, mtime=0)
@@ -94,9 +93,8 @@ def _inputs(recording: Recording) -> Iterator[tuple[str, str, list[Any]]]:
         return
     machine, inputs, _ = recording.decisions
     units = units_of(machine.policy, input_curves(machine.policy))
-    for at in sorted(
-        {test.input for rule in machine.rules for case in rule.cases for test in case}
-    ):
+    tested = {test.input for rule in machine.rules for case in rule.cases for test in case}
+    for at in sorted(tested):
         factor, words = _UNITS.get(units[at].kind, (1, ""))
         values = _each(partial(_place, units[at]), inputs[:, at]) if units[at].curves else None
         shown = factor * (inputs[:, at] if values is None else values)
@@ -111,12 +109,10 @@ def _place(unit: Unit, reading: float) -> float:
 def _each(function: Callable[[float], float], values: NDArray[Any]) -> NDArray[np.float64]:
     """Apply a slow function once for each value that differs in its first four digits or so."""
     fractions, exponents = np.frexp(values)
-    distinct, places = np.unique(
-        np.ldexp((fractions * 4096).round() / 4096, exponents), False, True
-    )
-    return np.array([math.nan if math.isnan(it) else function(it) for it in distinct.tolist()])[
-        places
-    ]
+    rounded = np.ldexp((fractions * 4096).round() / 4096, exponents)
+    distinct, places = np.unique(rounded, return_inverse=True)
+    results = [math.nan if math.isnan(it) else function(it) for it in distinct.tolist()]
+    return np.array(results)[places]
 
 
 def _short(values: NDArray[Any], decimals: int | None = None) -> list[float | None]:

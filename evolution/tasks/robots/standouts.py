@@ -43,6 +43,9 @@ def typical(trials: ScoredTrials) -> int:
     return int(ranked[len(ranked) // 2])
 
 
+RANKS = {"typical": typical, "worst": worst}
+
+
 def _worst_first(trials: ScoredTrials) -> NDArray[np.int64]:
     order = np.lexsort((trials["reward"], -trials["contacts"], trials["fitness"]))
     return np.asarray(trials["number"][order])

@@ -82,10 +82,9 @@ class TrialPainter:
         picture, frame = self._trail.copy(), frames[-1]
         pen = ImageDraw.Draw(picture)
         if goal := goal_of(frames, self._style):
-            pen.circle(
-                self._pixel(complex(*goal)), self._style.arrival * self._scale, None, GOAL, 2
-            )
-            pen.circle(self._pixel(complex(*goal)), 3, GOAL)
+            centre = self._pixel(complex(*goal))
+            pen.circle(centre, self._style.arrival * self._scale, None, GOAL, 2)
+            pen.circle(centre, 3, GOAL)
         self._draw_robot(pen, frame)
         wheels = f"wheels {frame['left']:.3g}, {frame['right']:.3g}" * bool(frame["left"] < np.inf)
         pen.text((8, _PIXELS + 8), f"step {self._step}      {wheels}", INK, self._font)

@@ -56,8 +56,9 @@ def scale_bar(side: float) -> tuple[float, str]:
 
 def draw_scale(axes: Axes, square: Square) -> None:
     length, words = scale_bar(square[2])
-    look = {"color": INK, "fontproperties": {"size": 7}, "pad": 0.25, "borderpad": 0, "sep": 1}
+    look = {"color": INK, "fontproperties": {"size": 7}, "pad": 0.3, "borderpad": 0.2, "sep": 1}
     bar = AnchoredSizeBar(axes.transData, length, words, "lower left", label_top=True, **look)
+    bar.size_bar.get_children()[0].set_linewidth(2)
     bar.patch.set(linewidth=0, alpha=0.85)
     axes.add_artist(bar).set_zorder(2)
 

@@ -20,8 +20,8 @@ from pmbgnp.sim.mazes.maze import Maze
 STEP_COLOURS = (REWARDED, UNREWARDED, CONTACT)  # by a step's kind
 _PANEL_INCHES = 2.6
 _TITLE_LETTERS = 32  # as many as fit over the smallest panel
-_ARROW = np.array([0.014, -0.012 + 0.011j, -0.005, -0.012 - 0.011j])  # in widths of the panel
-_ARROW_GAP, _MOST_ARROWS = 0.3, 30  # likewise; and on one path
+_ARROW = np.array([0.022, -0.02 + 0.017j, -0.008, -0.02 - 0.017j])  # in widths of the panel
+_ARROW_GAP, _MOST_ARROWS = 0.35, 20  # likewise; and on one path
 
 
 class PathStyle:
@@ -146,8 +146,7 @@ def _arrows(points: NDArray[np.float64], side: float) -> NDArray[np.float64]:
     along = np.append(0, np.abs(np.diff(places)).cumsum())
     count = min(math.ceil(along[-1] / (_ARROW_GAP * side)), _MOST_ARROWS)
     middles = (np.arange(count) + 0.5) * along[-1] / max(count, 1)
-    behind, middle, ahead = (
-        np.interp(middles + side * by, along, places) for by in (-0.01, 0, 0.01)
-    )
+    offsets = side * np.array([[-0.01], [0], [0.01]])
+    behind, middle, ahead = np.interp(middles + offsets, along, places)
     corners = middle[:, None] + side * np.exp(1j * np.angle(ahead - behind))[:, None] * _ARROW
     return np.stack([corners.real, corners.imag], axis=-1)

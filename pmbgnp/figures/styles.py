@@ -55,9 +55,8 @@ _STYLES: dict[type, type[PathStyle]] = {
 
 
 def style_of(task: RobotTask) -> PathStyle:
-    style = next((each for kind, each in _STYLES.items() if isinstance(task, kind)), PathStyle)(
-        task
-    )
+    kind = next((style for each, style in _STYLES.items() if isinstance(task, each)), PathStyle)
+    style = kind(task)
     if task.settings.reward:  # which may pay for anything
         style.words = PathStyle.words
     return style

@@ -57,7 +57,8 @@ class WallGauge(Gauge):
 
 
 class GoalGauge(Gauge):
-    columns, needs_pose, usual_duration = (*_POSE, "goal_distance"), True, 200.0
+    columns = (*_POSE, "goal_x", "goal_y", "goal_distance")
+    needs_pose, usual_duration = True, 200.0
     arrived = False
 
     def see(self, step: SensedStep) -> tuple[float, ...]:
@@ -66,7 +67,7 @@ class GoalGauge(Gauge):
         self.status = f"{distance:.2f} m to go"
         verdict = "Arrived" if step.arrived else "Did not arrive"
         self.result = f"{verdict}: by its odometry it came to {distance:.3f} m from the goal"
-        return (*step.pose, distance)
+        return (*step.pose, *self.goal, distance)
 
 
 class FloorGauge(Gauge):

@@ -71,7 +71,7 @@ class _StepLog:
 
     def record(self, step: DriveStep) -> None:
         raw = [step.raw[channel] for channel in self._channels]
-        own = (f"{each:.4f}" for each in step.figures)
+        own = (f"{each:.9g}" for each in step.figures)  # so that a replay decides alike
         timing = f"{1000 * step.busy:.1f}", int(step.overrun)
         row = f"{step.time:.4f}", *raw, *step.sent, *own, *timing
         self.log.write(",".join(map(str, row)) + "\n")

@@ -85,20 +85,21 @@ class WebotsReplay:
         robot, locator, judge, limit = self._robot, self._locator, self._judge, self._plan.steps
         robot.step()  # sensors have no value before the first step
         controller = self._policy.controller(goal)
-        if judge:
-            self._trials.append(TrialRecord(judge, robot.raw_readings(), bool(self._plan.starts)))
         if locator:
             locator.begin(judge.body.pose() if judge else self._errand.start)
         pose = locator.pose((0, 0)) if locator else None
+        if judge:
+            self._trials.append(TrialRecord(judge, robot.raw_readings(), goal))
+            self._trials[-1].sense((0, 0), robot.readings(), pose)
         command, steps = controller(robot.readings(), pose), 0
         while steps != limit and not controller.arrived:
             robot.drive(*command)
             speeds = robot.step()
             readings, steps = robot.readings(), steps + 1
             pose = locator.pose(speeds) if locator else None
-            command = controller(readings, pose)
+            given, command = command, controller(readings, pose)
             if judge:
-                self._trials[-1].add_step(speeds, readings, pose)
+                self._trials[-1].add_step(given, speeds, readings, pose)
                 self._trials[-1].arrived = controller.arrived
                 if limit is None and steps % _SAVE_EVERY == 0:
                     self._save(False)

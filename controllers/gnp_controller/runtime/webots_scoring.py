@@ -61,18 +61,32 @@ class StepJudge:
 
 
 class TrialRecord:
-    """One trial's path and totals. In `full`, it also keeps all else that any reward takes."""
+    """One trial's path and totals, with what the robot sensed and was told to do."""
 
-    def __init__(self, judge: StepJudge, first_readings: Sequence[float], full: bool) -> None:
-        self._judge, self._first_readings, self._full = judge, first_readings, full
+    def __init__(
+        self, judge: StepJudge, first_readings: Sequence[float], goal: Sequence[float] | None
+    ) -> None:
+        self._judge, self._first_readings, self._goal = judge, first_readings, goal
         self.arrived = False  # as the controller believes
         self._steps = self._contacts = 0
         self._total = 0.0
         self._path: list[Any] = [(*judge.body.pose(), 0.0, False)]
-        self._sensed: list[Any] = []
+        self._sensed: list[Any] = []  # for each row of the path
+        self._commands: list[Sequence[float]] = []
+
+    def sense(
+        self, speeds: Sequence[float], readings: Sequence[float], believed: Pose | None
+    ) -> None:
+        """Keep the wheels' mean speeds, the pose and the readings, for the path's last row."""
+        sensed = *speeds, *(believed or self._path[-1][:3]), *readings
+        self._sensed.append([round(each, 9) for each in sensed])
 
     def add_step(
-        self, speeds: Sequence[float], readings: Sequence[float], believed: Pose | None
+        self,
+        command: Sequence[float],
+        speeds: Sequence[float],
+        readings: Sequence[float],
+        believed: Pose | None,
     ) -> None:
         row = self._judge.judge(speeds, readings)
         self._steps += 1
@@ -80,9 +94,8 @@ class TrialRecord:
         self._contacts += row[4]
         if self._steps <= MAX_PATH_STEPS:
             self._path.append(row)
-            if self._full:
-                sensed = *speeds, *(believed or row[:3]), *readings
-                self._sensed.append([round(each, 7) for each in sensed])
+            self._commands.append(command)
+            self.sense(speeds, readings, believed)
 
     @property
     def fitness(self) -> float | None:
@@ -95,7 +108,10 @@ class TrialRecord:
             "steps": self._steps,
             "contacts": self._contacts,
             "arrived": self.arrived,
+            "goal": self._goal,
             "first_readings": self._first_readings,
             "path": self._path,
-            **({"sensed": self._sensed} if self._full else {}),
+            "first_sensed": self._sensed[0],
+            "sensed": self._sensed[1:],
+            "commands": self._commands,
         }

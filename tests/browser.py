@@ -11,7 +11,7 @@ _FLAGS = """headless disable-gpu disable-quic no-first-run disable-background-ne
 
 
 def open_browser():
-    """Start the browser on PATH. Where there is none the test is skipped, unless CI requires one."""
+    """Start the browser on PATH. Without one the test is skipped, unless CI requires it."""
     programs = filter(None, map(shutil.which, ["google-chrome", "chromium", "chromium-browser"]))
     browser, driver = next(programs, None), shutil.which("chromedriver")
     if not (browser and driver):

@@ -2,6 +2,7 @@ import json
 import subprocess
 import sys
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -186,3 +187,16 @@ def finish(search):
 
 def through_a_file(policy):
     return parse_policy(json.loads(policy_text(policy)))
+
+
+@cache
+def first_policy(task, robot="e-puck"):
+    """The graph that a search for a robot's task grows from, which does the job passably."""
+    maze = "loops-0" if task == "line-following" else "room"
+    built = resolve([Layer("test", {"task": task, "robot": robot, "mazes": [maze]})]).build_task(1)
+    return built.policy_of(built.given_graph)
+
+
+def saved_first_policy(task, robot="e-puck"):
+    Path("p.json").write_text(policy_text(first_policy(task, robot)))
+    return "p.json"

@@ -20,6 +20,8 @@ jobs:
             3.8
             ${{ matrix.python }}
       - run: .ci/run
+        env:
+          PMBGNP_REQUIRE_BROWSER: "1"  # the runner has Chrome and its driver
 
   webots:
     runs-on: ubuntu-latest

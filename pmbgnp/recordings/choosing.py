@@ -8,19 +8,18 @@ from typing import NamedTuple
 
 from pmbgnp.common.documents import number, whole
 from pmbgnp.common.errors import InputError, errors_from
+from pmbgnp.controllers.gnp_controller.runtime.arguments import coordinates
+from pmbgnp.controllers.gnp_controller.runtime.odometry import Pose
 from pmbgnp.controllers.gnp_controller.runtime.policy import StoredPolicy
 from pmbgnp.evolution.tasks.base import BaseTask
+from pmbgnp.evolution.tasks.robots.standouts import RANKS
 from pmbgnp.evolution.tasks.robots.task import RobotTask
 from pmbgnp.machines.machine import machine_of
 from pmbgnp.recordings.logs import LogSetting
-from pmbgnp.recordings.serial_log import read_serial_log
-from pmbgnp.recordings.webots_log import read_webots_log
-from pmbgnp.evolution.tasks.robots.standouts import RANKS
-from pmbgnp.controllers.gnp_controller.runtime.odometry import Pose
-from pmbgnp.controllers.gnp_controller.runtime.arguments import coordinates
 from pmbgnp.recordings.recording import Recording
+from pmbgnp.recordings.serial_log import read_serial_log
 from pmbgnp.recordings.simulated import NumberedTrials, only_maze, starting_from
-
+from pmbgnp.recordings.webots_log import read_webots_log
 
 
 class TrialChoice(NamedTuple):

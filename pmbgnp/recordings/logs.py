@@ -1,7 +1,7 @@
 """What the logs of Webots and of a physical robot share."""
 
 import warnings
-from collections.abc import Callable
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -52,34 +52,33 @@ def unknown_frames(count: int, inputs: int) -> NDArray[Any]:
     return frames
 
 
-def replayed(
-    machine: Machine | None,
-    readings: Floats,
-    poses: Floats,
-    goal: tuple[float, float] | None,
-    agreement: Callable[[Floats], int],
-) -> Decisions | None:
-    """Find the rules that fired, by running a machine on what was sensed before each step.
+def fill(frames: NDArray[Any], names: Sequence[str], rows: Floats) -> None:
+    for name, column in zip(names, rows.T, strict=False):
+        frames[name] = column
 
-    `agreement` says for how many steps the log bears out some speeds. Later ones get no rule.
-    """
-    if not machine:
-        return None
+
+def replayed(
+    machine: Machine, readings: Floats, poses: Floats, goal: tuple[float, float] | None
+) -> Decisions:
+    """Find the rules that fired, by running a machine on what was sensed before each step."""
     if machine.policy.needs_goal and not goal:
         raise InputError("has no goal, and this policy seeks one; give the policy that was run")
     run, inputs, firings = MachineRun(machine, goal), [], []
     for given, pose in zip(readings.tolist(), poses.tolist(), strict=True):
         firings.append(run.fire(given, pose))
         inputs.append([*given, *run.derived_values])
-    steps = agreement(np.array([each.outputs for each in firings]))
-    if steps < len(firings):
+    return Decisions(machine, np.array(inputs), firings)
+
+
+def borne_out(decisions: Decisions, steps: int) -> Decisions:
+    """Keep the rules of the first steps, which are those whose speeds the log agrees with."""
+    if unknown := len(decisions.firings) - steps:
         warnings.warn(
             f"from step {steps} the log's speeds are not this policy's, so no rules are shown "
             "there; give the policy, and any --robot, that it was run with",
             stacklevel=2,
         )
-    unknown = [Firing(0, (), ())] * (len(firings) - steps)
-    return Decisions(machine, np.array(inputs), firings[:steps] + unknown)
+    return decisions._replace(firings=decisions.firings[:steps] + [Firing(0, (), ())] * unknown)
 
 
 def steps_until_false(agrees: NDArray[np.bool_]) -> int:

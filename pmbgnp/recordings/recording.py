@@ -24,6 +24,10 @@ class Decisions(NamedTuple):
     inputs: NDArray[np.float64]  # the given ones and then the derived ones, (steps, inputs)
     firings: list[Firing]
 
+    @property
+    def outputs(self) -> NDArray[np.float64]:
+        return np.array([each.outputs for each in self.firings])
+
     @classmethod
     def on(cls, machine: Machine, inputs: NDArray[np.float64]) -> Self:
         """Run a machine on inputs that are derived already."""

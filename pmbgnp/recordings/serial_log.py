@@ -2,7 +2,8 @@
 
 import csv
 import reprlib
-from functools import cache
+from collections.abc import Sequence
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -14,50 +15,68 @@ from pmbgnp.controllers.gnp_controller.runtime.odometry import Odometer
 from pmbgnp.controllers.gnp_controller.runtime.robot import MAX_SPEED, Robot
 from pmbgnp.controllers.gnp_controller.runtime.wheels import Wheels
 from pmbgnp.controllers.khepera_serial.dialects import DIALECTS
+from pmbgnp.evolution.tasks.robots.standouts import RANKS
 from pmbgnp.figures.styles import style_of
 from pmbgnp.recordings import logs
 from pmbgnp.recordings.logs import BELIEVED, POSE, Floats, LogSetting
-from pmbgnp.recordings.recording import Recording, outcome_words
+from pmbgnp.recordings.recording import Decisions, Recording, outcome_words
 
 _LARGEST = 1e9
+_GOAL, _WHEELS = ["goal_x", "goal_y"], ["left", "right"]
 
 
 def read_serial_log(path: Path, setting: LogSetting) -> list[Recording]:
     """Give its one trial. The path is the logged one, or else it is reckoned from the speeds."""
     log, robot = _columns(path), setting.task.robot
-    if setting.trial not in (None, 0, "worst", "typical"):
+    if setting.trial not in (None, 0, *RANKS):
         raise InputError("holds one trial, whose number is 0")
     if setting.maze and not setting.start:
         raise InputError("does not say where in the maze the robot began; give --start X,Y,HEADING")
-    readings, sent = _readings(log, setting), np.column_stack([log["left"], log["right"]])
+    readings, logged = _readings(log, setting), _rows(log, POSE)
+    decisions, speeds = _decisions_and_speeds(log, readings, setting)
     times = np.append(log["time"], log["time"][-1] + robot.step_length)
+    has_pose = np.isfinite(logged).all()
+    poses = np.vstack([logged, logged[-1]]) if has_pose else _reckoned(robot, speeds, times)
+    frames = logs.unknown_frames(len(times), setting.inputs)
+    for names in POSE, BELIEVED:
+        logs.fill(frames, names, _placed(poses, setting))
+    logs.fill(frames, _GOAL, _placed(np.append(_rows(log, _GOAL)[0], 0)[None], setting))
+    logs.fill(frames[1:], _WHEELS, speeds)
+    logs.fill(frames[:-1], ["reward"], _rows(log, ["reward"]))
+    frames["readings"][:-1] = readings
+    source = "its encoders" if has_pose else "the speeds that it was sent"
+    recording = Recording(
+        name=f"the run in {path.name}",
+        outcome=outcome_words("", frames, f"its path is reckoned from {source}, and so drifts"),
+        robot=setting.robot,
+        maze=setting.maze,
+        style=style_of(setting.task),
+        frames=frames,
+        times=times,
+        rewards=frames["reward"][1:],
+        decisions=decisions,
+    )
+    return [recording]
+
+
+def _rows(log: dict[str, Floats], names: Sequence[str]) -> Floats:
+    return np.column_stack([log.get(name, np.nan * log["time"]) for name in names])
+
+
+def _decisions_and_speeds(
+    log: dict[str, Floats], readings: Floats, setting: LogSetting
+) -> tuple[Decisions | None, Floats]:
+    """Give the speeds in whichever unit fits best, since a Khepera III's firmware changes that."""
+    robot, sent, (x, y) = setting.task.robot, _rows(log, _WHEELS), _rows(log, _GOAL)[0]
     units = [each.speed_unit / robot.speed_unit for each in DIALECTS if robot.model in each.models]
     if not units:
         raise InputError(f"is a Khepera's log, and this policy is for {robot.name}")
-    has_pose = log.keys() >= set(POSE)
-    logged = np.column_stack([log[name] if has_pose else 0 * log["time"] for name in POSE])
-    goal = (log["goal_x"][0], log["goal_y"][0]) if log.keys() >= {"goal_x", "goal_y"} else None
-
-    def agreement(outputs: Floats) -> int:
-        """Also put first the unit that fits best, since a Khepera III's firmware changes it."""
-        units.sort(key=lambda unit: -_agreeing_steps(outputs / unit, sent))
-        return _agreeing_steps(outputs / units[0], sent)
-
-    decisions = logs.replayed(setting.machine, readings, logged, goal, agreement)
-    frames, speeds = logs.unknown_frames(len(times), setting.inputs), sent * units[0]
-    poses = np.vstack([logged, logged[-1]]) if has_pose else _reckoned(robot, speeds, times)
-    for names in POSE, BELIEVED:
-        frames[names[0]], frames[names[1]], frames[names[2]] = _placed(poses, setting).T
-    frames["goal_x"], frames["goal_y"], _ = _placed(np.array([[*(goal or [np.nan] * 2), 0]]), setting)[0]
-    frames["left"][1:], frames["right"][1:] = speeds.T
-    frames["readings"][:-1], frames["reward"][1:-1] = readings, log.get("reward", np.nan * times[1:])[1:]
-    source = "its encoders" if has_pose else "the speeds that it was sent"
-    outcome = outcome_words("", frames, f"its path is reckoned from {source}, and so drifts")
-    style, rewards = style_of(setting.task), frames["reward"][1:]
-    name = f"the run in {path.name}"
-    return [
-        Recording(name, outcome, setting.robot, setting.maze, style, frames, times, rewards, decisions)
-    ]
+    if not setting.machine:
+        return None, sent * units[0]
+    goal = (x, y) if np.isfinite([x, y, *_rows(log, POSE)[0]]).all() else None
+    decisions = logs.replayed(setting.machine, readings, _rows(log, POSE), goal)
+    steps = [_agreeing_steps(decisions.outputs / unit, sent) for unit in units]
+    return logs.borne_out(decisions, max(steps)), sent * units[steps.index(max(steps))]
 
 
 def _columns(path: Path) -> dict[str, Floats]:
@@ -80,7 +99,7 @@ def _columns(path: Path) -> dict[str, Floats]:
         raise InputError("holds no step")
     log = dict(zip(names, np.transpose(table), strict=False))
     if len(back := np.flatnonzero(np.diff(log["time"]) < 0)):
-        raise InputError(f"line {rows[back[0] + 2][0]}: the time is earlier than in the line before")
+        raise InputError(f"line {rows[back[0] + 2][0]}: the time goes back")
     return log
 
 
@@ -105,14 +124,13 @@ def _readings(log: dict[str, Floats], setting: LogSetting) -> Floats:
     setting.check_inputs(len(raw))
     real, own = setting.task.robot, setting.robot
     converters = [
-        cache(lambda raw, one=one, other=other: convert(raw, one.raw_curve or one.curve, other.curve))
+        partial(convert, source=one.raw_curve or one.curve, target=other.curve)
         for one, other in zip(real.sensors, own.sensors, strict=True)
-    ] + [
-        cache(lambda raw, one=one, other=other: one.converted(raw, other))
-        for one, other in zip(real.ground, own.ground, strict=False)
     ]
+    for one, other in zip(real.ground, own.ground, strict=False):
+        converters.append(partial(one.converted, target=other))
     pairs = zip(converters, raw, strict=False)
-    return np.column_stack([list(map(each, column.tolist())) for each, column in pairs])
+    return np.column_stack([list(map(cache(each), column.tolist())) for each, column in pairs])
 
 
 def _agreeing_steps(wanted: Floats, sent: Floats) -> int:
@@ -137,4 +155,6 @@ def _placed(poses: Floats, setting: LogSetting) -> Floats:
     """Move poses that count from the robot's start to where the user says that was."""
     x, y, heading = setting.start or (0, 0, 0)
     places = complex(x, y) + poses[:, :2] @ [1, 1j] * np.exp(1j * heading)
-    return np.column_stack([places.real, places.imag, np.angle(np.exp(1j * (poses[:, 2] + heading)))])
+    return np.column_stack(
+        [places.real, places.imag, np.angle(np.exp(1j * (poses[:, 2] + heading)))]
+    )

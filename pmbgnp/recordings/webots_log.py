@@ -14,7 +14,7 @@ from pmbgnp.controllers.gnp_controller.runtime.webots import FORMAT_VERSION
 from pmbgnp.evolution.tasks.robots import standouts
 from pmbgnp.figures.styles import style_of
 from pmbgnp.recordings import logs
-from pmbgnp.recordings.logs import BELIEVED, POSE, Floats, LogSetting
+from pmbgnp.recordings.logs import BELIEVED, POSE, LogSetting
 from pmbgnp.recordings.recording import Decisions, Recording, outcome_words
 from pmbgnp.sim.mazes.maze import Maze, parse_maze
 
@@ -26,7 +26,9 @@ _Document = TypeVar("_Document")
 
 class _LoggedTrial(Struct):
     # Rows of x, y, heading, reward and contact.
-    path: Annotated[list[tuple[_Figure, _Figure, _Figure, _Figure | None, bool]], Meta(min_length=1)]
+    path: Annotated[
+        list[tuple[_Figure, _Figure, _Figure, _Figure | None, bool]], Meta(min_length=1)
+    ]
     fitness: _Figure | None = None
     contacts: Annotated[int, Meta(ge=0, le=10**9)] = 0
     arrived: bool = False
@@ -97,9 +99,7 @@ def _planned_maze(path: Path) -> Maze | None:
 
 def _recording(trial: _LoggedTrial, number: int, setting: LogSetting) -> Recording:
     frames = logs.unknown_frames(len(trial.path), setting.inputs)
-    columns = np.array(trial.path, float).T
-    for name, column in zip([*POSE, "reward", "contact"], columns, strict=True):
-        frames[name] = column
+    logs.fill(frames, [*POSE, "reward", "contact"], np.array(trial.path, float))
     frames["goal_x"], frames["goal_y"] = trial.goal or (np.nan, np.nan)
     decisions = _add_senses(frames, trial, setting) if trial.first_sensed else None
     score = "" if trial.fitness is None else f"fitness {trial.fitness:.3f}"
@@ -125,11 +125,11 @@ def _add_senses(frames: Any, trial: _LoggedTrial, setting: LogSetting) -> Decisi
     sensed, commands = np.array(rows), np.array(trial.commands)
     poses, readings = sensed[:, 2:5], sensed[:, 5:]
     setting.check_inputs(readings.shape[1])
-    frames["readings"], frames["left"][1:], frames["right"][1:] = readings, *commands.T
-    for name, column in zip(BELIEVED, poses.T, strict=True):
-        frames[name] = column
-
-    def agreement(outputs: Floats) -> int:
-        return logs.steps_until_false(np.isclose(outputs, commands).all(axis=1))
-
-    return logs.replayed(setting.machine, readings[:-1], poses[:-1], trial.goal, agreement)
+    frames["readings"] = readings
+    logs.fill(frames[1:], ["left", "right"], commands)
+    logs.fill(frames, BELIEVED, poses)
+    if not setting.machine:
+        return None
+    decisions = logs.replayed(setting.machine, readings[:-1], poses[:-1], trial.goal)
+    agrees = np.isclose(decisions.outputs, commands).all(axis=1)
+    return logs.borne_out(decisions, logs.steps_until_false(agrees))

@@ -35,9 +35,7 @@ def player_values(recordings: Mapping[str, Recording]) -> dict[str, Any]:
     ground = robot.ground[: len(first.readings) - len(robot.sensors)]  # those that are read
     document = {
         "radius": robot.radius,
-        "sensors": [
-            (it.x, it.y, it.heading, idle_ray(it, robot)) for it in robot.sensors
-        ],
+        "sensors": [(it.x, it.y, it.heading, idle_ray(it, robot)) for it in robot.sensors],
         "ground": [(it.x, it.y) for it in ground],
         "trials": [_trial(each) for each in recordings.values()],
     }

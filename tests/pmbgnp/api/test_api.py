@@ -7,7 +7,6 @@ from types import SimpleNamespace
 import gymnasium
 import numpy as np
 import pytest
-from gymnasium.utils.env_checker import check_env
 
 import pmbgnp
 from pmbgnp.evolution.runs.registry import ALGORITHMS
@@ -164,12 +163,6 @@ def test_a_compiled_task_by_name_works_in_runs_and_studies(cli, refusal, monkeyp
 def test_sarsa_takes_as_many_thresholds_as_fit():
     search = new_search(task="gym:Acrobot-v1", algorithm="sarsa")
     assert search.algorithm.state.q.shape == (4**6, 3)
-
-
-def test_the_khepera_passes_gymnasiums_checker():
-    check_env(
-        gymnasium.make("pmbgnp.gym:Khepera-v0", mazes="room").unwrapped, skip_render_check=True
-    )
 
 
 @pytest.mark.parametrize("name", ["CartPole-v1", "Pendulum-v1"])

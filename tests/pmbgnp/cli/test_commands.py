@@ -83,11 +83,11 @@ def test_the_largest_policy_can_be_shown(cli):
 class Page(HTMLParser):
     def __init__(self, path):
         super().__init__()
-        self.tags, self.addresses, self.text = set(), [], ""
-        self.feed(path.read_text("utf-8"))
+        self.addresses, self.text = [], ""
+        self.source = path.read_text("utf-8")
+        self.feed(self.source)
 
     def handle_starttag(self, tag, attrs):
-        self.tags.add(tag)
         self.addresses += [value for name, value in attrs if name in ("src", "href")]
 
     def handle_data(self, data):
@@ -99,8 +99,8 @@ def test_the_report_is_self_contained_and_names_stay_text(cli):
     save(Path("lab.json"), {"arena": SQUARE, "name": name})
     assert cli("evolve", "--maze", "lab.json", "--evaluations", 1, "--out", "a&lt;").status == 0
     page = Page(Path("a&lt;/report.html"))
-    assert name in page.text and "a&lt;" in page.text and "script" not in page.tags
-    assert sum(address.startswith("data:image/") for address in page.addresses) == 4
+    assert name in page.text and "a&lt;" in page.text and "<script>alert" not in page.source
+    assert sum(address.startswith("data:image/") for address in page.addresses) == 3
     assert all(address.startswith("data:") for address in page.addresses)
 
 

@@ -9,6 +9,8 @@ import numpy as np
 import pytest
 import shapely
 
+from pmbgnp.controllers.gnp_controller.runtime.derived import Derived
+from pmbgnp.controllers.gnp_controller.runtime.policy import Node
 from pmbgnp.controllers.gnp_controller.runtime.policy_file import parse_policy, policy_text
 from pmbgnp.controllers.gnp_controller.runtime.robot import load_robot, parse_robot
 from pmbgnp.evolution.runs.conclusion import conclude
@@ -195,6 +197,17 @@ def first_policy(task, robot="e-puck"):
     maze = "loops-0" if task == "line-following" else "room"
     built = resolve([Layer("test", {"task": task, "robot": robot, "mazes": [maze]})]).build_task(1)
     return built.policy_of(built.given_graph)
+
+
+def blind_seeker():
+    """Heads for its goal, and into any wall that is in the way."""
+    policy = first_policy("go-to-goal")
+    moves = (
+        Node(1, 5, (0,), sets=((0, 10.0), (1, 4.0))),
+        Node(2, 5, (0,), sets=((0, 4.0), (1, 10.0))),
+    )
+    nodes = Node(0, 0, (1, 2), len(policy.inputs), 0.0), *moves
+    return replace(policy, derived=(Derived("goal bearing", "goal_bearing"),), nodes=nodes, start=0)
 
 
 def saved_first_policy(task, robot="e-puck"):

@@ -12,7 +12,7 @@ from pmbgnp.evolution.tasks.base import Seeds
 from pmbgnp.evolution.tasks.robots import inputs
 from pmbgnp.evolution.tasks.robots.inputs import Formula
 from pmbgnp.evolution.tasks.robots.nodes import SPIN, Move, Sketch, Test, Vocabulary
-from pmbgnp.evolution.tasks.robots.settings import Mazes, RobotSettings, preset_of
+from pmbgnp.evolution.tasks.robots.settings import CAREFUL, Mazes, RobotSettings, preset_of
 from pmbgnp.evolution.tasks.robots.task import RobotTask
 from pmbgnp.evolution.tasks.robots.trials import RobotTrials, Shares
 from pmbgnp.sim.mazes.generated import E_PUCK_SCALE
@@ -27,13 +27,7 @@ _ANYWHERE = {"steps": 3000, "open_share": 1.0}
 
 class GoalSettings(RobotSettings, frozen=True, kw_only=True):
     PRESETS: ClassVar = {
-        "training": preset_of(
-            "training",
-            **_ANYWHERE,
-            drift_share=0.1,
-            contact_forfeit=2.0,
-            patience=1200,
-        ),
+        "training": preset_of("training", **_ANYWHERE, **CAREFUL, drift_share=0.1, patience=1200),
         "standard": preset_of("standard", **_ANYWHERE, drift_share=0.0),
     }
     UNSEEN: ClassVar = ("unseen-clutter", "unseen-cells")
@@ -74,36 +68,45 @@ class GoToGoal(RobotTask):
 
     def vocabulary(self, rich: bool) -> Vocabulary:
         derived = [
-            *inputs.nearest_walls(
-                self.robot, "ahead left", "ahead right", "left", "right", "ahead"
-            ),
+            *inputs.nearest_walls(self.robot, "ahead left", "ahead right", "left", "right"),
             Formula("goal bearing", "goal_bearing"),
             Formula("goal distance", "goal_distance"),
             Formula("nearest approach", "lowest", {"goal distance": 1.0}),
             Formula("detour", "sum", {"goal distance": 1.0, "nearest approach": -1.0}),
+            Formula("steps since nearer", "steps_since", {"detour": -1.0}, -0.0001),
         ]
-        return Vocabulary(derived, untested=["nearest approach"])
+        return Vocabulary(derived, untested=["nearest approach"], longest_count=600)
 
     def first_sketch(self) -> Sketch:
-        """Head for the goal, and follow any wall in the way until nearer than ever (Bug)."""
-        wall, nearer = self.nodes.wall_test, self.robot.radius / 40
+        """Weave toward the goal, and follow any wall in the way, as a Bug algorithm does.
+
+        Weaving sweeps the rays over the ends of thin walls. It leaves a wall when the goal is on
+        the free side; but after long without coming nearer, only once it has.
+        """
+        wall = self.nodes.wall_test
         sketch: Sketch = {
-            "seek": Test("goal bearing", 10, "to the left", otherwise="right?"),
-            "right?": Test("goal bearing", -10, "wall on left?", otherwise="to the right"),
-            "to the left": Move(SPIN, "seek"),
+            "seek": Test("goal bearing", 10, "to the left", otherwise="far right?"),
+            "far right?": Test("goal bearing", -40, "wall on left?", otherwise="to the right"),
+            "to the left": Move(SPIN, "past it?"),
+            "past it?": Test("goal bearing", 0, "to the left", otherwise="wall on left?"),
             "to the right": Move(-SPIN, "seek"),
-            "wall on left?": wall("nearest ahead left", 0.7, "left: away", "wall on right?"),
-            "wall on right?": wall("nearest ahead right", 0.7, "right: away", "forward"),
-            "forward": Move(0, "seek"),
+            "wall on left?": wall("nearest left", 0.9, "left: away", "wall on right?"),
+            "wall on right?": wall("nearest right", 0.9, "right: away", "veer"),
+            "veer": Move(-8, "seek"),
         }
         for side, sign in ("left", 1), ("right", -1):
-            free = ("seek", f"{side}: round")[::-sign]
+            beside, free = inputs.facing(self.robot, 90 * sign), ("seek", f"{side}: round")[::-sign]
             sketch |= {
-                side: wall(f"nearest {side}", 0.7, f"{side}: away", f"{side}: farther?"),
-                f"{side}: farther?": Test("detour", nearer, f"{side}: round", f"{side}: free?"),
-                f"{side}: free?": Test("goal bearing", 10 * sign, *free),
-                f"{side}: away": Move(-sign * SPIN, side),
-                f"{side}: round": Move(sign * 6, side),
+                side: wall(f"nearest ahead {side}", 0.83, f"{side}: away", f"{side}: beside?"),
+                f"{side}: beside?": wall(beside, 0.78, f"{side}: along", f"{side}: stuck?"),
+                f"{side}: stuck?": Test(
+                    "steps since nearer", 110, f"{side}: round", f"{side}: free?"
+                ),
+                f"{side}: free?": Test("goal bearing", -20 * sign, *free),
+                f"{side}: away": Move(-18 * sign, f"{side}: further"),
+                f"{side}: further": Move(-18 * sign, side),
+                f"{side}: along": Move(sign, side),
+                f"{side}: round": Move(8 * sign, side),
             }
         return sketch
 

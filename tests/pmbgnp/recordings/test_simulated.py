@@ -10,7 +10,7 @@ import pytest
 import pmbgnp
 from pmbgnp.evolution.tasks.robots import standouts, trials
 from pmbgnp.machines.words import move_in_words
-from tests.helpers import SQUARE, first_policy, follower, save, saved_first_policy
+from tests.helpers import SQUARE, blind_seeker, first_policy, follower, save, saved_first_policy
 
 MAZES = {"go-to-goal": "cells-3", "exploration": "cells-3", "line-following": "tracks-1"}
 
@@ -33,6 +33,7 @@ def test_show_plays_the_trials_that_evaluate_names(cli):
     assert {len(rows) for rows in played} == {150} and 0 < len(touched) < 8
     for at, place in enumerate(result["mazes"]):
         assert place["fitness"] == pytest.approx(np.mean(scores[at::2]), abs=1e-5)
+    assert result["failed_trials"] == []
     assert (result["touched_trials"], result["worst_trial"]) == (touched, np.argmin(scores))
     assert f"touched a wall: {', '.join(map(str, touched))}." in cli("evaluate", *options).out
     for rank, number in ("worst", np.argmin(scores)), ("Typical", np.argsort(scores)[4]):
@@ -41,18 +42,18 @@ def test_show_plays_the_trials_that_evaluate_names(cli):
 
 
 def test_numbers_do_not_depend_on_how_many_trials_are_played_at_once(monkeypatch):
-    policy, options = pmbgnp.Policy(first_policy("exploration")), {"mazes": "cells-3", "steps": 900}
+    policy, options = pmbgnp.Policy(blind_seeker()), {"mazes": "cells-3", "steps": 900}
     whole = policy.evaluate(trials=60, **options)
     monkeypatch.setattr(trials, "_TRIALS_AT_ONCE", 25)
     monkeypatch.setattr(standouts, "LISTED", 2)
     parts = policy.evaluate(trials=60, **options)
     assert whole["touched_trials"][:2] == parts["touched_trials"] != []
-    assert whole["worst_trial"] == parts["worst_trial"] and whole["failed_trials"] == []
+    assert whole["worst_trial"] == parts["worst_trial"]
 
 
 def test_a_failed_trial_in_a_set_of_mazes_is_played_again():
-    policy = pmbgnp.Policy(first_policy("go-to-goal"))
-    options = {"mazes": "unseen-cells", "steps": 400}
+    policy = pmbgnp.Policy(blind_seeker())
+    options = {"mazes": "unseen-clutter", "steps": 400}
     failed = policy.evaluate(trials=8, **options)["failed_trials"]
     for number, arrives in (failed[0], False), (min({*range(8)} - {*failed}), True):
         trace = policy.trace(number, **options)

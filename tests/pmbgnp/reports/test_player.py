@@ -12,10 +12,10 @@ from pmbgnp.evolution.runs.opening import task_of
 from pmbgnp.reports.views import view_for
 from pmbgnp.sim.mazes.maze import load_maze
 from tests.browser import open_browser, set_screen
-from tests.helpers import ROOT, first_policy
+from tests.helpers import ROOT, blind_seeker
 
 NAME = "</script><b id=mine>"
-POLICY = pmbgnp.Policy(first_policy("go-to-goal"))
+POLICY = pmbgnp.Policy(blind_seeker())
 SETTINGS = {"mazes": [load_maze("cells-9", 1.5).document | {"name": NAME}]}
 
 
@@ -27,7 +27,7 @@ def browser():
 
 @pytest.fixture(scope="module")
 def report(tmp_path_factory):
-    path, policy = tmp_path_factory.mktemp("player") / "page.html", first_policy("go-to-goal")
+    path, policy = tmp_path_factory.mktemp("player") / "page.html", blind_seeker()
     task = task_of(policy, "test", [arguments(SETTINGS)])
     path.write_text(view_for(task)(task, policy).file("test", ".html"), "utf-8")
     return path

@@ -116,8 +116,9 @@ def _draw_task(axes: Axes, maze: Maze | None, frames: NDArray[Any], style: PathS
 
 
 def goal_of(frames: NDArray[Any], style: PathStyle) -> tuple[float, float] | None:
-    goal = float(frames["goal_x"][0]), float(frames["goal_y"][0])
-    return goal if style.arrival and np.isfinite(goal).all() else None
+    if not style.arrival or np.isnan(frames["goal_x"][0]):
+        return None
+    return float(frames["goal_x"][0]), float(frames["goal_y"][0])
 
 
 def drifts(frames: NDArray[Any], style: PathStyle) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from pmbgnp.common.errors import InputError
 from pmbgnp.controllers.gnp_controller.runtime.odometry import Pose
@@ -81,5 +81,5 @@ def borne_out(decisions: Decisions, steps: int) -> Decisions:
     return decisions._replace(firings=decisions.firings[:steps] + [Firing(0, (), ())] * unknown)
 
 
-def steps_until_false(agrees: NDArray[np.bool_]) -> int:
+def steps_until_false(agrees: ArrayLike) -> int:
     return int(np.logical_and.accumulate(agrees).sum())

@@ -80,7 +80,7 @@ class NumberedTrials:
             maze=maze,
             style=style_of(self._task),
             frames=frames,
-            times=np.arange(len(frames)) * trials.robot.step_length,
+            times=np.arange(len(frames), dtype=np.float64) * trials.robot.step_length,
             rewards=job.zero + job.unit * frames["reward"][1:],
             decisions=Decisions.on(machine, as_written(inputs)) if machine else None,
         )

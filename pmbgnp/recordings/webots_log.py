@@ -111,7 +111,7 @@ def _recording(trial: _LoggedTrial, number: int, setting: LogSetting) -> Recordi
         maze=setting.maze,
         style=style_of(setting.task),
         frames=frames,
-        times=np.arange(len(frames)) * setting.robot.step_length,
+        times=np.arange(len(frames), dtype=np.float64) * setting.robot.step_length,
         rewards=frames["reward"][1:],
         decisions=decisions,
     )

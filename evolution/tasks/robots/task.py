@@ -22,10 +22,11 @@ from pmbgnp.evolution.tasks.robots.settings import RobotSettings
 from pmbgnp.evolution.tasks.robots.trials import Measurement, RobotTrials, Shares, combine
 from pmbgnp.sim.mazes.maze import Maze, is_maze_file
 from pmbgnp.sim.mazes.places import MazeEntry, Place, mazes_of, name_of
-from pmbgnp.sim.paths import PASSAGES_A_STEP, Episodes, Paths
+from pmbgnp.sim.paths import PASSAGES_A_STEP, Paths
 from pmbgnp.sim.robot.drivers import Driver, driver_of
 from pmbgnp.sim.robot.jobs.base import Job
 from pmbgnp.sim.robot.jobs.own import OwnReward
+from pmbgnp.sim.robot.lockstep import RobotEpisodes
 
 REPORTED_TRIALS = 500  # in each place
 _SCREENING_SEEDS = np.arange(48, dtype=np.uint64)
@@ -152,7 +153,7 @@ class RobotTask(GraphTask):
     def paths(self, graphs: Graphs, seeds: Seeds) -> tuple[Paths, int]:
         return self._training.simulator.paths(self.nodes.programs(graphs), seeds)
 
-    def episodes(self, seeds: Seeds) -> Episodes:
+    def episodes(self, seeds: Seeds) -> RobotEpisodes:
         simulator, cost = self._training.simulator, self.settings.contact_cost
         return simulator.episodes(seeds, cost, self.nodes.derived, self.nodes.tested_rows)
 

@@ -130,7 +130,8 @@ class RobotTrials:
         self.simulator.run(programs, np.zeros(1, np.uint64), False)  # loads the kernel, untimed
         for done in range(0, len(numbers), _TRIALS_AT_ONCE):
             part = numbers[done : done + _TRIALS_AT_ONCE]
-            seeds = first_seed + np.arange(done, done + len(part), dtype=np.uint64)
+            seeds = np.arange(done, done + len(part), dtype=np.uint64)
+            seeds += first_seed
             began = time.perf_counter()
             outcomes = self.simulator.run(programs, seeds, counting=False).outcomes
             cost = len(seeds), int(outcomes["steps"].sum()), time.perf_counter() - began

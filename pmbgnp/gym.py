@@ -44,7 +44,6 @@ class RobotEnvironment(gymnasium.Env):  # type: ignore[misc,name-defined]
         self.metadata = self.metadata | {"render_fps": 1 / built.robot.step_length}
         ranges = np.array([each.finite_range for each in built.signature.inputs], np.float32)
         self._low, self._high, self._span = *ranges.T, np.ptp(ranges, axis=1)
-        self._speeds = np.zeros((1, 2), np.float32)
         self.observation_space = gymnasium.spaces.Box(0, 1, (len(ranges),))
         self.action_space = gymnasium.spaces.Box(-1, 1, (2,))
 
@@ -63,8 +62,7 @@ class RobotEnvironment(gymnasium.Env):  # type: ignore[misc,name-defined]
         speeds, trial = np.asarray(action, np.float32).ravel().tolist(), self._trial
         if len(speeds) != 2 or not math.isfinite(sum(speeds)):
             raise ValueError(f"an action must be two finite numbers, not {action}")
-        self._speeds[0] = [MAX_SPEED * min(max(speed, -1), 1) for speed in speeds]
-        trial.step(self._speeds)
+        trial.step([MAX_SPEED * min(max(speed, -1), 1) for speed in speeds])
         if self.render_mode:
             self._unpainted.append(trial.frames())
         over, info = not trial.running[0], self._info()

@@ -89,9 +89,9 @@ class NumberedTrials:
 def _inputs_along(episodes: RobotEpisodes, speeds: NDArray[Any]) -> list[NDArray[np.float32]]:
     """Drive one trial at these speeds, and give its inputs before each step."""
     inputs = []
-    for both in speeds.astype(np.float32):
+    for both in speeds:
         inputs.append(episodes.inputs[0].copy())
-        episodes.step(both[None])
+        episodes.step(both)
     return inputs
 
 

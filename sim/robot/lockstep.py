@@ -1,11 +1,11 @@
 """Trials that the caller drives, a step at a time."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from pmbgnp.common.jit import kernel
 from pmbgnp.controllers.gnp_controller.runtime.derived import Derived
@@ -46,13 +46,16 @@ class RobotEpisodes:
         self._states, visited = scene.blank_blocks(-(-len(seeds) // LANES))
         self._pose_fields = [self._states[name] for name in ("x", "y", "cos", "sin")]
         terms = terms_of(derived, scene.readings)
-        self._arguments = (*scene, self._states, visited, terms, rows, self._seeds, contact_cost)
-        self.step(np.zeros((len(seeds), 2), np.float32))  # only senses
-        self.steps = 0
-
-    def step(self, outputs: NDArray[np.float32]) -> None:
+        self._outputs = np.zeros((len(seeds), 2), np.float32)
+        given = *scene, self._states, visited, terms, rows, self._seeds, float(contact_cost)
         results = self.inputs, self.rewards, self.running, self.outcomes
-        self.steps += _step(*self._arguments, outputs, *results)
+        self._arguments = (*given, self._outputs, *results)
+        _step(*self._arguments)  # only senses
+        self._step = _with_known_types(_step)
+
+    def step(self, outputs: ArrayLike) -> None:
+        self._outputs[:] = outputs
+        self.steps += self._step(*self._arguments)
 
     def pose(self, row: int) -> tuple[float, float, float]:
         """Give one trial's x, y and heading, far sooner than `frames` would."""
@@ -82,6 +85,15 @@ class RobotEpisodes:
             pay_frames(floors, setups[0], states[block], visited[block], *rows)
         self.running[:] = False
         return self.outcomes
+
+
+def _with_known_types(function: Any) -> Callable[..., int]:
+    """Give a kernel's only compiled form, for arguments that it has just been called with.
+
+    Finding their types again would take longer than a step of one trial.
+    """
+    signatures = getattr(function, "signatures", [])
+    return function.get_overload(signatures[0]) if len(signatures) == 1 else function  # type: ignore[no-any-return]
 
 
 @kernel

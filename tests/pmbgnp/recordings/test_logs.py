@@ -3,6 +3,7 @@
 import json
 import shutil
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,8 @@ import pytest
 import pmbgnp
 from pmbgnp.controllers.khepera_serial import session
 from pmbgnp.machines.words import move_in_words
+from pmbgnp.sim.robot import virtual_khepera
+from pmbgnp.sim.robot.conditions import Conditions
 from tests.helpers import ROOT, first_policy, follower, save, saved_first_policy
 from tests.pmbgnp.webots.conftest import webots  # noqa: F401
 from tests.pmbgnp.webots.helpers import RESULT, needs_shell, read, replay
@@ -24,6 +27,7 @@ def drive(cli, monkeypatch):
     """Drives a virtual Khepera into log.csv, and gives its true pose after each command."""
 
     def run(policy, max_speed=10, goal=None):
+        monkeypatch.setattr(virtual_khepera, "Conditions", partial(Conditions, gain_spread=0))
         khepera, poses = virtual(policy.robot.name), []
 
         def answer(line, now):
@@ -51,7 +55,7 @@ def test_a_kheperas_path_is_reckoned_and_its_rules_are_found(drive, max_speed):
     trace = pmbgnp.load("example").trace(log="log.csv", mazes="room", start_pose=poses[0])
     assert len(trace["x"]) == len(Path("log.csv").read_text().splitlines()) - 1
     assert np.hypot(*np.subtract(poses[-1], poses[0])[:2]) > 0.2
-    assert (trace["end_x"][-1], trace["end_y"][-1]) == pytest.approx(poses[-1][:2], abs=0.08)
+    assert (trace["end_x"][-1], trace["end_y"][-1]) == pytest.approx(poses[-1][:2], abs=0.02)
     assert len(set(trace["rule"])) > 3 and all(trace["rule"])
     assert max_speed < 10 or moves_match_rules(trace)
 

@@ -51,10 +51,10 @@ class RobotEnvironment(gymnasium.Env):  # type: ignore[misc,name-defined]
         self, *, seed: int | None = None, options: Any = None
     ) -> tuple[Vector, dict[str, Any]]:
         super().reset(seed=seed)
-        seeds = fresh_seeds(1, self.np_random)
-        self._trial, self._maze = self._task.episodes(seeds), self._task.trials.maze_of(seeds[0])
-        self._unpainted = [self._trial.frames()]
-        self._goal = self._unpainted[0][["goal_x", "goal_y"]][0].tolist()
+        self._seeds = fresh_seeds(1, self.np_random)
+        self._trial = self._task.episodes(self._seeds)
+        self._goal = self._trial.goal(0)
+        self._unpainted = [self._trial.frames()] if self.render_mode else []
         self._painter: TrialPainter | None = None
         return self._observation(), self._info()
 
@@ -62,7 +62,8 @@ class RobotEnvironment(gymnasium.Env):  # type: ignore[misc,name-defined]
         speeds, trial = np.asarray(action, np.float32).ravel().tolist(), self._trial
         if len(speeds) != 2 or not math.isfinite(sum(speeds)):
             raise ValueError(f"an action must be two finite numbers, not {action}")
-        trial.step([MAX_SPEED * min(max(speed, -1), 1) for speed in speeds])
+        left, right = speeds
+        trial.step((MAX_SPEED * min(max(left, -1), 1), MAX_SPEED * min(max(right, -1), 1)))
         if self.render_mode:
             self._unpainted.append(trial.frames())
         over, info = not trial.running[0], self._info()
@@ -78,8 +79,9 @@ class RobotEnvironment(gymnasium.Env):  # type: ignore[misc,name-defined]
 
         if not self.render_mode:
             return None
-        task, maze = self._task, self._maze
-        self._painter = self._painter or TrialPainter(maze, task.robot, style_of(task), view(maze))
+        if not self._painter:
+            task, maze = self._task, self._task.trials.maze_of(self._seeds[0])
+            self._painter = TrialPainter(maze, task.robot, style_of(task), view(maze))
         if self._unpainted:
             self._picture = self._painter.picture(np.concatenate(self._unpainted)).convert("RGB")
             self._unpainted.clear()

@@ -33,9 +33,11 @@ def player_values(recordings: Mapping[str, Recording]) -> dict[str, Any]:
     first = next(iter(recordings.values()))
     robot, decisions = first.robot, first.decisions
     ground = robot.ground[: len(first.readings) - len(robot.sensors)]  # those that are read
+    has_readings = not np.isnan(first.frames["readings"]).all()
+    sensors = robot.sensors * has_readings
     document = {
         "radius": robot.radius,
-        "sensors": [(it.x, it.y, it.heading, idle_ray(it, robot)) for it in robot.sensors],
+        "sensors": [(it.x, it.y, it.heading, idle_ray(it, robot)) for it in sensors],
         "ground": [(it.x, it.y) for it in ground],
         "trials": [_trial(each) for each in recordings.values()],
     }
@@ -48,6 +50,7 @@ def player_values(recordings: Mapping[str, Recording]) -> dict[str, Any]:
         "palette": canvas,
         "style": first.style,
         "drifts": any(drifts(each.frames, each.style) for each in recordings.values()),
+        "has_readings": has_readings,
         "unmapped": not first.maze,
         "data": base64.b64encode(packed).decode(),
     }

@@ -27,6 +27,7 @@ from pmbgnp.reports.view import WATCHED_TRIALS, View
 from pmbgnp.sim.mazes.places import is_own_maze
 
 _SET_PANELS, _MOST_PANELS = 2, 16  # of paths: from a set of places, and in all
+_SET_MAZES = 20  # of a training set, which takes longer to lay out than to drive
 
 
 class RobotView(View):
@@ -43,9 +44,12 @@ class RobotView(View):
     def of_run(cls, task: RobotTask, policy: StoredPolicy) -> Self:
         view, training = cls(task, policy), task.reported_trials
         unseen = replace(training, places=task.unseen_trials("standard").places)
-        groups = [("unseen", unseen), ("training", training)]
-        if any(map(is_own_maze, task.settings.mazes)):  # the player shows the first group
-            groups.reverse()
+        # The player shows the first group, which is the one that `evaluate` measures.
+        if any(map(is_own_maze, task.settings.mazes)) or not unseen.places:
+            groups = [("training", training), ("unseen", unseen)]
+        else:
+            sample = replace(training, places=[place[:_SET_MAZES] for place in training.places])
+            groups = [("unseen", unseen), ("training", sample)]
         view._groups = {word: trials for word, trials in groups if trials.places}
         view._settings = task.settings.reported()
         return view
@@ -128,6 +132,7 @@ class RobotView(View):
             "totals": {group: each.total for group, each in groups.items()},
             "player": player_values(played),
             "played_group": word,
+            "set_mazes": max(map(len, places)),
         }
 
 

@@ -45,6 +45,7 @@ class RobotEpisodes:
         self._scene, self._seeds = scene, seeds.copy()
         self._states, visited = scene.blank_blocks(-(-len(seeds) // LANES))
         self._pose_fields = [self._states[name] for name in ("x", "y", "cos", "sin")]
+        self._origins = scene.floors.origins[seeds % np.uint64(len(scene.floors.origins))].tolist()
         terms = terms_of(derived, scene.readings)
         self._outputs = np.zeros((len(seeds), 2), np.float32)
         given = *scene, self._states, visited, terms, rows, self._seeds, float(contact_cost)
@@ -59,10 +60,14 @@ class RobotEpisodes:
 
     def pose(self, row: int) -> tuple[float, float, float]:
         """Give one trial's x, y and heading, far sooner than `frames` would."""
-        (block, lane), origins = divmod(row, LANES), self._scene.floors.origins
-        x, y, cos, sin = (field.item(block, lane) for field in self._pose_fields)
-        left, bottom = origins[self._seeds.item(row) % len(origins)].tolist()
-        return left + x, bottom + y, math.atan2(sin, cos)
+        (x, y, cos, sin), (left, bottom) = self._pose_fields, self._origins[row]
+        at = divmod(row, LANES)
+        return left + x.item(at), bottom + y.item(at), math.atan2(sin.item(at), cos.item(at))
+
+    def goal(self, row: int) -> tuple[float, float]:
+        """Give one trial's goal, or NaN."""
+        at, (left, bottom) = divmod(row, LANES), self._origins[row]
+        return left + self._states["goal_x"].item(at), bottom + self._states["goal_y"].item(at)
 
     def was_ended(self, row: int) -> bool:
         """Say whether its job or a contact has ended a trial, and not a lack of time."""
@@ -92,8 +97,9 @@ def _with_known_types(function: Any) -> Callable[..., int]:
 
     Finding their types again would take longer than a step of one trial.
     """
-    signatures = getattr(function, "signatures", [])
-    return function.get_overload(signatures[0]) if len(signatures) == 1 else function  # type: ignore[no-any-return]
+    forms = [each.entry_point for each in getattr(function, "overloads", {}).values()]
+    known: Callable[..., int] = forms[0] if len(forms) == 1 else function
+    return known
 
 
 @kernel

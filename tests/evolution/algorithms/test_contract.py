@@ -13,7 +13,7 @@ from pmbgnp.evolution.runs.registry import ALGORITHMS, algorithms_for
 from pmbgnp.sim.robot.simulator import Programs
 from tests.helpers import finish, new_search, seeds, through_a_file
 
-each_algorithm = pytest.mark.parametrize("algorithm", ALGORITHMS)
+each_algorithm = pytest.mark.parametrize("algorithm", algorithms_for("wall-following"))
 RACED = {
     "round_trials": "1,2",
     "heats": 2,
@@ -23,10 +23,14 @@ RACED = {
 }
 NOISELESS = ["tileworld", "max", "multiplexer", "koza-wall"]
 VARIANTS = [
-    *({"algorithm": name} for name in ALGORITHMS),
-    *({"algorithm": a, "constants": c} for a in ALGORITHMS for c in presets.names_for(a)[-1:]),
+    *({"algorithm": name} for name in algorithms_for("wall-following")),
+    *(
+        {"algorithm": a, "constants": c}
+        for a in algorithms_for("wall-following")
+        for c in presets.names_for(a)[-1:]
+    ),
     {"algorithm": "racing-pmbgnp", "heat_generations": 1, "round_trials": 1},
-    *({"algorithm": name, **RACED} for name in ALGORITHMS if name != "sarsa"),
+    *({"algorithm": name, **RACED} for name in algorithms_for("wall-following") if name != "sarsa"),
     *({"algorithm": "good-bad-pmbgnp", "method": method} for method in (1, 2, 3)),
     *({"algorithm": "xedp", "type": kind} for kind in "ABCD"),
 ]
@@ -45,6 +49,7 @@ def test_every_algorithm_of_the_contract_is_there():
     assert set(ALGORITHMS) == {
         *("racing-pmbgnp", "gnp", "pmbgnp", "hpmbgnp", "good-bad-pmbgnp", "boltzmann-pmbgnp"),
         *("rpmbgnp", "pmbgnp-ac", "pbilc", "gp", "pipe", "edp", "xedp", "sarsa"),
+        "refining-pmbgnp",
     }
 
 

@@ -1,6 +1,7 @@
 """The log of a physical or virtual Khepera, which has no map."""
 
 import csv
+import re
 import reprlib
 from collections.abc import Sequence
 from functools import cache, partial
@@ -22,6 +23,7 @@ from pmbgnp.recordings.logs import BELIEVED, POSE, Floats, LogSetting
 from pmbgnp.recordings.recording import Decisions, Recording, outcome_words
 
 _LARGEST = 1e9
+_USED = re.compile(r"time|raw\d+|left|right|reward|heading|(goal_)?[xy]")
 _GOAL, _WHEELS = ["goal_x", "goal_y"], ["left", "right"]
 
 
@@ -104,13 +106,13 @@ def _columns(path: Path) -> dict[str, Floats]:
 
 
 def _numbers(row: list[str], names: list[str], line: int) -> list[float]:
-    """Read the cells of the named columns."""
+    """Read the cells of the columns that are used, and give 0 for the others."""
     if len(row) != len(names):
         raise InputError(f"line {line}: has {len(row)} cells, and the first line {len(names)}")
     values = []
     for name, cell in zip(names, row, strict=True):
         try:
-            values.append(float(cell) if name else 0.0)
+            values.append(float(cell) if _USED.fullmatch(name) else 0.0)
         except ValueError:
             values.append(np.nan)
         if not abs(values[-1]) <= _LARGEST:

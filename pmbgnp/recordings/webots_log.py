@@ -61,7 +61,7 @@ def _read(path: Path, kind: type[_Document], what: str) -> _Document:
     document = read_json(path, _LARGEST_FILE)
     check_version(document, FORMAT_VERSION)
     try:
-        return msgspec.convert(document, kind)
+        return msgspec.convert(document, kind, strict=False)
     except msgspec.ValidationError as error:
         raise InputError(f"is not {what} of the Webots controller: {error}") from None
 

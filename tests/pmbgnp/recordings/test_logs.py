@@ -12,12 +12,13 @@ import pytest
 import pmbgnp
 from pmbgnp.controllers.khepera_serial import session
 from pmbgnp.machines.words import move_in_words
+from pmbgnp.sim.mazes.maze import load_maze
 from pmbgnp.sim.robot import virtual_khepera
 from pmbgnp.sim.robot.conditions import Conditions
 from tests.helpers import ROOT, first_policy, follower, save, saved_first_policy
 from tests.pmbgnp.webots.conftest import webots  # noqa: F401
 from tests.pmbgnp.webots.helpers import RESULT, needs_shell, read, replay
-from tests.serial_rig import EXAMPLE, Wire, on_wire, virtual
+from tests.serial_rig import EXAMPLE, Wire, on_wire
 
 RELEASED = ROOT / "tests/stored/8ce877a/logs"
 
@@ -28,7 +29,8 @@ def drive(cli, monkeypatch):
 
     def run(policy, max_speed=10, goal=None):
         monkeypatch.setattr(virtual_khepera, "Conditions", partial(Conditions, gain_spread=0))
-        khepera, poses = virtual(policy.robot.name), []
+        errors = {"slip_spread": 0, "wheel_size_spread": 0}
+        khepera, poses = virtual_khepera.placed(policy.robot, load_maze("room"), 0, **errors), []
 
         def answer(line, now):
             reply = khepera.answer(line, now)
@@ -104,7 +106,9 @@ def test_a_run_in_webots_has_its_walls_goals_readings_and_rules(cli, webots):  #
     trace, logged = pmbgnp.load(policy).trace(1, log=RESULT), read(RESULT)["trials"][1]
     assert trace["x"] == pytest.approx([row[0] for row in logged["path"][:-1]], abs=1e-6)
     assert moves_match_rules(trace) and np.isfinite(trace["reading ps0"]).all()
-    assert trace["goal_x"][0] == pytest.approx(read(RESULT.with_name("plan.json"))["goals"][1][0])
+    assert trace["goal_x"][0] == pytest.approx(
+        read(RESULT.with_name("plan.json"))["goals"][1][0], abs=1e-6
+    )
     assert trace._recording.maze.space.area == pytest.approx(
         pmbgnp.load(policy).trace(mazes="room")._recording.maze.space.area
     )

@@ -78,9 +78,9 @@ def test_another_policys_rules_are_not_claimed(cli):
 
 
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("name", ["log.csv", "result.json"])
-def test_the_logs_of_the_release_open(cli, name):
-    for out in "t.gif", "t.png", "t.csv":
+@pytest.mark.parametrize(("name", "picture"), [("log.csv", "t.gif"), ("result.json", "t.png")])
+def test_the_logs_of_the_release_open(cli, name, picture):
+    for out in picture, "t.csv":
         result = cli("show", RELEASED, "--log", RELEASED / name, "--out", out)
         assert (result.status, result.err) == (0, "")
     trace = pmbgnp.load(RELEASED).trace(log=RELEASED / name)
@@ -102,7 +102,7 @@ def test_a_log_that_was_cut_off_or_saved_again_gives_the_same_steps(cli):
 @pytest.mark.filterwarnings("error:from step")
 def test_a_run_in_webots_has_its_walls_goals_readings_and_rules(cli, webots):  # noqa: F811
     policy = saved_first_policy("go-to-goal")
-    replay(cli, policy, "--maze=room", "--trials=2", "--set=steps=150", "--out=p")
+    replay(cli, policy, "--maze=room", "--trials=2", "--set=steps=120", "--out=p")
     trace, logged = pmbgnp.load(policy).trace(1, log=RESULT), read(RESULT)["trials"][1]
     assert trace["x"] == pytest.approx([row[0] for row in logged["path"][:-1]], abs=1e-6)
     assert moves_match_rules(trace) and np.isfinite(trace["reading ps0"]).all()

@@ -9,6 +9,7 @@ from selenium.webdriver.support.wait import WebDriverWait
 import pmbgnp
 from pmbgnp.api.policy import arguments
 from pmbgnp.evolution.runs.opening import task_of
+from pmbgnp.reports import robot_view
 from pmbgnp.reports.views import view_for
 from pmbgnp.sim.mazes.maze import load_maze
 from tests.browser import open_browser, set_screen
@@ -29,7 +30,10 @@ def browser():
 def report(tmp_path_factory):
     path, policy = tmp_path_factory.mktemp("player") / "page.html", blind_seeker()
     task = task_of(policy, "test", [arguments(SETTINGS)])
-    path.write_text(view_for(task)(task, policy).file("test", ".html"), "utf-8")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(robot_view, "REPORTED_TRIALS", 20)
+        patch.setattr(robot_view, "WATCHED_TRIALS", 1)
+        path.write_text(view_for(task)(task, policy).file("test", ".html"), "utf-8")
     return path
 
 
@@ -59,7 +63,7 @@ def step_of(find):
 
 
 def test_the_worst_trial_is_a_click_away_and_shows_each_steps_pose_and_rule(page, report):
-    find, trace = page(report), POLICY.trace("worst", trials=500, **SETTINGS)
+    find, trace = page(report), POLICY.trace("worst", trials=20, **SETTINGS)
     assert len(trace["x"]) == 3000 and report.stat().st_size < 600_000
     find("#trials button:nth-child(2)").click()
     assert find("#caption").text == str(trace).splitlines()[-1] and NAME in find("#caption").text

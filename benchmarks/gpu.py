@@ -1,47 +1,55 @@
-"""GPU speed, agreement with the CPU, and quality against time: python -m benchmarks.gpu"""
+"""Each job's GPU speed, agreement with the CPU, and quality: python -m benchmarks.gpu [JOB ...]"""
 
 import math
 import sys
 import time
+from dataclasses import replace
+from pathlib import Path
 from statistics import median
 
 import numpy as np
 
 from benchmarks.speed import FOUR_BOXES
 from pmbgnp.common.errors import InputError
-from pmbgnp.controllers.gnp_controller.runtime.robot import DEFAULT_ROBOT, load_robot
 from pmbgnp.evolution.runs.conclusion import conclude
 from pmbgnp.evolution.runs.layers import Layer
 from pmbgnp.evolution.runs.search import Search
 from pmbgnp.evolution.runs.settings import resolve
-from pmbgnp.sim.mazes.maze import HELD_OUT_MAZES, TRAINING_MAZES, load_maze
-from pmbgnp.sim.robot.conditions import PRESETS
-from pmbgnp.sim.robot.simulator import Simulator
 
-STANDARD = PRESETS["standard"]
-SEEDS, BUDGETS = range(10), (5_000_000, 15_000_000)
+AVOIDANCE = Path(__file__).parent.parent / "examples/avoidance.py"
+JOBS = {
+    name: {"task": name}
+    for name in ("wall-following", "go-to-goal", "exploration", "line-following")
+} | {"own-reward": {"reward": f"{AVOIDANCE}:reward"}}
+SEEDS, BUDGET_SHARES = range(5), (1 / 3, 1)  # of the default budget
+TRIALS = 10**4, 10**5, 10**6  # in a timed batch
+AGREEMENT_SEEDS, JUDGING_SEEDS = 100, 20_000
 
 
-def settings(**values):
-    return resolve([Layer("benchmark", {"device": "cuda", **values})])
+def settings(job, **values):
+    return resolve([Layer("benchmark", {"device": "cuda", **JOBS[job], **values})])
 
 
-def simulator(mazes, device, threads=None):
-    mazes = [load_maze(str(maze)) for maze in mazes]
-    return Simulator(load_robot(DEFAULT_ROBOT), mazes, STANDARD, threads=threads, device=device)
+def budget(job, share):
+    return round(share * settings(job).run.evaluations)
+
+
+def simulator(trials, device, threads=None):
+    return replace(trials, device=device, threads=threads).simulator
 
 
 def seeds(count):
     return np.arange(count, dtype=np.uint64)
 
 
-def population():
-    """A whole generation from the middle of a run: elites, mutants and fresh samples."""
-    search = Search(settings(evaluations=BUDGETS[0]))
-    while search.evaluations < BUDGETS[0] / 2 or not search.latest:
-        search.advance()
+def population(job):
+    """The task, and a whole generation from the middle of a run: elites, mutants and samples."""
+    evaluations = budget(job, BUDGET_SHARES[0])
+    search = Search(settings(job, evaluations=evaluations))
+    while (search.evaluations < evaluations / 2 or not search.latest) and search.advance():
+        pass
     conclude(search)  # so that nothing is left to compile
-    return search.task.nodes.programs(search.algorithm.ask().graphs)
+    return search.task, search.task.nodes.programs(search.algorithm.ask().graphs)
 
 
 def speed(simulator, programs, trials, counting=False):
@@ -55,27 +63,25 @@ def speed(simulator, programs, trials, counting=False):
     return median(speeds)
 
 
-def print_speeds(programs):
-    gpu, core = simulator(TRAINING_MAZES, "cuda"), simulator(TRAINING_MAZES, "cpu", threads=1)
-    rows = {
-        "one CPU core": speed(core, programs, 10**4),
-        "GPU, 10,000 trials": speed(gpu, programs, 10**4),
-        "GPU, 100,000 trials": speed(gpu, programs, 10**5),
-        "GPU, a million trials": speed(gpu, programs, 10**6),
-        "the same, counting branches": speed(gpu, programs, 10**6, counting=True),
-    }
-    if FOUR_BOXES.exists():
-        boxes = simulator([FOUR_BOXES], "cuda")
-        rows["GPU, a million trials among four boxes"] = speed(boxes, programs, 10**6)
+def print_speeds(job, task, programs):
+    """Print the speeds in the reported trial, in the training places."""
+    trials = task.reported_trials
+    gpu, core = simulator(trials, "cuda"), simulator(trials, "cpu", threads=1)
+    rows = {"one CPU core": speed(core, programs, TRIALS[0])}
+    rows |= {f"GPU, {count:,} trials": speed(gpu, programs, count) for count in TRIALS}
+    rows["the same, counting branches"] = speed(gpu, programs, TRIALS[-1], counting=True)
+    if job == "wall-following" and FOUR_BOXES.exists():
+        boxes = simulator(replace(trials, places=[task.place_of(str(FOUR_BOXES))]), "cuda")
+        rows[f"GPU, {TRIALS[-1]:,} trials among four boxes"] = speed(boxes, programs, TRIALS[-1])
     print("| | G steps a second | times one core |\n|---|---|---|")
     for name, value in rows.items():
         print(f"| {name} | {value / 1e9:.3g} | {value / rows['one CPU core']:.0f} |")
 
 
-def print_agreement(programs):
+def print_agreement(trials, programs):
+    batch = seeds(AGREEMENT_SEEDS)
     cpu, gpu = (
-        simulator(TRAINING_MAZES, device).run(programs, seeds(300), False).outcomes["reward"]
-        / STANDARD.steps
+        trials.fitness(simulator(trials, device).run(programs, batch, False).outcomes)
         for device in ("cpu", "cuda")
     )
     error = cpu.mean(axis=0).std() / math.sqrt(cpu.shape[1])  # the programs share their seeds
@@ -86,9 +92,10 @@ def print_agreement(programs):
     )
 
 
-def timed_search(seed, evaluations, judge):
+def timed_search(job, seed, evaluations, judge):
     """The chosen policy's fitness and contact share; generations; all and scoring seconds."""
-    search = Search(settings(seed=seed, evaluations=evaluations))
+    search = Search(settings(job, seed=seed, evaluations=evaluations))
+    search.task.score(search.task.constant_programs(), seeds(1))  # compiles a user's reward
     spent, score = [], search.task.score
 
     def timed_score(*arguments):
@@ -103,32 +110,35 @@ def timed_search(seed, evaluations, judge):
         pass
     graph = conclude(search).program
     seconds = time.perf_counter() - began
-    outcomes = judge.run(search.task.nodes.programs(graph), seeds(20_000), False).outcomes
-    fitness = outcomes["reward"].mean() / STANDARD.steps
-    return fitness, np.mean(outcomes["contacts"] > 0), search.generations, seconds, sum(spent)
+    programs = search.task.nodes.programs(graph)
+    outcomes = judge.simulator.run(programs, seeds(JUDGING_SEEDS), False).outcomes
+    estimate, touched = judge.summed_up(outcomes)
+    return estimate.fitness, touched, search.generations, seconds, sum(spent)
 
 
-def print_quality():
-    judge = simulator(HELD_OUT_MAZES, "cuda")
+def print_quality(job, task):
+    judge = replace(task.unseen_trials("standard"), device="cuda")
     print("| evaluations | generations | seconds | of which scoring | fitness | range | contact |")
     print("|---" * 7 + "|")
-    for budget in BUDGETS:
-        runs = np.array([timed_search(seed, budget, judge) for seed in SEEDS])
+    for evaluations in (budget(job, share) for share in BUDGET_SHARES):
+        runs = np.array([timed_search(job, seed, evaluations, judge) for seed in SEEDS])
         fitness, touched, generations, seconds, scoring = runs.mean(axis=0)
         print(
-            f"| {budget:,} | {generations:.0f} | {seconds:.2f} | {scoring:.2f} | {fitness:.3f} "
-            f"| {runs[:, 0].min():.3f} to {runs[:, 0].max():.3f} | {touched:.1%} |"
+            f"| {evaluations:,} | {generations:.0f} | {seconds:.2f} | {scoring:.2f} "
+            f"| {fitness:.3f} | {runs[:, 0].min():.3f} to {runs[:, 0].max():.3f} | {touched:.1%} |"
         )
 
 
 def main():
-    try:
-        programs = population()
-    except InputError as error:
-        sys.exit(f"skipped: {error}")
-    print_speeds(programs)
-    print_agreement(programs)
-    print_quality()
+    for job in sys.argv[1:] or JOBS:
+        try:
+            task, programs = population(job)
+        except InputError as error:
+            sys.exit(f"skipped: {error}")
+        print(f"\n## {job}\n")
+        print_speeds(job, task, programs)
+        print_agreement(task.reported_trials, programs)
+        print_quality(job, task)
 
 
 if __name__ == "__main__":

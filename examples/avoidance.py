@@ -1,14 +1,33 @@
-"""A reward of your own: drive fast and straight, away from obstacles.
+"""A reward of your own: keep moving on to other floor, and touch nothing.
 
 Run: pmbgnp evolve --set reward=avoidance:reward
+
+A reward for speed alone is best earned by looping in the largest room. This one remembers places.
+For the same aim without any code, there is `pmbgnp evolve exploration`.
 """
 
 import math
 
+SPACING = 0.25  # metres
+PLACES = 7  # each takes two numbers of memory, and the next number counts them
 
-def reward(left, right, readings, contact):
-    """Speeds are from -10 to 10, and the eight readings from 0 to 1023."""
-    fast = (left + right) / 20
-    straight = 1 - math.sqrt(abs(left - right) / 20)
-    clear = 1 - max(readings) / 1023
-    return 0.0 if contact else fast * straight * clear
+
+def is_new(step, count):
+    for place in range(min(count, PLACES)):
+        x, y = step.memory[2 * place], step.memory[2 * place + 1]
+        if math.hypot(step.x - x, step.y - y) < SPACING:
+            return False
+    return True
+
+
+def reward(step):
+    """Pay 1 for getting away from all of the last places that paid. A touch ends the trial."""
+    if step.contact:
+        return -1, True
+    count = int(step.memory[2 * PLACES])
+    if not is_new(step, count):
+        return 0
+    oldest = count % PLACES
+    step.memory[2 * oldest], step.memory[2 * oldest + 1] = step.x, step.y
+    step.memory[2 * PLACES] += 1
+    return 1 if count else 0

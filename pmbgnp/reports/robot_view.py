@@ -102,7 +102,7 @@ class RobotView(View):
             "robot": trials.robot,
             "sensor_sorts": _sensor_sorts(trials.robot),
             "bearings": {each.name: _bearing(each) for each in trials.robot.sensors},
-            "meaning": "the mean reward a step" if self._settings.reward else self.task.meaning(),
+            "meaning": self.task.fitness_meaning(),
             "fitness_words": self.task.fitness_words,
             "share_words": SHARE_WORDS,
             "trials": count,

@@ -17,14 +17,21 @@ from pmbgnp.sim.robot.records import OUTCOME
 from pmbgnp.sim.robot.scene import RobotScene
 
 _STEPS_PER_LAUNCH = 2**29  # keeps each launch short, for a display's watchdog
+MAX_SQUARES = 2**16  # of floor to explore, for which every thread sets aside a bit
+
+
+def sizes_of(scene: RobotScene) -> list[int]:
+    """Give the counts that a kernel is made to measure for."""
+    return [int(scene.setups[key][0]) for key in ("sensors", "ground", "visited_words")]
 
 
 class Gpu:
     """Keeps the mazes and the robot on the device, and runs trials in them."""
 
     def __init__(self, scene: RobotScene, job: Job) -> None:
-        if not job.cached:
-            raise InputError("a reward of your own runs only on the CPU")
+        self._sizes = sizes_of(scene)
+        if 32 * (self._sizes[-1] - 1) > MAX_SQUARES:
+            raise InputError(f"a GPU takes at most {MAX_SQUARES} squares; --set square=METRES")
         if sys.platform == "darwin":
             raise InputError("the device cuda needs an NVIDIA GPU, and macOS supports none")
         extras.check_installed("numba_cuda", "cuda")
@@ -35,10 +42,12 @@ class Gpu:
                 "the device cuda needs an NVIDIA GPU, its driver and CUDA's libraries; "
                 f"for those, {extras.advice('cuda')}"
             )
+        from pmbgnp.sim.robot.gpu_kernel import compile_checked
+
+        job.compile_for(compile_checked, " for a GPU")
         floors = Floors(*map(cuda.to_device, scene.floors))
         self._scene = floors, *map(cuda.to_device, (scene.setups.view(np.uint32), scene.curves))
         self._steps, self._job = int(scene.setups["steps"][0]), job
-        self._sizes = [int(scene.setups[key][0]) for key in ("sensors", "ground", "visited_words")]
 
     def run(
         self, programs: Programs, terms: NDArray[Any], seeds: NDArray[np.uint64], counting: bool
@@ -49,7 +58,8 @@ class Gpu:
         from pmbgnp.sim.robot.gpu_kernel import trial_kernel
 
         nodes, starts, derived = programs
-        run_trials, block = trial_kernel(self._job.pay, *self._sizes, len(derived))
+        job = self._job
+        run_trials, block = trial_kernel(job.pay, job.cached, *self._sizes, len(derived))
         trials = len(starts) * len(seeds)
         inputs = [
             cuda.to_device(np.ravel(array))

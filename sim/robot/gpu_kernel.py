@@ -6,7 +6,9 @@ Only the scheduling is its own: where the CPU avoids jumps, a thread simply loop
 import os
 from functools import cache
 from typing import Any
+from unittest import mock
 
+import numba
 import numpy as np
 from numba import cuda
 from numpy import float32, uint32
@@ -22,17 +24,37 @@ from pmbgnp.sim.robot.readings import line_of
 from pmbgnp.sim.robot.records import BEGIN, NOISE_LINE, READING_LINE, SETUP, state_record
 
 BLOCK = 128  # threads, unless their inputs would not fit in shared memory
-_SHARED_INPUTS = 9_100  # that fit in a block's 48 kB, beside the rest
-# So few registers let three blocks share a multiprocessor. CUDA's simulator lacks the option.
-_LIMITS = {} if os.environ.get("NUMBA_ENABLE_CUDASIM") == "1" else {"max_registers": 168}
+_SIMULATED = os.environ.get("NUMBA_ENABLE_CUDASIM") == "1"
+MAX_REGISTERS = 168  # so few let three blocks share a multiprocessor
+_LIMITS = {} if _SIMULATED else {"max_registers": MAX_REGISTERS}  # the simulator lacks it
 _TALLY = 2048  # branches that a block counts in shared memory, where its threads queue less
+_SHARED_INPUTS = (48 * 1024 - SETUP.itemsize) // 4 - _TALLY  # that fit in a block, beside the rest
+
+
+def compile_checked(function: Any, argument: Any) -> None:
+    """Compile a user's function ahead of the kernel, which then finds it ready.
+
+    Numba's CUDA target has no option to check indices, though it has the code that does so.
+    """
+    if _SIMULATED:
+        return
+    from numba.cuda.descriptor import cuda_target
+
+    typing, target = cuda_target.typing_context, cuda_target.target_context
+    typing.refresh()
+    with mock.patch.object(type(target), "enable_boundscheck", True):
+        device_function = typing.resolve_value_type(function).dispatcher
+        device_function.compile_device((numba.typeof(argument),))
 
 
 @cache
 def trial_kernel(
-    pay: stages.Stage, ranges: int, ground: int, visited_words: int, derived_count: int
+    pay: stages.Stage, keep: bool, ranges: int, ground: int, visited_words: int, derived_count: int
 ) -> tuple[Any, int]:
-    """Give the kernel for a job and so many inputs, and the number of threads in its blocks."""
+    """Give the kernel for a job and so many inputs, and the number of threads in its blocks.
+
+    With `keep` it is cached on disk.
+    """
     sensor_count, words = ranges + ground, max(visited_words, 1)
     advance = stages.step_function(_collide, _cast_rays, _read_curves, pay)
     row = (sensor_count + derived_count) | 1  # odd, so that threads use different memory banks
@@ -101,7 +123,12 @@ def trial_kernel(
             if tally[place]:
                 cuda.atomic.add(visits, tally_start + place, tally[place])
 
-    return cached(cuda.jit, run_trials, fastmath=True, **_LIMITS), block
+    options = {"fastmath": True, **_LIMITS}
+    if not keep:
+        return cuda.jit(**options)(run_trials), block
+    name = pay.__module__.rpartition(".")[2], ranges, ground, words, derived_count
+    run_trials.__qualname__ += "".join(f"_{part}" for part in name)  # for a file of its own
+    return cached(cuda.jit, run_trials, **options), block
 
 
 @inlined

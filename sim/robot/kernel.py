@@ -96,6 +96,8 @@ def begin(state: Any, lane: int, setup: Any, floors: Floors, seed: uint64) -> No
     """Draw a trial from its seed. In step -1 the robot stands still and only senses."""
     state.maze[lane] = seed % uint64(len(floors.grids))
     grid = floors.grids[state.maze[lane]]
+    state.origin_x[lane] = floors.origins[state.maze[lane], 0]
+    state.origin_y[lane] = floors.origins[state.maze[lane], 1]
     key = stream_key(seed)
     state.key[lane] = skip(key, ((setup.sensors - 1) // _BLOCK_SENSORS + 1) * _BLOCK_DRAWS)
     state.columns[lane], state.rows[lane] = grid.columns, grid.rows

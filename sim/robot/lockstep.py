@@ -6,11 +6,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from pmbgnp.common.errors import InputError
 from pmbgnp.common.jit import kernel
 from pmbgnp.controllers.gnp_controller.runtime.derived import Derived
 from pmbgnp.sim.robot import stages
 from pmbgnp.sim.robot.deciding import derive
 from pmbgnp.sim.robot.grid import Floors
+from pmbgnp.sim.robot.jobs.base import Job
 from pmbgnp.sim.robot.kernel import begin, fill_frame, fill_outcome, park
 from pmbgnp.sim.robot.programs import terms_of
 from pmbgnp.sim.robot.records import FRAME, LANES, OUTCOME
@@ -29,6 +31,7 @@ class RobotEpisodes:
     def __init__(
         self,
         scene: RobotScene,
+        job: Job,
         seeds: NDArray[np.uint64],
         contact_cost: float,
         derived: tuple[Derived, ...],
@@ -40,7 +43,7 @@ class RobotEpisodes:
         self.running = np.ones(len(seeds), np.bool_)
         self.outcomes = np.zeros(len(seeds), OUTCOME)  # each is filled as its trial ends
         self.steps = 0
-        self._scene, self._seeds = scene, seeds.copy()
+        self._scene, self._job, self._seeds = scene, job, seeds.copy()
         self._states, visited = scene.blank_blocks(-(-len(seeds) // LANES))
         terms = terms_of(derived, scene.readings)
         self._arguments = (*scene, self._states, visited, terms, rows, self._seeds, contact_cost)
@@ -50,6 +53,8 @@ class RobotEpisodes:
     def step(self, outputs: NDArray[np.float32]) -> None:
         results = self.inputs, self.rewards, self.running, self.outcomes
         self.steps += _step(*self._arguments, outputs, *results)
+        if not np.isfinite(self.rewards).all():
+            raise InputError(self._job.failure(self._scene.setups[0]))
 
     def frames(self) -> NDArray[Any]:
         """Give each trial's FRAME for the last step."""

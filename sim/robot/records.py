@@ -13,6 +13,7 @@ from pmbgnp.controllers.gnp_controller.runtime.sensors import MAX_SENSORS
 
 LANES = 64  # trials that one CPU thread advances together
 MAX_NEARBY_WALLS = 1024
+MEMORY = 16  # numbers that a user's reward can keep in a trial
 SHADE_STEPS = 32  # straight pieces of a ground sensor's curve
 
 Shape = tuple[int, ...]
@@ -98,6 +99,9 @@ SETUP = _record(
     # By ground sensor:
     ("ground_x ground_y ground_noise", "f4", (MAX_GROUND_SENSORS,)),
     ("ground_curve", "f4", (MAX_GROUND_SENSORS, SHADE_STEPS + 1)),  # from black to white
+    # The last step in which a user's reward failed:
+    ("failed_step failed_memory", "f8", (MEMORY,)),
+    ("failed_readings", "f4", (MAX_SENSORS + MAX_GROUND_SENSORS,)),
 )
 
 
@@ -168,6 +172,14 @@ def state_record(
         ("relative_noise", "f4", by_sensor),  # at that distance
         ("piece", "u4", by_sensor),  # of the curve; only a GPU looks for it
         ("inputs", "f4", (sensors + ground + derived, lanes)),  # in this order
+        # A user's reward
+        ("origin_x origin_y", "f8", each),  # the grid's corner in the maze's own coordinates
+        ("reward_ended job_ended", "u4", each),  # 1 once it, or the job under it, has said so
+        ("job_succeeded", "u4", each),  # when that job ended
+        ("stopped", "u4", each),  # 1 once the controller has stopped at its goal
+        ("memory", "f8", (lanes, MEMORY)),
+        ("new_memory", "f8", (MEMORY,)),  # one lane's copies, which the reward may change
+        ("seen", "f4", (sensors + ground,)),
         # The chain's walls: x, y, cos, sin, length and reflectivity
         ("walls", "f4", (wall_slots, 6, lanes)),
         ("slots", "i4", each),  # the first entry is the most walls that any lane has

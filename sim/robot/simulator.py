@@ -60,7 +60,7 @@ class Simulator:
         device: str = "cpu",
         job: Job = FOLLOW_WALLS,
     ) -> None:
-        self._robot, self._steps = robot, conditions.steps
+        self._robot, self._steps, self._job = robot, conditions.steps, job
         self._threads = threads or available_cores()
         self._pool = ThreadPoolExecutor(self._threads)
         self._scene = scene_of(robot, mazes, conditions, patience or conditions.steps, job)
@@ -75,9 +75,11 @@ class Simulator:
             return BatchResults(
                 self._run_code(programs, seeds)[None], np.zeros((0, 0, 2), np.int64)
             )
-        if self._gpu:
-            return BatchResults(*self._gpu.run(programs, self._terms(programs), seeds, counting))
-        return self._run(programs, seeds, counting)
+        if not self._gpu:
+            return self._run(programs, seeds, counting=counting)
+        outcomes, visits = self._gpu.run(programs, self._terms(programs), seeds, counting)
+        self._check(outcomes, programs, seeds)
+        return BatchResults(outcomes, visits)
 
     def paths(self, programs: Programs, seeds: NDArray[np.uint64]) -> tuple[Paths, int]:
         """Give the paths of the same trials, and the steps simulated."""
@@ -92,7 +94,7 @@ class Simulator:
         shown: Sequence[int] | None = None,
     ) -> RobotEpisodes:
         """Give the same trials for the caller to drive, with any derived inputs worked out."""
-        return RobotEpisodes(self._scene, seeds, contact_cost, derived, shown)
+        return RobotEpisodes(self._scene, self._job, seeds, contact_cost, derived, shown)
 
     def trace(self, programs: Driver, seeds: NDArray[np.uint64]) -> NDArray[Any]:
         """Give FRAME records of the same trials, (programs, seeds, steps + 1)."""
@@ -135,7 +137,21 @@ class Simulator:
             raise InputError(f"the policy reads more sensors than {self._robot.name}'s {count}")
         return terms
 
-    def _run(
+    def _check(self, outcomes: NDArray[Any], programs: Programs, seeds: NDArray[np.uint64]) -> None:
+        """Refuse a reward that is not finite. One such trial is played alone, for the cause."""
+        if np.isfinite(outcomes["reward"]).all():
+            return
+        program, seed = np.argwhere(~np.isfinite(outcomes["reward"]))[0, :, None]
+        alone = Programs(programs.nodes[program], programs.starts[program], programs.derived)
+        self._play(alone, seeds[seed])
+        raise InputError(self._job.failure(self._scene.setups[0]))
+
+    def _run(self, programs: Programs, seeds: NDArray[np.uint64], **wanted: Any) -> BatchResults:
+        results = self._play(programs, seeds, **wanted)
+        self._check(results.outcomes, programs, seeds)
+        return results
+
+    def _play(
         self,
         programs: Programs,
         seeds: NDArray[np.uint64],

@@ -6,6 +6,7 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 from msgspec import Meta, structs
 
 from pmbgnp.common.documents import choice
+from pmbgnp.common.errors import InputError
 from pmbgnp.controllers.gnp_controller.runtime.policy import StoredPolicy
 from pmbgnp.controllers.gnp_controller.runtime.robot import Robot, is_robot_file
 from pmbgnp.evolution.tasks.robots import profiles
@@ -71,6 +72,14 @@ class RobotSettings(Conditions, TaskSettings, frozen=True, kw_only=True):
         """Give the settings of the trial in which a run's result is measured."""
         values = self.for_measuring(self.remembered(), None) | {"mazes": self.mazes}
         return structs.replace(self.defaults(values["preset"]), **values)
+
+    def without_costs(self) -> Self:
+        """Drop the preset's training costs, for a reward that is the whole score."""
+        usual = self.defaults(self.preset)
+        for key in _NO_COSTS:
+            if getattr(self, key) not in (0, getattr(usual, key)):
+                raise InputError(f"is the whole score, so {key} does not apply; put that in it")
+        return structs.replace(self, **_NO_COSTS)
 
     def in_preset(self, name: str) -> Self:
         return structs.replace(self, preset=name, **self.PRESETS[name])

@@ -11,7 +11,7 @@ import numpy as np
 from msgspec import structs
 from numpy.typing import NDArray
 
-from pmbgnp.common.errors import InputError, errors_from
+from pmbgnp.common.errors import errors_from
 from pmbgnp.controllers.gnp_controller.runtime.policy import StoredPolicy
 from pmbgnp.evolution.programs.graphs import Floats, Graphs
 from pmbgnp.evolution.tasks.base import Context, Estimate, GraphTask, Scores, Seeds
@@ -45,10 +45,12 @@ class RobotTask(GraphTask):
         self.robot = robot = settings.profile(context.policy)
         places = [self.place_of(entry) for entry in settings.mazes]
         job, reported = self.job(settings), settings.reported()
-        reported_job = self.job(reported)
+        reported_job, self._costs = self.job(reported), settings
         if settings.reward:
             with errors_from(f"the reward {settings.reward}"):
                 job = OwnReward(job, context.code, robot)
+                if job.is_whole_score:
+                    self._costs, self.score_unit = settings.without_costs(), None
             reported_job, self.code_samples = job.in_place_of(reported_job), job.samples
             self.fitness_words = "fitness"
         self.trials = RobotTrials(
@@ -102,8 +104,8 @@ class RobotTask(GraphTask):
     def _training(self) -> RobotTrials:
         # A reward of one's own may well pay for staying in one place.
         headway = 0.0 if self.settings.reward else self.settings.headway
-        conditions = structs.replace(self.settings, headway=headway)
-        return replace(self.trials, conditions=conditions, patience=self.settings.patience)
+        conditions = structs.replace(self._costs, headway=headway)
+        return replace(self.trials, conditions=conditions, patience=self._costs.patience)
 
     def prepare(self) -> None:
         _ = self._training.simulator
@@ -117,20 +119,19 @@ class RobotTask(GraphTask):
             simulator.run(self.nodes.programs(each), _SCREENING_SEEDS, False).outcomes
             for each in (graph, self.constant_programs())
         )
-        return bool(own["reward"].mean() > constants["reward"].mean(axis=1).max())
+        return bool(own["reward"].mean() >= constants["reward"].mean(axis=1).max())
 
     def in_own_units(self, score: float) -> float:
         return self.trials.job.in_own_units(score)
 
     def score(self, graphs: Graphs, seeds: Seeds, counting: bool = True) -> Scores:
-        settings, programs = self.settings, self.nodes.programs(graphs)
+        settings, programs = self._costs, self.nodes.programs(graphs)
         outcomes, visits = self._training.simulator.run(programs, seeds, counting)
-        earned, contacts = outcomes["reward"].astype(float) / settings.steps, outcomes["contacts"]
-        if not np.isfinite(earned).all():
-            raise InputError(f"{settings.reward} gave a reward that is not a finite number")
+        steps = 1 if self.trials.job.is_whole_score else settings.steps
+        earned, contacts = outcomes["reward"].astype(float) / steps, outcomes["contacts"]
         # A share and not a fixed sum, or standing still would beat every early attempt to move.
         forfeit = settings.contact_forfeit * np.maximum(earned, 0) * (contacts > 0)
-        fitness = earned - forfeit - settings.contact_cost * contacts / settings.steps
+        fitness = earned - forfeit - settings.contact_cost * contacts / steps
         return Scores(fitness, visits, int(outcomes["steps"].sum()), fitness >= self.success)
 
     def reported_scores(self, graphs: Graphs, seeds: Seeds) -> Floats:
@@ -141,7 +142,7 @@ class RobotTask(GraphTask):
         return self._training.simulator.paths(self.nodes.programs(graphs), seeds)
 
     def episodes(self, seeds: Seeds) -> Episodes:
-        simulator, cost = self._training.simulator, self.settings.contact_cost
+        simulator, cost = self._training.simulator, self._costs.contact_cost
         return simulator.episodes(seeds, cost, self.nodes.derived, self.nodes.tested_rows)
 
     def estimate_fitness(self, graph: Graphs, rng: np.random.Generator) -> Estimate:
@@ -159,6 +160,7 @@ class RobotTask(GraphTask):
         met = [maze for place in self.trials.places for maze in place]
         held_out = (mazes_of(name, self.robot.maze_scale) for name in self.settings.UNSEEN)
         places = [each for each in held_out if not any(map(_is_same, product(each, met)))]
+        places = [each for each in places if all(map(self.trials.job.suits, each))]
         conditions = self.settings.in_preset(preset)
         return replace(self.reported_trials, places=places, conditions=conditions)
 
@@ -187,6 +189,13 @@ class RobotTask(GraphTask):
     def measure_faults(self, policy: StoredPolicy, trials: int, seed: int) -> dict[str, Any]:
         count = min(trials, _TRIALS_A_FAULT)
         return fitness_under_faults(self.trials, driver_of(policy), count, seed)
+
+    def fitness_meaning(self) -> str:
+        """Give `meaning`, or what takes its place under a reward of one's own."""
+        if not self.settings.reward:
+            return self.meaning()
+        whole = self.trials.job.is_whole_score
+        return "a trial's total reward" if whole else "the mean reward a step"
 
     def description(self) -> str:
         return self.describe(self.settings, self.trials.places)

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pmbgnp.controllers.gnp_controller.runtime.robot import Robot
+from pmbgnp.sim.mazes.maze import Maze
 from pmbgnp.sim.robot.grid import Floors
 from pmbgnp.sim.robot.starts import Site
 
@@ -23,10 +24,15 @@ class Job(ABC):
     draws_trials = False  # whether its trials differ even without noise
     zero, unit = 0.0, 1.0  # what a fitness of 0 is in the user's own units, and 1 more
     cached = True  # whether its compiled stage may be kept on disk
+    is_whole_score = False  # whether a trial's total is its score, with no training costs
 
     @abstractmethod
     def lay_out(self, site: Site) -> Floors:
         """Give one maze's arrays, with its starts and any marks."""
+
+    def suits(self, maze: Maze) -> bool:
+        """Say whether a maze that the user did not choose has what the reward needs."""
+        return True
 
     def describe(self, setup: Any, robot: Robot, floors: Floors) -> None:
         """Fill its own fields of the SETUP record."""
@@ -39,6 +45,14 @@ class Job(ABC):
     def fitness(self, outcomes: NDArray[Any], steps: int) -> NDArray[np.float64]:
         """Give the measure of each OUTCOME, which by default is the mean reward (Eq. 3.18)."""
         return np.asarray(outcomes["reward"].astype(float) / steps)
+
+    def compile_for(self, compile_call: Callable[[Any, Any], None], where: str) -> None:
+        """Give any user's function, and a sample of its argument, to another device's compiler."""
+        return
+
+    def failure(self, setup: Any) -> str:
+        """Say why the trial last played earned no finite reward."""
+        return "the reward is not a finite number"
 
     def in_own_units(self, fitness: float) -> float:
         return self.zero + self.unit * fitness

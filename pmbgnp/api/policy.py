@@ -39,6 +39,11 @@ class Policy:
             raise InputError(f"{self._source}: is Python code, which can only be evaluated")
         return self._stored
 
+    @property
+    def size(self) -> int:
+        """The number of its nodes."""
+        return self._evolved.size
+
     def controller(self, goal: Sequence[float] | None = None) -> Controller:
         """Start a fresh run of the policy: call it with each step's inputs to get the outputs.
 

@@ -178,8 +178,6 @@ def state_record(
         ("job_succeeded", "u4", each),  # when that job ended
         ("stopped", "u4", each),  # 1 once the controller has stopped at its goal
         ("memory", "f8", (lanes, MEMORY)),
-        ("new_memory", "f8", (MEMORY,)),  # one lane's copies, which the reward may change
-        ("seen", "f4", (sensors + ground,)),
         # The chain's walls: x, y, cos, sin, length and reflectivity
         ("walls", "f4", (wall_slots, 6, lanes)),
         ("slots", "i4", each),  # the first entry is the most walls that any lane has

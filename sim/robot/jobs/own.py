@@ -8,7 +8,6 @@ from types import FunctionType
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba.np.unsafe.ndarray import to_fixed_tuple
 from numpy import float32, float64, int64
 from numpy.typing import NDArray
 
@@ -21,7 +20,8 @@ from pmbgnp.sim.robot.conditions import FULL_COUNT
 from pmbgnp.sim.robot.deciding import believed_distance
 from pmbgnp.sim.robot.grid import Floors
 from pmbgnp.sim.robot.jobs.base import Job
-from pmbgnp.sim.robot.jobs.own_code import OwnCode, attempt, checked, reward_and_done
+from pmbgnp.sim.robot.jobs.own_calls import attempt, copy_of, reward_and_done, tuple_of
+from pmbgnp.sim.robot.jobs.own_code import OwnCode, checked
 from pmbgnp.sim.robot.lanes import lanes
 from pmbgnp.sim.robot.records import MEMORY
 from pmbgnp.sim.robot.starts import Site
@@ -149,14 +149,16 @@ class OwnReward(Job):
                 if state.step[lane] < 0:
                     _begin(state, lane)
                 elif not state.reward_ended[lane] and state.step[lane] < setup.steps:
-                    step = _step_of(state, setup, lane, count, step_length)
+                    readings = copy_of(state.inputs[:, lane], count)
+                    memory = copy_of(state.memory[lane], MEMORY)
+                    step = _step_of(state, setup, lane, step_length, readings, memory)
                     reward, done = attempt(function, step)
                     state.earned[lane] = (reward - zero) / unit
                     failed = not math.isfinite(state.earned[lane])
                     if failed and len(state.x) > 1:  # a GPU leaves that to the CPU
                         _note_failure(step, state, setup, lane)
                     for place in range(MEMORY):
-                        state.memory[lane, place] = state.new_memory[place]
+                        state.memory[lane, place] = memory[place]
                     state.reward_ended[lane] = done or failed
                 state.ended[lane] = state.reward_ended[lane]
 
@@ -179,7 +181,7 @@ def _of_step(function: Any, count: int, takes_step: bool) -> Any:
         return reward_and_done(function(step))
 
     def of_four(step: Step) -> tuple[float, bool]:
-        readings = to_fixed_tuple(step.readings, count)
+        readings = tuple_of(step.readings, count)
         return reward_and_done((function(step.left, step.right, readings, step.contact), False))
 
     return checked(of_step if takes_step else of_four)
@@ -206,16 +208,12 @@ def _stop_on_arrival(state: Any, setup: Any) -> None:
 
 
 @inlined
-def _step_of(state: Any, setup: Any, lane: int, count: int, step_length: float) -> Step:
-    """Give the Step, with copies of its arrays. What the job says counts until it has ended."""
+def _step_of(state: Any, setup: Any, lane: int, step_length: float, readings: Any, memory: Any) -> Step:
+    """Give the Step. What the job says counts until it has ended."""
     if state.job_ended[lane]:
         state.earned[lane], state.succeeded[lane] = 0, state.job_succeeded[lane]
     state.job_ended[lane] |= state.ended[lane]
     state.job_succeeded[lane] = state.succeeded[lane]
-    for sensor in range(count):
-        state.seen[sensor] = state.inputs[sensor, lane]
-    for place in range(MEMORY):
-        state.new_memory[place] = state.memory[lane, place]
     x, y, number = state.origin_x[lane], state.origin_y[lane], int64(state.step[lane])
     return Step(
         float64(state.mean_speed[0, lane]),
@@ -231,8 +229,8 @@ def _step_of(state: Any, setup: Any, lane: int, count: int, step_length: float) 
         number == setup.steps - 1,
         float64(state.earned[lane]),
         state.job_ended[lane] != 0,
-        state.seen[:count],
-        state.new_memory[:],
+        readings,
+        memory,
     )
 
 

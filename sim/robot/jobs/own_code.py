@@ -3,7 +3,6 @@
 import ast
 import dis
 import linecache
-import math
 import re
 import sys
 import traceback
@@ -15,17 +14,14 @@ from typing import Any
 
 import numba
 import numpy as np
-from numba.core.errors import TypingError
-from numba.extending import intrinsic, overload
 
 from pmbgnp.common.errors import InputError
+from pmbgnp.sim.robot.jobs.own_calls import STAND_INS, WHAT_TO_RETURN, reward_and_done
 
 _LIBRARIES = {*sys.stdlib_module_names, "numpy", "numba", "scipy"} - {"__main__"}
-_WHAT_TO_RETURN = "must return a number on every path, or (number, done) if it takes one step"
 _WHERE_TO_KEEP = "only step.memory can keep a value from one step to the next"
 _NUMBA_PLACE = re.compile(r'File "(.+?)", line (\d+)')
-_NUMBA_PREAMBLE = "Failed in "
-FAILED = math.nan, True
+_NUMBA_PREAMBLES = "Failed in ", "- Resolution failure"
 
 
 class OwnCode:
@@ -61,8 +57,8 @@ class OwnCode:
         value = getattr(value, "py_func", value)
         if _draws(value):
             raise InputError(f"{_place(user)}: random numbers would make a run unrepeatable")
-        if value is np.clip and self._compiled:
-            return checked(_clip)
+        if self._compiled and (stand_in := STAND_INS.get(id(value))):
+            return stand_in
         if isinstance(value, FunctionType) and _is_users(value.__module__):
             return self._copies.get(value) or self._copy(value, value.__code__)
         if isinstance(value, ModuleType) and (value is np or _is_users(value.__name__)):
@@ -90,10 +86,10 @@ class OwnCode:
         text = re.sub(r"\x1b\[[\d;]*m", "", str(error))
         lines = [each for each in _NUMBA_PLACE.findall(text) if self._has(each[0])]
         place = _line(*lines[0]) if lines else _place(self._first)
-        if _WHAT_TO_RETURN in text:
-            return f"{place}: {_WHAT_TO_RETURN}"
+        if WHAT_TO_RETURN in text:
+            return f"{place}: {WHAT_TO_RETURN}"
         said = map(str.strip, text.splitlines())
-        cause = next((each for each in said if each and not each.startswith(_NUMBA_PREAMBLE)), "")
+        cause = next((each for each in said if each and not each.startswith(_NUMBA_PREAMBLES)), "")
         if call := re.search(r">>> (.+)", text) if cause.startswith("No impl") else None:
             cause = f"it has no {call[1]}"
         return f"{place}: Numba cannot compile this{where}: {cause[:160]}"
@@ -105,53 +101,6 @@ class OwnCode:
 def checked(function: Callable[..., Any]) -> Any:
     """Compile a function so that an index out of range is an error."""
     return numba.njit(error_model="numpy", boundscheck=True, forceinline=True)(function)
-
-
-def reward_and_done(result: Any) -> tuple[float, bool]:
-    """Give either kind of result as the longer kind."""
-    reward, done = result if isinstance(result, tuple) and len(result) == 2 else (result, False)
-    if not all(isinstance(each, int | float | np.number | np.bool_) for each in (reward, done)):
-        raise InputError(_WHAT_TO_RETURN)
-    return float(reward), bool(done)
-
-
-@overload(reward_and_done)  # type: ignore[untyped-decorator]
-def _reward_and_done(result):  # type: ignore[no-untyped-def]
-    numbers = numba.types.Integer, numba.types.Float, numba.types.Boolean
-    if isinstance(result, numbers):
-        return lambda result: (np.float64(result), False)
-    is_pair = isinstance(result, numba.types.BaseTuple) and len(result) == 2
-    if is_pair and all(isinstance(each, numbers) for each in result):
-        return lambda result: (np.float64(result[0]), bool(result[1]))
-    raise TypingError(_WHAT_TO_RETURN)
-
-
-def attempt(function: Any, argument: Any) -> Any:
-    """Call a compiled function that gives (reward, done), and give FAILED if it raises."""
-    try:
-        return function(argument)
-    except Exception:
-        return FAILED
-
-
-@overload(attempt, jit_options={"forceinline": True, "_nrt": False})  # type: ignore[untyped-decorator]
-def _attempt(function, argument):  # type: ignore[no-untyped-def]
-    return lambda function, argument: _call_and_catch(function, argument, FAILED)
-
-
-@intrinsic  # type: ignore[untyped-decorator]
-def _call_and_catch(typing: Any, function: Any, argument: Any, otherwise: Any) -> Any:
-    """Do without `try`, which a GPU lacks, by reading the status that every compiled call has."""
-    signature = typing.resolve_function_type(function, (argument,), {})
-
-    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        compiled = function.dispatcher.overloads[signature.args]
-        context.add_linking_libs([compiled.library])
-        call = builder, compiled.fndesc, signature, values[1:2]
-        status, result = context.call_internal_no_propagate(*call)
-        return builder.select(status.is_error, values[2], result)
-
-    return otherwise(function, argument, otherwise), generate
 
 
 def _with_even_returns(code: CodeType) -> CodeType:
@@ -228,11 +177,6 @@ def _draws(value: Any) -> bool:
     owner = getattr(value, "__self__", value)
     module = owner.__name__ if isinstance(owner, ModuleType) else type(owner).__module__
     return module == "random" or module.startswith("numpy.random")
-
-
-def _clip(value: Any, least: Any, most: Any) -> Any:
-    """Stand in for `np.clip`, which Numba has only for arrays."""
-    return np.minimum(np.maximum(value, least), most)
 
 
 def _as_tuples(value: Any) -> Any:

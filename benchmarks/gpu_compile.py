@@ -33,7 +33,7 @@ def ptx_of(scene, job, derived_count):
     device = SimpleNamespace(compute_capability=H100)
     with mock.patch("numba.cuda.dispatcher.get_current_device", return_value=device):
         job.compile_for(gpu_kernel.compile_checked, " for a GPU")
-        kernel, _ = gpu_kernel.trial_kernel(job.pay, False, *gpu.sizes_of(scene), derived_count)
+        kernel, _ = gpu_kernel.trial_kernel(job.pay, False, gpu.KernelFit.of(scene), derived_count)
         types = tuple(map(numba.typeof, arguments))
         return cuda.compile_ptx(kernel.py_func, types, fastmath=True, cc=H100)[0]
 

@@ -3,7 +3,7 @@
 import math
 import sys
 import warnings
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,17 +20,27 @@ _STEPS_PER_LAUNCH = 2**29  # keeps each launch short, for a display's watchdog
 MAX_SQUARES = 2**16  # of floor to explore, for which every thread sets aside a bit
 
 
-def sizes_of(scene: RobotScene) -> list[int]:
-    """Give the counts that a kernel is made to measure for."""
-    return [int(scene.setups[key][0]) for key in ("sensors", "ground", "visited_words")]
+class KernelFit(NamedTuple):
+    """What a kernel is made to measure for, beside the job and the derived inputs."""
+
+    ranges: int  # sensors
+    ground: int
+    visited_words: int
+    drifts: bool  # whether any trial's pose comes from the wheels
+
+    @classmethod
+    def of(cls, scene: RobotScene) -> "KernelFit":
+        (setup,) = scene.setups
+        words = max(int(setup.visited_words), 1)
+        return cls(int(setup.sensors), int(setup.ground), words, bool(setup.drift_share))
 
 
 class Gpu:
     """Keeps the mazes and the robot on the device, and runs trials in them."""
 
     def __init__(self, scene: RobotScene, job: Job) -> None:
-        self._sizes = sizes_of(scene)
-        if 32 * (self._sizes[-1] - 1) > MAX_SQUARES:
+        self._fit = KernelFit.of(scene)
+        if 32 * (self._fit.visited_words - 1) > MAX_SQUARES:
             raise InputError(f"a GPU takes at most {MAX_SQUARES} squares; --set square=METRES")
         if sys.platform == "darwin":
             raise InputError("the device cuda needs an NVIDIA GPU, and macOS supports none")
@@ -59,7 +69,7 @@ class Gpu:
 
         nodes, starts, derived = programs
         job = self._job
-        run_trials, block = trial_kernel(job.pay, job.cached, *self._sizes, len(derived))
+        run_trials, block = trial_kernel(job.pay, job.cached, self._fit, len(derived))
         trials = len(starts) * len(seeds)
         inputs = [
             cuda.to_device(np.ravel(array))

@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 from pmbgnp.common.jit import cached, inlined
 from pmbgnp.controllers.gnp_controller.runtime.graph import STEP_TIME
 from pmbgnp.sim.robot import deciding, moving, rays, stages
+from pmbgnp.sim.robot.gpu import KernelFit
 from pmbgnp.sim.robot.grid import Floors, chain_at
 from pmbgnp.sim.robot.kernel import begin, finish, park
 from pmbgnp.sim.robot.lanes import sensors
@@ -49,13 +50,14 @@ def compile_checked(function: Any, argument: Any) -> None:
 
 @cache
 def trial_kernel(
-    pay: stages.Stage, keep: bool, ranges: int, ground: int, visited_words: int, derived_count: int
+    pay: stages.Stage, keep: bool, fit: KernelFit, derived_count: int
 ) -> tuple[Any, int]:
     """Give the kernel for a job and so many inputs, and the number of threads in its blocks.
 
     With `keep` it is cached on disk.
     """
-    sensor_count, words = ranges + ground, max(visited_words, 1)
+    ranges, ground, words, drifts = fit
+    sensor_count = ranges + ground
     advance = stages.step_function(_collide, _cast_rays, _read_curves, pay)
     row = (sensor_count + derived_count) | 1  # odd, so that threads use different memory banks
     block = min(BLOCK, _SHARED_INPUTS // row // 32 * 32)
@@ -101,6 +103,8 @@ def trial_kernel(
             base, at = uint32(program * size), starts[program]
             park(state)
             begin(state, 0, setups[0], floors, seeds[seed])
+            if not drifts:  # as a constant, it frees the registers of odometry
+                state.drifts[0] = 0
             state.trial[0] = program * len(seeds) + seed
             while not advance(state, setups[0], floors, curves, visited):
                 for sensor in range(sensor_count):
@@ -126,7 +130,7 @@ def trial_kernel(
     options = {"fastmath": True, **_LIMITS}
     if not keep:
         return cuda.jit(**options)(run_trials), block
-    name = pay.__module__.rpartition(".")[2], ranges, ground, words, derived_count
+    name = pay.__module__.rpartition(".")[2], *fit, derived_count
     run_trials.__qualname__ += "".join(f"_{part}" for part in name)  # for a file of its own
     return cached(cuda.jit, run_trials, **options), block
 

@@ -208,7 +208,9 @@ def _stop_on_arrival(state: Any, setup: Any) -> None:
 
 
 @inlined
-def _step_of(state: Any, setup: Any, lane: int, step_length: float, readings: Any, memory: Any) -> Step:
+def _step_of(
+    state: Any, setup: Any, lane: int, step_length: float, readings: Any, memory: Any
+) -> Step:
     """Give the Step. What the job says counts until it has ended."""
     if state.job_ended[lane]:
         state.earned[lane], state.succeeded[lane] = 0, state.job_succeeded[lane]

@@ -94,7 +94,9 @@ def _copy_of(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     copy = context.make_array(signature.return_type)(context, builder)
     sizes = length, context.get_abi_sizeof(items[0].type)
     shape, stride = (context.get_constant(numba.intp, size) for size in sizes)
-    context.populate_array(copy, data, [shape], [stride], itemsize=stride, meminfo=None)
+    context.populate_array(
+        copy, data=data, shape=[shape], strides=[stride], itemsize=stride, meminfo=None
+    )
     return copy._getvalue()
 
 
@@ -113,7 +115,9 @@ def tuple_of(_: Any, row: Any, length: Any) -> Any:
 def _items(context: Any, builder: Any, kind: Any, value: Any, length: int) -> list[Any]:
     row = context.make_array(kind)(context, builder, value)
     places = ([context.get_constant(numba.intp, place)] for place in range(length))
-    return [builder.load(cgutils.get_item_pointer(context, builder, kind, row, at)) for at in places]
+    return [
+        builder.load(cgutils.get_item_pointer(context, builder, kind, row, at)) for at in places
+    ]
 
 
 def _stand_in(function: Any, simple: Callable[[Any], Any], suits: Callable[[Any], bool]) -> Any:

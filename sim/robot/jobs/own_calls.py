@@ -16,6 +16,7 @@ from numba.extending import intrinsic, lower_builtin, overload
 from numpy.typing import NDArray
 
 from pmbgnp.common.errors import InputError
+from pmbgnp.common.jit import helper
 
 WHAT_TO_RETURN = "must return a number on every path, or (number, done) if it takes one step"
 FAILED = math.nan, True
@@ -30,7 +31,7 @@ def reward_and_done(result: Any) -> tuple[float, bool]:
     return float(reward), bool(done)
 
 
-@overload(reward_and_done)  # type: ignore[untyped-decorator]
+@overload(reward_and_done)
 def _reward_and_done(result):  # type: ignore[no-untyped-def]
     if isinstance(result, _NUMBERS):
         return lambda result: (np.float64(result), False)
@@ -48,7 +49,7 @@ def attempt(function: Any, argument: Any) -> Any:
         return FAILED
 
 
-@overload(attempt, jit_options={"forceinline": True, "_nrt": False})  # type: ignore[untyped-decorator]
+@overload(attempt, jit_options={"forceinline": True, "_nrt": False})
 def _attempt(function, argument):  # type: ignore[no-untyped-def]
     return lambda function, argument: _call_and_catch(function, argument, FAILED)
 
@@ -140,7 +141,7 @@ def _is_row(kind: Any) -> bool:
     return isinstance(kind, numba.types.UniTuple) or getattr(kind, "ndim", 0) == 1
 
 
-@numba.njit
+@helper
 def _clip(value: Any, least: Any, most: Any) -> Any:
     return np.minimum(np.maximum(value, least), most)
 

@@ -130,7 +130,7 @@ class _EvenReturns(ast.NodeTransformer):
 
     def visit_FunctionDef(self, node: ast.FunctionDef) -> ast.AST:
         outer = self._inside
-        self._inside = min(each.lineno for each in [node, *node.decorator_list]) == self._line
+        self._inside = (node.decorator_list or [node])[0].lineno == self._line
         self.generic_visit(node)
         self._inside = outer
         return node

@@ -13,7 +13,7 @@ from pmbgnp.sim.robot.conditions import PRESETS
 from pmbgnp.sim.robot.jobs.own import OwnReward
 from pmbgnp.sim.robot.jobs.walls import FollowWalls
 from tests import reference
-from tests.helpers import KHEPERA, box, processing, trace
+from tests.helpers import KHEPERA, box, processing, seeds, trace
 from tests.pmbgnp.api.test_api import act, crossing
 
 
@@ -93,3 +93,17 @@ def test_only_a_reward_that_pays_for_finding_walls_starts_from_the_graph_that_fi
         resolve([arguments({"reward": each, "mazes": "room"})]).build_task() for each in rewards
     ]
     assert [task.given_graph is not None for task in tasks] == [True, False]
+
+
+def test_a_reward_of_a_step_is_the_whole_score():
+    def slow_and_sparse(step):
+        return -1 - 5 * step.contact, step.number == 300
+
+    values = {"reward": slow_and_sparse, "mazes": "room"}
+    task = resolve([arguments(values)]).build_task()
+    graphs, batch = task.constant_programs(), seeds(4)
+    contacts = task.trials.simulator.run(task.nodes.programs(graphs), batch).outcomes["contacts"]
+    assert contacts.any() and (task.score(graphs, batch).fitness == -301 - 5 * contacts).all()
+    assert task.reported_scores(graphs, batch).max() == task.in_own_units(-301) == -301
+    with pytest.raises(pmbgnp.InputError, match="whole score, so patience does not apply"):
+        resolve([arguments(values | {"patience": 50})]).build_task()

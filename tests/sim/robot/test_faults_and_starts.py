@@ -2,7 +2,6 @@
 
 import json
 import runpy
-import shutil
 import sys
 from pathlib import Path
 
@@ -20,7 +19,6 @@ from pmbgnp.sim.robot.records import FRAME
 from pmbgnp.sim.robot.simulator import Programs, Simulator
 from tests.helpers import (
     KHEPERA,
-    ROOT,
     SQUARE,
     box,
     follower,
@@ -91,7 +89,12 @@ def test_faults_are_plotted_and_each_starts_from_the_sound_robot(cli):
 
 def test_a_reward_of_ones_own_is_what_trials_earn(cli, refusal, monkeypatch):
     monkeypatch.setattr(sys, "path", sys.path.copy())
-    reward = runpy.run_path(shutil.copy(ROOT / "examples/avoidance.py", "."))["reward"]
+    Path("avoidance.py").write_text(
+        "def reward(left, right, readings, contact):\n"
+        "    fast, straight = (left + right) / 20, 1 - (abs(left - right) / 20) ** 0.5\n"
+        "    return 0.0 if contact else fast * straight * (1 - max(readings) / 1023)\n"
+    )
+    reward = runpy.run_path("avoidance.py")["reward"]
     path = save(Path("p.json"), follower())
     values = {"preset": "standard", "mazes": ["room"], "from_policy": str(path)}
     task = new_search(reward="avoidance:reward", **values).task
@@ -110,7 +113,7 @@ def test_a_reward_of_ones_own_is_what_trials_earn(cli, refusal, monkeypatch):
     )
     assert own["fitness"] > 0.6 > 0.3 > walls["fitness"]
     Path("avoidance.py").write_text("def reward(left, right): return left")
-    assert "must take (left, right, readings, contact)" in refusal("evolve", *flags)
+    assert "must take (step), or (left, right, readings, contact)" in refusal("evolve", *flags)
     assert (
         cli("resume", "a", "--evaluations=61000", flags[0]).status == 0
     )  # from the run's own copy

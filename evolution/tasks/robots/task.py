@@ -105,7 +105,9 @@ class RobotTask(GraphTask):
         # A reward of one's own may well pay for staying in one place.
         headway = 0.0 if self.settings.reward else self.settings.headway
         conditions = structs.replace(self._costs, headway=headway)
-        return replace(self.trials, conditions=conditions, patience=self._costs.patience)
+        robot = replace(self.robot, radius=self.robot.radius * (1 + self._costs.margin))
+        patience = self._costs.patience
+        return replace(self.trials, robot=robot, conditions=conditions, patience=patience)
 
     def prepare(self) -> None:
         _ = self._training.simulator
@@ -130,9 +132,13 @@ class RobotTask(GraphTask):
         steps = 1 if self.trials.job.is_whole_score else settings.steps
         earned, contacts = outcomes["reward"].astype(float) / steps, outcomes["contacts"]
         # A share and not a fixed sum, or standing still would beat every early attempt to move.
-        forfeit = settings.contact_forfeit * np.maximum(earned, 0) * (contacts > 0)
+        forfeit = self.forfeits(outcomes) * np.maximum(earned, 0)
         fitness = earned - forfeit - settings.contact_cost * contacts / steps
         return Scores(fitness, visits, int(outcomes["steps"].sum()), fitness >= self.success)
+
+    def forfeits(self, outcomes: NDArray[Any]) -> Floats:
+        """Give how many times its reward each training trial loses."""
+        return np.asarray(self._costs.contact_forfeit * (outcomes["contacts"] > 0))
 
     def reported_scores(self, graphs: Graphs, seeds: Seeds) -> Floats:
         trials, programs = self.reported_trials, self.nodes.programs(graphs)

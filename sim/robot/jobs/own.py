@@ -144,7 +144,9 @@ class OwnReward(Job):
         def pay(state: Any, setup: Any, marks: NDArray[Any], visited: NDArray[Any]) -> None:
             if setup.arrival > 0:
                 _stop_on_arrival(state, setup)
+            _swap_totals(state)
             usual(state, setup, marks, visited)
+            _swap_totals(state)
             for lane in lanes(state):
                 if state.step[lane] < 0:
                     _begin(state, lane)
@@ -190,10 +192,17 @@ def _of_step(function: Any, count: int, takes_step: bool) -> Any:
 @inlined
 def _begin(state: Any, lane: int) -> None:
     state.earned[lane], state.reward_ended[lane] = 0, 0
-    state.job_ended[lane], state.stopped[lane] = 0, 0
+    state.job_ended[lane], state.job_total[lane], state.stopped[lane] = 0, 0, 0
     if state.trial[lane] >= 0:
         for place in range(MEMORY):
             state.memory[lane, place] = 0
+
+
+@inlined
+def _swap_totals(state: Any) -> None:
+    """Show a job its own total, which it may pay by, or put the user's back."""
+    for lane in lanes(state):
+        state.total[lane], state.job_total[lane] = state.job_total[lane], state.total[lane]
 
 
 @inlined
@@ -214,6 +223,7 @@ def _step_of(
     """Give the Step. What the job says counts until it has ended."""
     if state.job_ended[lane]:
         state.earned[lane], state.succeeded[lane] = 0, state.job_succeeded[lane]
+    state.job_total[lane] += state.earned[lane]
     state.job_ended[lane] |= state.ended[lane]
     state.job_succeeded[lane] = state.succeeded[lane]
     x, y, number = state.origin_x[lane], state.origin_y[lane], int64(state.step[lane])

@@ -127,18 +127,19 @@ class RobotTask(GraphTask):
         return self.trials.job.in_own_units(score)
 
     def score(self, graphs: Graphs, seeds: Seeds, counting: bool = True) -> Scores:
-        settings, programs = self._costs, self.nodes.programs(graphs)
+        settings, programs = self.settings, self.nodes.programs(graphs)
         outcomes, visits = self._training.simulator.run(programs, seeds, counting)
-        steps = 1 if self.trials.job.is_whole_score else settings.steps
-        earned, contacts = outcomes["reward"].astype(float) / steps, outcomes["contacts"]
-        # A share and not a fixed sum, or standing still would beat every early attempt to move.
-        forfeit = self.forfeits(outcomes) * np.maximum(earned, 0)
-        fitness = earned - forfeit - settings.contact_cost * contacts / steps
+        fitness = outcomes["reward"].astype(float)
+        if not self.trials.job.is_whole_score:
+            earned, contacts = fitness / settings.steps, outcomes["contacts"]
+            # A share and not a fixed sum, or standing still would beat every early attempt to move.
+            forfeit = self.forfeits(outcomes) * np.maximum(earned, 0)
+            fitness = earned - forfeit - settings.contact_cost * contacts / settings.steps
         return Scores(fitness, visits, int(outcomes["steps"].sum()), fitness >= self.success)
 
     def forfeits(self, outcomes: NDArray[Any]) -> Floats:
         """Give how many times its reward each training trial loses."""
-        return np.asarray(self._costs.contact_forfeit * (outcomes["contacts"] > 0))
+        return np.asarray(self.settings.contact_forfeit * (outcomes["contacts"] > 0))
 
     def reported_scores(self, graphs: Graphs, seeds: Seeds) -> Floats:
         trials, programs = self.reported_trials, self.nodes.programs(graphs)

@@ -15,10 +15,11 @@ from pmbgnp.controllers.gnp_controller.runtime.policy_file import parse_policy
 from pmbgnp.sim.mazes.maze import load_maze, parse_maze
 from pmbgnp.sim.robot.conditions import PRESETS
 from pmbgnp.sim.robot.jobs.goals import ReachGoal
+from pmbgnp.sim.robot.jobs.lines import FollowLine
 from pmbgnp.sim.robot.jobs.own import OwnReward
 from pmbgnp.sim.robot.jobs.walls import FOLLOW_WALLS
 from pmbgnp.sim.robot.simulator import Programs, Simulator
-from tests.helpers import KHEPERA, ROOT, box, follower, seeds, steady, trace
+from tests.helpers import E_PUCK, KHEPERA, ROOT, box, follower, seeds, steady, trace
 
 FAR_ROOM = parse_maze(
     {"arena": box(100, -7, 101, -6), "start": [100.2, -6.5, 0], "goal": [100.5, -6.5]}
@@ -84,6 +85,19 @@ def test_the_task_pays_its_end_once_and_the_robot_stays_at_its_goal():
     assert (usual["steps"] < 60).all() and (outcomes["steps"] == 90).all()
     assert frames["x"][-1] == pytest.approx(100.5, abs=0.01)
     assert lasting.fitness(outcomes, 90) == pytest.approx(usual["reward"] + 1000 * standing)
+
+
+def test_the_task_goes_by_its_own_total_at_the_end_of_a_line():
+    maze = parse_maze(
+        {"arena": box(-1, -1, 2, 1), "floor": {"line": [[0, 0], [0.4, 0]], "closed": False}}
+    )
+    doubled = OwnReward(FollowLine(), lambda step: (2 * step.reward, step.done), E_PUCK)
+    usual, outcomes = (
+        Simulator(E_PUCK, [maze], BRIEF, job=each).run(AHEAD, seeds(1)).outcomes[0, 0]
+        for each in (FollowLine(), doubled)
+    )
+    assert usual["succeeded"] and outcomes["steps"] == usual["steps"] < 60
+    assert outcomes["reward"] == pytest.approx(2 * usual["reward"])
 
 
 def forgets(step):  # noqa: RET503

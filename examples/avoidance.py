@@ -2,8 +2,9 @@
 
 Run: pmbgnp evolve --set reward=avoidance:reward
 
-A reward for speed alone is best earned by looping in the largest room. This one remembers places.
-For the same aim without any code, there is `pmbgnp evolve exploration`.
+A reward for speed alone is best earned by looping in the largest room. This one remembers places,
+so a loop earns nothing after its first round unless it is about 2 m long. To cover a whole floor,
+with no code of your own, there is `pmbgnp evolve exploration`.
 """
 
 import math

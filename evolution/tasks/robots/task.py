@@ -111,17 +111,21 @@ class RobotTask(GraphTask):
 
     def prepare(self) -> None:
         _ = self._training.simulator
-        first = self.given_graph if self.users_graph is None else None
-        if first is not None and self.settings.reward and not self._beats_constants(first):
+        if self.given_graph is None or not self.settings.reward:
+            return
+        lead = self._lead_over_constants(self.given_graph)
+        if lead < 0 and self.users_graph is None:
             self.given_graph = None  # the task's own first graph is of no use to this reward
+        if lead > 0 and self.trials.job.is_whole_score:
+            self.score_unit = lead  # a gain that is known to be within reach
 
-    def _beats_constants(self, graph: Graphs) -> bool:
+    def _lead_over_constants(self, graph: Graphs) -> float:
         simulator = self._training.simulator
         own, constants = (
             simulator.run(self.nodes.programs(each), _SCREENING_SEEDS, False).outcomes
             for each in (graph, self.constant_programs())
         )
-        return bool(own["reward"].mean() >= constants["reward"].mean(axis=1).max())
+        return float(own["reward"].mean() - constants["reward"].mean(axis=1).max())
 
     def in_own_units(self, score: float) -> float:
         return self.trials.job.in_own_units(score)

@@ -12,6 +12,7 @@ from msgspec import structs
 
 from pmbgnp.common.errors import InputError
 from pmbgnp.controllers.gnp_controller.runtime.policy_file import parse_policy
+from pmbgnp.controllers.gnp_controller.runtime.robot import load_robot
 from pmbgnp.sim.mazes.maze import load_maze, parse_maze
 from pmbgnp.sim.robot.conditions import PRESETS
 from pmbgnp.sim.robot.jobs.goals import ReachGoal
@@ -19,12 +20,13 @@ from pmbgnp.sim.robot.jobs.lines import FollowLine
 from pmbgnp.sim.robot.jobs.own import OwnReward
 from pmbgnp.sim.robot.jobs.walls import FOLLOW_WALLS
 from pmbgnp.sim.robot.simulator import Programs, Simulator
-from tests.helpers import E_PUCK, KHEPERA, ROOT, box, follower, seeds, steady, trace
+from tests.helpers import KHEPERA, ROOT, box, follower, seeds, steady, trace
 
 FAR_ROOM = parse_maze(
     {"arena": box(100, -7, 101, -6), "start": [100.2, -6.5, 0], "goal": [100.5, -6.5]}
 )
 BRIEF = structs.replace(PRESETS["thesis"], steps=90)
+E_PUCK = load_robot("e-puck")
 AHEAD = Programs.of(parse_policy(steady(10, 10)))
 PLACES = [(100, -6.5), (100.5, -6)]
 SETTINGS = {"weight": 2}

@@ -59,7 +59,9 @@ def test_shuttling_along_one_wall_follows_little_of_it():
 
 def test_a_trial_has_more_patience_before_its_first_reward():
     task = new_search(patience=20, search_steps=30, mazes=["room"]).task
-    steps = task._training.simulator.run(Programs.of(parse_policy(steady(10, 10))), seeds(200)).outcomes
+    steps = task._training.simulator.run(
+        Programs.of(parse_policy(steady(10, 10))), seeds(200)
+    ).outcomes
     assert set(steps["steps"][steps["reward"] == 0]) == {50} and steps["steps"].min() < 30
 
 

@@ -130,7 +130,8 @@ class _EvenReturns(ast.NodeTransformer):
 
     def visit_FunctionDef(self, node: ast.FunctionDef) -> ast.AST:
         outer = self._inside
-        self._inside = (node.decorator_list or [node])[0].lineno == self._line
+        lines = [node.lineno, *(each.lineno for each in node.decorator_list)]
+        self._inside = min(lines) == self._line
         self.generic_visit(node)
         self._inside = outer
         return node

@@ -7,7 +7,7 @@ import pytest
 from scipy import stats
 
 import pmbgnp
-from pmbgnp.evolution.runs.registry import ALGORITHMS
+from pmbgnp.evolution.runs.registry import algorithms_for
 from pmbgnp.evolution.runs.smaller import _beside
 from pmbgnp.evolution.tasks.base import Estimate
 
@@ -30,7 +30,7 @@ def dial():
     )
 
 
-@pytest.mark.parametrize("algorithm", ALGORITHMS)
+@pytest.mark.parametrize("algorithm", algorithms_for("wall-following"))
 def test_the_model_is_labelled_and_its_entropy_is_logged(algorithm):
     seen = []
 

@@ -54,7 +54,10 @@ class RobotEpisodes:
     def step(self, outputs: NDArray[np.float32]) -> None:
         results = self.inputs, self.rewards, self.running, self.outcomes
         self.steps += _step(*self._arguments, outputs, *results)
-        if not np.isfinite(self.rewards).all():
+        self._check(self.rewards)
+
+    def _check(self, rewards: NDArray[np.float32]) -> None:
+        if not np.isfinite(rewards).all():
             raise InputError(self._job.failure(self._scene.setups[0]))
 
     def frames(self) -> NDArray[Any]:
@@ -73,6 +76,7 @@ class RobotEpisodes:
         for block, first in enumerate(range(0, len(frames), LANES)):
             rows = origins[first:], frames[first:].view(FRAME), self.outcomes[first:]
             pay_frames(floors, setups[0], states[block], visited[block], *rows)
+        self._check(self.outcomes["reward"])
         self.running[:] = False
         return self.outcomes
 

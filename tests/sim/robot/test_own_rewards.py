@@ -66,6 +66,11 @@ def test_a_reward_sees_its_step_in_the_mazes_coordinates_whatever_the_threads():
     assert frames["reward"][:, 1:][played] == pytest.approx(expected[played], abs=1e-4)
     touched = np.where(now["contact"].any(axis=1), now["contact"].argmax(axis=1), 90)
     assert (played.sum(axis=1) == np.minimum(touched, 60) + 1).all() and touched.min() < 60
+    simulator = Simulator(KHEPERA, [FAR_ROOM], noisy, job=job)
+    replayed = np.zeros(usual.shape, usual.dtype)
+    replayed[:] = usual
+    totals = simulator.episodes(seeds(150)).replay(replayed)["reward"]
+    assert totals == pytest.approx(frames["reward"].sum(axis=1), rel=1e-4)
     one, three = (
         Simulator(KHEPERA, [FAR_ROOM], noisy, threads=threads, job=job).run(AHEAD, seeds(300))
         for threads in (1, 3)
@@ -168,6 +173,8 @@ def test_a_mistake_within_a_trial_gets_its_line_and_step():
     told = rf"^{place_in(overflows)}IndexError: index 16 .* \(in step 15, at x = 100"
     with pytest.raises(InputError, match=told):
         simulator.run(AHEAD, seeds(200))
+    with pytest.raises(InputError, match=told):
+        simulator.episodes(seeds(1)).replay(trace(steady(1, 1), FAR_ROOM, BRIEF))
     episodes = simulator.episodes(seeds(2))
     with pytest.raises(InputError, match=told):
         while True:

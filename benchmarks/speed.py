@@ -25,6 +25,7 @@ from pmbgnp.sim.robot.simulator import Programs, Simulator
 
 HERE = Path(__file__).parent
 PEERS = HERE / ".peers"
+PEER_ENVIRONMENT = os.environ | {"XLA_FLAGS": "--xla_cpu_experimental_ynn_fusion_type="}
 EXAMPLE = HERE.parent / "controllers" / "gnp_controller" / "policy.json"
 FOUR_BOXES = HERE / "four_boxes.json"
 ROUNDS, TRIALS = 9, 40_000
@@ -52,9 +53,8 @@ def install_peers():
 
 def peer_timer(stack, *command):
     """Starts a program that answers each line with a speed."""
-    environment = os.environ | {"XLA_FLAGS": "--xla_cpu_experimental_ynn_fusion_type="}
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-    peer = stack.enter_context(subprocess.Popen(map(str, command), env=environment, **pipes))
+    peer = stack.enter_context(subprocess.Popen(map(str, command), env=PEER_ENVIRONMENT, **pipes))
 
     def speed():
         print(file=peer.stdin, flush=True)

@@ -13,6 +13,7 @@ from pmbgnp.sim.paths import Paths, add_reward
 from pmbgnp.sim.robot import deciding, stages
 from pmbgnp.sim.robot.conditions import FULL_COUNT
 from pmbgnp.sim.robot.grid import Floors
+from pmbgnp.sim.robot.ground import hold_picture
 from pmbgnp.sim.robot.lanes import ground_rows, lanes, sensors
 from pmbgnp.sim.robot.physics import FAR
 from pmbgnp.sim.robot.records import LANES
@@ -31,6 +32,7 @@ class Batch(NamedTuple):
     entries: NDArray[np.uint32]  # each program's first node
     terms: NDArray[Any]  # TERM records of the derived inputs
     seeds: NDArray[np.uint64]
+    order: NDArray[np.intp]  # in which a program takes the seeds
     outcomes: NDArray[Any]  # filled with an OUTCOME per trial
     frames: NDArray[Any]  # filled with a FRAME per trial and step, unless it is empty
     paths: Paths  # likewise, with an episode per trial
@@ -62,9 +64,11 @@ def run_trials(
                     finish(state, lane, batch.outcomes)
                     running -= 1
                 if state.trial[lane] < 0 and upcoming < len(batch.outcomes):
-                    program, seed = divmod(upcoming, len(batch.seeds))
+                    program, turn = divmod(upcoming, len(batch.seeds))
+                    seed = batch.order[turn]
                     begin(state, lane, setup, floors, batch.seeds[seed])
-                    state.trial[lane], state.node[lane] = upcoming, batch.entries[program]
+                    state.trial[lane] = program * len(batch.seeds) + seed
+                    state.node[lane] = batch.entries[program]
                     upcoming += stride
                     running += 1
             if running == 0:
@@ -89,13 +93,16 @@ def park(state: Any) -> None:
     for lane in lanes(state):
         _rest(state, lane)
         state.columns[lane], state.rows[lane], state.first_tile[lane] = 1, 1, 0
+        state.picture_columns[lane], state.picture_rows[lane], state.picture_tile[lane] = 1, 1, 0
 
 
 @inlined
 def begin(state: Any, lane: int, setup: Any, floors: Floors, seed: uint64) -> None:
     """Draw a trial from its seed. In step -1 the robot stands still and only senses."""
-    state.maze[lane] = seed % uint64(len(floors.grids))
-    grid = floors.grids[state.maze[lane]]
+    maze = seed % uint64(len(floors.grids))
+    grid = floors.grids[maze]
+    if len(floors.pictures):
+        hold_picture(state, lane, floors.pictures[maze])
     key = stream_key(seed)
     state.key[lane] = skip(key, ((setup.sensors - 1) // _BLOCK_SENSORS + 1) * _BLOCK_DRAWS)
     state.columns[lane], state.rows[lane] = grid.columns, grid.rows
@@ -122,7 +129,7 @@ def begin(state: Any, lane: int, setup: Any, floors: Floors, seed: uint64) -> No
         state.gain[wheel, lane] = gain * setup.unit_travel
         size_error = setup.wheel_size_spread * symmetric(draw(draw(key, _ODOMETRY), wheel))
         state.wheel_size[wheel, lane] = float32(1) + size_error
-    rows, ground_spread = ground_rows(state, setup), setup.scale_spread
+    rows, ground_spread = ground_rows(state, setup), harsh * setup.extra_scale_spread
     for row in rows:
         error = ground_spread * symmetric(draw(draw(key, _GROUND), row))
         state.ground_gain[row - rows.start, lane] = float32(1) + error
@@ -159,7 +166,7 @@ def _rest(state: Any, lane: int) -> None:
     """Park the lane in an empty cell, with its wheels at rest."""
     state.trial[lane], state.step[lane], state.command[lane] = -1, -1, 0
     state.total[lane], state.contacts[lane], state.last_reward[lane] = 0, 0, 0
-    state.ended[lane], state.succeeded[lane], state.driven[lane], state.maze[lane] = 0, 0, 0, 0
+    state.ended[lane], state.succeeded[lane], state.driven[lane] = 0, 0, 0
     state.x[lane], state.y[lane], state.chain[lane], state.wall_count[lane] = 0, 0, 0, 0
     for wheel in range(2):
         state.wheels[wheel, lane], state.old_wheels[wheel, lane] = 0, 0

@@ -1,11 +1,12 @@
 """Scripted controllers for the e-puck, to measure evolved policies against.
 
-Each takes its constants, a step's inputs and its memory, and gives the wheels' speeds. A point is a
-complex number in the robot's frame, in metres: real is ahead, and imaginary is to the left. A side
-is 1 for a wall on the left and -1 for one on the right.
+Each takes its constants `c`, a step's inputs and its memory, and gives the wheels' speeds. A point
+is a complex number in the robot's frame, in metres: real is ahead, and imaginary is to the left. A
+side is 1 for a wall on the left and -1 for one on the right.
 """
 
 import json
+import random
 from cmath import phase, rect
 from math import pi, sin
 from pathlib import Path
@@ -28,8 +29,9 @@ FLOOR, LINE = 850, 310  # the ground sensors' readings
 GOAL = Derived("bearing", "goal_bearing"), Derived("distance", "goal_distance")
 MEMORY = np.dtype(
     [("points", complex, len(RAYS) + 1)]  # what each ray meets, and last the nearest one so far
-    + [(name, float) for name in ("steps", "side", "last_side", "nearest", "hit", "reversals")]
-    + [(name, float) for name in ("follow", "turn", "error", "lost")]
+    + [(name, float) for name in ("steps", "side", "last_side", "turn")]
+    + [(name, float) for name in ("nearest", "hit", "reversals")]  # the first two are from the goal
+    + [(name, float) for name in ("follow", "left_at", "error", "lost")]
 )
 
 
@@ -43,13 +45,13 @@ def look(readings, memory):
     for at in range(len(RAYS)):
         points[at] = FAR
         if readings[at] > SEEN:
-            points[at] = MOUNTS[at] + RAYS[at] * interpolated(readings[at])
+            points[at] = MOUNTS[at] + RAYS[at] * distance_of(readings[at])
             if abs(points[at]) < abs(points[-1]):
                 points[-1] = points[at]
 
 
 @njit
-def interpolated(reading):
+def distance_of(reading):
     at = min(np.searchsorted(READINGS, reading), len(READINGS) - 1)
     share = (READINGS[at] - reading) / (READINGS[at] - READINGS[at - 1])
     return DISTANCES[at] + share * (DISTANCES[at - 1] - DISTANCES[at])
@@ -127,10 +129,10 @@ def bounce(c, inputs, memory):
     look(inputs, memory)
     blocked = blocking_side(c, memory, 0.0)
     if blocked and not memory.side:
-        is_new_wall = memory.steps > memory.lost + c.commitment or not memory.last_side
+        is_new_wall = memory.steps > memory.left_at + c.commitment or not memory.last_side
         memory.side = memory.last_side = blocked if is_new_wall else memory.last_side
-        memory.follow = c.following * np.random.random()
-        memory.turn = c.least_turn + c.more_turn * np.random.random()
+        memory.follow = c.following * random.random()
+        memory.turn = c.least_turn + c.more_turn * random.random()
     if not memory.side:
         return drive(c, memory, weave(c, memory))
     memory.follow -= 1
@@ -138,7 +140,7 @@ def bounce(c, inputs, memory):
         return drive(c, memory, along_wall(c, memory))
     memory.turn -= 2 * MAX_SPEED * TRAVEL / TRACK
     if memory.turn < 0:
-        memory.side, memory.lost = 0, memory.steps
+        memory.side, memory.left_at = 0, memory.steps
     return drive(c, memory, -memory.last_side * pi)
 
 
@@ -166,9 +168,12 @@ BASELINES = {"go-to-goal": bug, "exploration": bounce, "line-following": follow_
 
 
 @njit
-def steer_all(steer, constants, inputs, memories, running, speeds, seed):
-    if seed >= 0:
-        np.random.seed(seed)
+def seed_chance():
+    random.seed(0)
+
+
+@njit
+def steer_all(steer, constants, inputs, memories, running, speeds):
     for row in np.flatnonzero(running):
         speeds[row, 0], speeds[row, 1] = steer(constants[row], inputs[row], memories[row])
 
@@ -180,8 +185,8 @@ def play(task, simulator, seeds, constants=None):
     records = unstructured_to_structured(columns.astype(float), names=list(constants))
     episodes = simulator.episodes(seeds, derived=GOAL if task == "go-to-goal" else ())
     memories, speeds = np.zeros(len(seeds), MEMORY), np.zeros((len(seeds), 2), np.float32)
+    seed_chance()
     while episodes.running.any():
-        state = episodes.inputs, memories, episodes.running, speeds
-        steer_all(BASELINES[task], records, *state, -1 if episodes.steps else 0)
+        steer_all(BASELINES[task], records, episodes.inputs, memories, episodes.running, speeds)
         episodes.step(speeds)
     return episodes.outcomes

@@ -30,11 +30,11 @@ HALF_WALL = 0.0001  # Kheperax's walls have no thickness, and ours must have som
 # Kheperax's trial has one start and no noise, and a robot that touches a wall never moves again.
 TRIAL = structs.asdict(PRESETS["thesis"]) | {"preset": "standard", "contact_ends": True}
 # Both sides were tuned on seeds from 100 up. EXAMPLE is Kheperax's own, but for its batch of 2,048.
-EXAMPLE = {"batch": 32, "grid": 50, "first_sigma": 0.35, "sigma": 0.2, "speed": 1}
+EXAMPLE = {"batch": 64, "grid": 50, "first_sigma": 0.35, "sigma": 0.2, "speed": 1}
 EXAMPLE |= {"nothing": -1, "ray_gain": 1}
 NETWORKS = {
     "MAP-Elites, tuned": EXAMPLE
-    | {"grid": 20, "sigma": 0.1, "speed": 0.5, "nothing": 0.2, "ray_gain": 20},
+    | {"batch": 16, "grid": 20, "sigma": 0.1, "speed": 0.8, "nothing": 0.2, "ray_gain": 20},
     "MAP-Elites, as in its example": EXAMPLE,
 }
 SMALL = {"population_size": 128, "round_trials": [1], "elite_share": 0.03}

@@ -121,7 +121,7 @@ class RobotView(View):
             "robot": robot,
             "sensor_sorts": _sensor_sorts(robot),
             "bearings": {each.name: _bearing(each) for each in robot.sensors},
-            "meaning": "the mean reward a step" if self._settings.reward else self.task.meaning(),
+            "meaning": self.task.fitness_meaning(),
             "fitness_words": self.task.fitness_words,
             "share_words": SHARE_WORDS,
             "share_text": share_text,

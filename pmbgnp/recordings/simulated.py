@@ -75,7 +75,7 @@ class NumberedTrials:
         failure = "" if episodes.outcomes["succeeded"][0] else self._task.failure_words
         return Recording(
             name=f"trial {number} in {maze.name}",
-            outcome=outcome_words(f"{self._task.fitness_words} {fitness:#.3g}", frames, failure),
+            outcome=outcome_words(f"{self._task.fitness_words} {fitness:.3g}", frames, failure),
             robot=trials.robot,
             maze=maze,
             style=style_of(self._task),

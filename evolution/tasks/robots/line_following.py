@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from pmbgnp.common.errors import InputError
 from pmbgnp.controllers.gnp_controller.runtime.curves import reading_at
+from pmbgnp.controllers.gnp_controller.runtime.ground import GroundSensor
 from pmbgnp.controllers.gnp_controller.runtime.robot import load_robot, robot_names
 from pmbgnp.evolution.programs.graphs import Floats
 from pmbgnp.evolution.tasks.base import Seeds
@@ -64,23 +65,35 @@ class LineFollowing(RobotTask):
         return float(f"{(on + off) / 2:.3g}"), math.copysign(1, on - off)
 
     def first_sketch(self) -> Sketch:
-        """Steer toward an outer sensor that sees the line, and spin on that way if it is lost."""
-        edge, sign = self._edge
+        """Turn toward an outer sensor that sees the line, unless a middle one does too.
+
+        Without the line it drives on, as over a gap, and then looks to the side that saw it last,
+        and to the other.
+        """
+        (edge, sign), ground = self._edge, self.robot.ground
+        middle, unseen = (
+            ground[len(ground) // 2] if len(ground) % 2 else None,
+            "steps without the line",
+        )
+
+        def sees(sensor: GroundSensor, then: str, otherwise: str) -> Test:
+            return Test(sensor.name, edge, *(then, otherwise)[:: int(sign)])
+
         sketch: Sketch = {}
-        for side, end, turn, other in ("left", 0, 1, "right"), ("right", -1, -1, "left"):
-            name = self.robot.ground[end].name
-            for last in "left", "right":  # the side that saw it last
-                unseen = f"{other} after {last}?" if side == "left" else f"lost after {last}?"
-                ways = (f"to the {side}", unseen)[:: int(sign)]
-                sketch[f"{side} after {last}?"] = Test(name, edge, *ways)
+        for side, turn in ("left", 1), ("right", -1):  # the side that saw it last
             sketch |= {
-                f"to the {side}": Move(7 * turn, f"left after {side}?"),
-                f"lost after {side}?": Test(
-                    "steps without the line", 6, f"spin {side}", f"on after {side}"
-                ),
-                f"spin {side}": Move(SPIN * turn, f"left after {side}?"),
-                f"on after {side}": Move(0, f"left after {side}?"),
+                side: sees(ground[0], "left: seen", otherwise=f"{side}: right?"),
+                f"{side}: right?": sees(ground[-1], "right: seen", otherwise=f"{side}: lost?"),
+                f"{side}: lost?": Test(unseen, 5, f"{side}: looked?", otherwise=f"{side}: on"),
+                f"{side}: looked?": Test(unseen, 12, f"{side}: back", otherwise=f"{side}: look"),
+                f"{side}: on": Move(0, side),
+                f"{side}: look": Move(SPIN * turn, side),
+                f"{side}: back": Move(-14 * turn, side),
+                f"{side}: seen": Move(7 * turn, side),
             }
+            if middle:
+                sketch[f"{side}: seen"] = sees(middle, f"{side}: on", otherwise=f"{side}: turn")
+                sketch[f"{side}: turn"] = Move(12 * turn, side)
         return sketch
 
     def forfeits(self, outcomes: NDArray[Any]) -> Floats:

@@ -37,29 +37,28 @@ class Exploration(RobotTask):
 
     def vocabulary(self, rich: bool) -> Vocabulary:
         derived = inputs.nearest_walls(self.robot, "ahead", "left", "right", "anywhere")
-        return Vocabulary(
-            [*derived, inputs.steps_without_wall(self.robot), Formula("chance", "random")],
-            longest_count=200,
-        )
+        derived += [inputs.steps_without_wall(self.robot, each) for each in ("anywhere", "ahead")]
+        return Vocabulary([*derived, Formula("chance", "random")], longest_count=300)
 
     def first_sketch(self) -> Sketch:
-        """Wander until a wall is ahead, follow that, and leave it by chance."""
+        """Wander until a wall is ahead, follow that, and leave it by chance or at length."""
         wall = self.nodes.wall_test
         return {
             "wander": wall("nearest ahead", 0.83, "away", otherwise="swerve?"),
             "swerve?": Test("chance", 0.8, "swerve", otherwise="onward"),
-            "swerve": Move(-10, "wander"),
-            "onward": Move(-1, "wander"),
+            "swerve": Move(-14, "wander"),
+            "onward": Move(0, "wander"),
             "away": Move(SPIN, "further"),
-            "further": Move(18, "follow"),
+            "further": Move(SPIN, "follow"),
             "follow": wall("nearest ahead", 0.83, "away", otherwise="beside?"),
-            "beside?": wall("nearest right", 0.9, "leave?", otherwise="lost?"),
-            "leave?": Test("chance", 0.96, "leave", otherwise="along"),
+            "beside?": wall("nearest right", 0.9, "island?", otherwise="lost?"),
+            "island?": Test("steps without a wall ahead", 80, "leave", otherwise="leave?"),
+            "leave?": Test("chance", 0.98, "leave", otherwise="along"),
             "along": Move(0, "follow"),
-            "lost?": Test("steps without a wall", 25, "wander", otherwise="round"),
+            "lost?": Test("steps without a wall", 30, "wander", otherwise="round"),
             "round": Move(-8, "follow"),
-            "leave": Move(12, "more?"),
-            "more?": Test("chance", 0.3, "leave", otherwise="wander"),
+            "leave": Move(16, "more?"),
+            "more?": Test("chance", 0.5, "leave", otherwise="wander"),
         }
 
     def meaning(self) -> str:

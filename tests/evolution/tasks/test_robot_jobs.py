@@ -1,0 +1,129 @@
+"""Going to a goal, exploring and following a line, as tasks."""
+
+import functools
+import json
+
+import numpy as np
+import pytest
+
+import pmbgnp
+from pmbgnp.common.errors import InputError
+from pmbgnp.evolution.runs.registry import ALGORITHMS
+from pmbgnp.evolution.tasks.robots.nodes import SPIN, Move
+from pmbgnp.sim.robot.simulator import Programs
+from tests.helpers import SQUARE, box, new_search, save, seeds, through_a_file
+
+PLACES = {
+    "go-to-goal": ["clutter-1", "cells-1"],
+    "exploration": ["clutter-1", "cells-1"],
+    "line-following": ["loops-1", "tracks-1"],
+}
+each_task = pytest.mark.parametrize("name", PLACES)
+
+
+@functools.cache
+def task_named(name, robot="e-puck"):
+    return new_search(task=name, robot=robot, mazes=PLACES[name]).task
+
+
+@each_task
+@pytest.mark.parametrize("way", ["standing", "spinning", "pivoting", "pushing"])
+def test_idling_and_pushing_do_not_pay(name, way):
+    task = task_named(name)
+    turn = {"spinning": SPIN, "pivoting": 10}.get(way, 0)
+    graph = task.nodes.sketched({"only": Move(turn, "only")})
+    programs = task.nodes.programs(graph)
+    if way == "standing":
+        programs.nodes["speeds"] = 0
+    frames = task.reported_trials.simulator.trace(programs, seeds(40))[0]
+    if way == "pushing":
+        assert (
+            not frames["reward"][frames["contact"]].clip(0, 1000)[:-1].any() or name == "go-to-goal"
+        )
+    else:
+        assert frames["reward"][:, 1:].mean() < 0.02
+    assert task.score(graph, seeds(200)).fitness.mean() < (0.25 if way == "pushing" else 0.02)
+
+
+@each_task
+def test_the_controller_gives_the_kernels_commands(name):
+    task = task_named(name)
+    policy = through_a_file(task.policy_of(task.given_graph))
+    for frames in task.reported_trials.simulator.trace(Programs.of(policy), seeds(4))[0]:
+        frames = frames[frames["played"]][:300]
+        control = policy.controller(frames[["goal_x", "goal_y"]][0].item())
+        poses = frames[["x", "y", "heading"]].tolist()
+        commands = list(map(control, frames["readings"][:-1].tolist(), poses))
+        assert commands == frames[["left", "right"]][1:].tolist()
+
+
+@pytest.mark.parametrize(
+    ("name", "robot", "least"),
+    [
+        ("go-to-goal", "khepera1", 0.5),
+        ("go-to-goal", "pioneer3dx", 0.3),
+        ("exploration", "khepera1", 0.4),
+        ("line-following", "thymio2", 0.4),
+        ("line-following", "khepera3", 0.4),
+        ("line-following", "webots-khepera4", 0.4),
+    ],
+)
+def test_the_first_graph_suits_other_robots(name, robot, least):
+    task = task_named(name, robot)
+    assert task.reported_scores(task.given_graph, seeds(60)).mean() > least
+
+
+@each_task
+def test_every_algorithm_can_start_on_it(name):
+    for algorithm, entry in ALGORITHMS.items():
+        sizes = {"population_size": 12, "elites": 2, "episodes": 4, "trials": 2}
+        small = {key: sizes[key] for key in sizes if key in entry.settings.__struct_fields__}
+        search = new_search(
+            task=name, algorithm=algorithm, mazes=PLACES[name][:1], steps=200, **small
+        )
+        assert search.advance() and search.steps
+
+
+def test_a_light_line_on_a_dark_floor_is_followed_too():
+    square = [[0, 0], [0.6, 0], [0.6, 0.6], [0, 0.6]]
+    floor = {"line": square, "closed": True, "width": 0.02, "shade": 250, "floor_shade": 20}
+    task = new_search(task="line-following", mazes=[{"floor": floor}]).task
+    assert task.reported_scores(task.given_graph, seeds(40)).mean() > 0.8
+
+
+def test_a_seeker_stops_for_good_at_its_nearest_approach():
+    task = task_named("go-to-goal")
+    policy = task.policy_of(task.given_graph)
+    control = policy.controller((1, 0))
+    speeds = [control([67] * 8, (x, 0, 0)) for x in (0.9, 0.96, 0.99, 1.02, 0.5)]
+    assert list(map(any, speeds)) == [True, True, True, False, False]
+    for wrong in policy.controller, lambda: policy.controller((1, 0))([67] * 8):
+        with pytest.raises(InputError, match="needs (a goal|the pose)"):
+            wrong()
+
+
+def test_a_given_goal_stays_with_its_maze(cli, tmp_path):
+    save(tmp_path / "mine.json", {"arena": SQUARE, "obstacles": [box(0.4, 0.3, 0.5, 0.7)]})
+    options = "--maze", "mine.json", "--goal", "0.8, 0.5", "--evaluations", 300, "--out", "run"
+    assert cli("evolve", "go-to-goal", *options).status == 0
+    (tmp_path / "mine.json").unlink()
+    settings = json.loads((tmp_path / "run/policy.json").read_text())["settings"]
+    assert "goal" not in settings and settings["mazes"][0]["goal"] == [0.8, 0.5]
+    measured = pmbgnp.load("run").evaluate(trials=50)
+    assert measured["arrived_share"] > 0.9 and 0 < measured["drift_arrived_share"] < 1
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["line-following", "--robot", "khepera1"], "no ground sensors"),
+        (["line-following", "--maze", "room"], "no line"),
+        (["go-to-goal", "--goal", "1,1"], "--maze"),
+        (["go-to-goal", "--maze", "cells-1", "--goal", "9,9"], "inside a wall"),
+        (["go-to-goal", "--maze", "cells-1", "--goal", "1,2,3"], "X,Y"),
+        (["exploration", "--goal", "1,1"], "setting of go-to-goal"),
+        (["exploration", "--maze", "room", "--set", "square=0.0001"], "squares"),
+    ],
+)
+def test_what_a_task_lacks_is_named(refusal, arguments, cause):
+    assert cause in refusal("evolve", *arguments)

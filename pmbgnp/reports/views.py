@@ -8,12 +8,15 @@ from msgspec import structs
 
 from pmbgnp.evolution.tasks.base import BaseTask, fresh_seeds
 from pmbgnp.evolution.tasks.expressions import KozaWall
+from pmbgnp.evolution.tasks.own import GymTask
 from pmbgnp.evolution.tasks.robots.task import RobotTask
 from pmbgnp.evolution.tasks.robots.wall_following import WallFollowing
+from pmbgnp.evolution.tasks.stepped import SteppedTask
 from pmbgnp.evolution.tasks.tileworld import Tileworld, programs_of
 from pmbgnp.figures import benchmarks
 from pmbgnp.figures.canvas import render
 from pmbgnp.reports.robot_view import RobotView
+from pmbgnp.reports.stepped_view import GymView, SteppedView
 from pmbgnp.reports.view import View
 from pmbgnp.reports.wall_habits import wall_habits
 from pmbgnp.sim.expressions import koza_wall
@@ -63,6 +66,8 @@ _VIEWS: dict[type, type[View]] = {
     RobotTask: RobotView,
     Tileworld: TileworldView,
     KozaWall: KozaWallView,
+    GymTask: GymView,
+    SteppedTask: SteppedView,
 }
 
 

@@ -26,7 +26,7 @@ MAX_JUDGMENTS = 8_000  # in the tree of all states, so that any policy fits a po
 
 
 class SarsaSettings(ActionSettings, frozen=True, kw_only=True):
-    inputs: tuple[Annotated[int, Meta(ge=0)], ...] = ()  # those that make the state; empty: all
+    inputs: tuple[Annotated[int, Meta(ge=0)], ...] = ()  # those that make the state; empty: usual
     sarsa_rate: Share = 0.1  # α
     discount: Share = 0.9  # γ
     exploration: Share = 0.1  # ε
@@ -50,7 +50,9 @@ class Sarsa(Algorithm[SarsaSettings, SarsaState]):
     def _start(self) -> SarsaState:
         settings, signature = self.settings, self.task.signature
         self.own_trials = settings.episodes
-        inputs = sorted(set(settings.inputs)) or range(len(signature.inputs))
+        inputs = sorted(set(settings.inputs or signature.key_inputs)) or range(
+            len(signature.inputs)
+        )
         if inputs[-1] >= len(signature.inputs):
             raise InputError(f"inputs must be from 0 to {len(signature.inputs) - 1}")
         levels = levels_of(signature.inputs, settings.thresholds, "thresholds")

@@ -62,6 +62,7 @@ class Signature:
     actions: tuple[Variable, ...]
     allows_instant_nodes: bool  # or is it a rule of the task that every node takes time?
     has_instant_actions: bool = True  # which are of no use where each action sets every output
+    key_inputs: tuple[int, ...] = ()  # for a learner that can take only a few; empty: all
     allows_sums: bool = False  # whether its graphs may have weights
 
     @cached_property

@@ -14,11 +14,12 @@ from pmbgnp.sim.robot.jobs.exploring import Explore
 
 _SQUARE = 0.1  # metres, for an e-puck
 _ANYWHERE = {"steps": 3000, "open_share": 1.0}
+_CAREFUL = CAREFUL | {"harsh_share": 0.1, "margin": 0.08, "contact_forfeit": 2.0}
 
 
 class ExplorationSettings(RobotSettings, frozen=True, kw_only=True):
     PRESETS: ClassVar = {
-        "training": preset_of("training", **_ANYWHERE, **CAREFUL, patience=500),
+        "training": preset_of("training", **_ANYWHERE, **_CAREFUL, patience=500),
         "standard": preset_of("standard", **_ANYWHERE),
     }
     UNSEEN: ClassVar = ("unseen-clutter", "unseen-cells")
@@ -37,28 +38,28 @@ class Exploration(RobotTask):
 
     def vocabulary(self, rich: bool) -> Vocabulary:
         derived = inputs.nearest_walls(self.robot, "ahead", "left", "right", "anywhere")
-        derived += [inputs.steps_without_wall(self.robot, each) for each in ("anywhere", "ahead")]
-        return Vocabulary([*derived, Formula("chance", "random")], longest_count=300)
+        derived += [inputs.steps_without_wall(self.robot), Formula("chance", "random")]
+        return Vocabulary(derived, key=["nearest ahead", "nearest right", "chance"])
 
     def first_sketch(self) -> Sketch:
-        """Wander until a wall is ahead, follow that, and leave it by chance or at length."""
+        """Wander in arcs until a wall is ahead, and follow that until it ends or by chance."""
         wall = self.nodes.wall_test
         return {
-            "wander": wall("nearest ahead", 0.83, "away", otherwise="swerve?"),
+            "wander": wall("nearest ahead", 0.83, "away", otherwise="too near?"),
+            "too near?": wall("nearest right", 0.5, "away", otherwise="swerve?"),
             "swerve?": Test("chance", 0.8, "swerve", otherwise="onward"),
             "swerve": Move(-14, "wander"),
-            "onward": Move(0, "wander"),
+            "onward": Move(-1, "wander"),
             "away": Move(SPIN, "further"),
             "further": Move(SPIN, "follow"),
             "follow": wall("nearest ahead", 0.83, "away", otherwise="beside?"),
-            "beside?": wall("nearest right", 0.9, "island?", otherwise="lost?"),
-            "island?": Test("steps without a wall ahead", 80, "leave", otherwise="leave?"),
+            "beside?": wall(inputs.facing(self.robot, -90), 0.9, "leave?", otherwise="lost?"),
             "leave?": Test("chance", 0.98, "leave", otherwise="along"),
-            "along": Move(0, "follow"),
-            "lost?": Test("steps without a wall", 30, "wander", otherwise="round"),
-            "round": Move(-8, "follow"),
-            "leave": Move(16, "more?"),
-            "more?": Test("chance", 0.5, "leave", otherwise="wander"),
+            "along": Move(2, "follow"),
+            "lost?": Test("steps without a wall", 6, "wander", otherwise="closer"),
+            "closer": Move(-1, "follow"),
+            "leave": Move(8, "more?"),
+            "more?": Test("chance", 0.35, "leave", otherwise="wander"),
         }
 
     def meaning(self) -> str:

@@ -74,7 +74,8 @@ class GoToGoal(RobotTask):
             Formula("detour", "sum", {"goal distance": 1.0, "nearest approach": -1.0}),
             Formula("steps since nearer", "steps_since", {"detour": -1.0}, -0.0001),
         ]
-        return Vocabulary(derived, untested=["nearest approach"], longest_count=600)
+        key = ["nearest ahead left", "nearest ahead right", "goal bearing", "detour"]
+        return Vocabulary(derived, untested=["nearest approach"], key=key, longest_count=600)
 
     def first_sketch(self) -> Sketch:
         """Weave toward the goal, and follow any wall in the way, as a Bug algorithm does.

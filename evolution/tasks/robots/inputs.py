@@ -39,7 +39,7 @@ SECTORS = {
 # The derived inputs whose names say enough.
 SELF_EXPLAINING = {
     *(f"nearest {sector}" for sector in SECTORS),
-    *("steps without a wall", "steps without a wall ahead", "goal bearing", "goal distance"),
+    *("steps without a wall", "goal bearing", "goal distance"),
 }
 
 
@@ -123,14 +123,13 @@ def _turn_to(sensor: Sensor, degrees: float) -> float:
     return abs(math.remainder(math.degrees(sensor.heading) - degrees, 360))
 
 
-def steps_without_wall(robot: Robot, sector: str = "anywhere") -> Formula:
-    """Count the steps since one of `nearest_walls` showed a wall."""
+def steps_without_wall(robot: Robot) -> Formula:
+    """Count the steps since "nearest anywhere" showed a wall."""
     sensor, seen = like_sensors(robot)[0], float(WALL_SEEN)
     if robot.band:
         seen = _threshold_at(sensor, _distance_to(robot.band[1], sensor, robot))
     sign = 1.0 if sensor.nearer_is_higher else -1.0
-    name = f"steps without a wall {sector}".removesuffix(" anywhere")
-    return Formula(name, "steps_since", {f"nearest {sector}": sign}, sign * seen)
+    return Formula("steps without a wall", "steps_since", {"nearest anywhere": sign}, sign * seen)
 
 
 def derived_variable(

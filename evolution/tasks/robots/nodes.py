@@ -53,6 +53,7 @@ class Vocabulary(NamedTuple):
 
     derived: Sequence[inputs.Formula]
     untested: Collection[str] = ()  # the names of inputs that are of no use as they stand
+    key: Collection[str] = ()  # those that say most, if they are too many for a table
     longest_count: int = 120  # of steps, that a judgment can wait for
     ground: bool = False  # whether the ground sensors are read
     printed: bool = False  # whether nodes are those of Tables 3.1 and 3.2
@@ -102,11 +103,13 @@ class RobotNodes:
             for row, each in enumerate(every)
             if each.name not in vocabulary.untested or row in own_rows
         ]
+        tested = tuple(every[row] for row in self.tested_rows)
         self.signature = Signature(
-            tuple(every[row] for row in self.tested_rows),
+            tested,
             (_MOVE,) if self._moves else _WHEELS,
             allows_instant_nodes=not vocabulary.printed,
             has_instant_actions=not self._moves,
+            key_inputs=tuple(at for at, each in enumerate(tested) if each.name in vocabulary.key),
         )
 
     def wall_test(self, name: str, share: float, then: str, otherwise: str) -> Test:

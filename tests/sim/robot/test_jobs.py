@@ -60,7 +60,7 @@ def test_drawn_goals_are_far_from_their_starts_and_the_shortest_path_is_longer_s
 def test_odometry_misses_only_slip_and_the_wheels_size():
     def errors(job, **conditions):
         trial = structs.replace(EXACT, steps=100, **conditions)
-        last = played(job, HALL | {"goal": [11.9, 20.1]}, conditions=trial, trials=200)[2][:, -1]
+        last = played(job, HALL | {"goal": [10.6, 20.1]}, conditions=trial, trials=200)[2][:, -1]
         return np.std(last["believed_heading"] - last["heading"])
 
     drifting, turn = ReachGoal(0.05, 0.75, 1), math.sqrt(2 / 3) * STEP / E_PUCK.track

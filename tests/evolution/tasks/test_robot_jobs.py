@@ -97,7 +97,7 @@ def test_a_seeker_stops_for_good_at_its_nearest_approach():
     speeds = [control([67] * 8, (x, 0, 0)) for x in (0.9, 0.96, 0.99, 1.02, 0.5)]
     assert list(map(any, speeds)) == [True, True, True, False, False]
     for wrong in policy.controller, lambda: policy.controller((1, 0))([67] * 8):
-        with pytest.raises(InputError, match="needs (a goal|the pose)"):
+        with pytest.raises(InputError, match=r"needs (a goal|the pose)"):
             wrong()
 
 

@@ -61,7 +61,7 @@ def test_generated_places_leave_room_to_drive_everywhere(seed):
 
 
 def test_a_set_is_not_one_maze():
-    with pytest.raises(InputError, match="set of places.*cells-1001"):
+    with pytest.raises(InputError, match=r"set of places.*cells-1001"):
         load_maze("cells")
 
 

@@ -105,17 +105,17 @@ TASKS = {
         3_000_000,
     ),
     "go-to-goal": TaskEntry(
-        "A robot finds its way to a goal, with no map", GoalSettings, GoToGoal, *_ROBOT, 3_000_000
+        "A robot finds its way to a goal, with no map", GoalSettings, GoToGoal, *_ROBOT, 2_000_000
     ),
     "exploration": TaskEntry(
         "A robot covers the floor, and touches nothing",
         ExplorationSettings,
         Exploration,
         *_ROBOT,
-        800_000,
+        600_000,
     ),
     "line-following": TaskEntry(
-        "A robot follows a line on the floor", LineSettings, LineFollowing, *_ROBOT, 3_000_000
+        "A robot follows a line on the floor", LineSettings, LineFollowing, *_ROBOT, 2_000_000
     ),
     "tileworld": TaskEntry(
         "Three agents push tiles into holes",

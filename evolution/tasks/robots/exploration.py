@@ -14,7 +14,7 @@ from pmbgnp.sim.robot.jobs.exploring import Explore
 
 _SQUARE = 0.1  # metres, for an e-puck
 _ANYWHERE = {"steps": 3000, "open_share": 1.0}
-_CAREFUL = CAREFUL | {"harsh_share": 0.1, "margin": 0.08, "contact_forfeit": 2.0}
+_CAREFUL = CAREFUL | {"harsh_share": 0.1, "contact_forfeit": 2.5}
 
 
 class ExplorationSettings(RobotSettings, frozen=True, kw_only=True):

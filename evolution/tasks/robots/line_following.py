@@ -22,7 +22,7 @@ from pmbgnp.sim.robot.jobs.lines import FollowLine
 
 class LineSettings(RobotSettings, frozen=True, kw_only=True):
     PRESETS: ClassVar = {
-        "training": preset_of("training", contact_cost=1.0, patience=60, lost_forfeit=2.0),
+        "training": preset_of("training", contact_cost=1.0, patience=60, lost_forfeit=5.0),
         "standard": preset_of("standard", lost_forfeit=0.0),
     }
     UNSEEN: ClassVar = ("unseen-loops", "unseen-tracks")

@@ -31,7 +31,7 @@ def drive_to_goal(robot, baud=38400):
     policy = first_policy("go-to-goal", robot.khepera.profile.name)
     steps = []
     tally = run_on_wire(Wire(robot, baud), policy, on_step=steps.append, goal=GOAL)
-    *believed, _, distance = steps[-1].figures
+    *believed, _, _, _, distance = steps[-1].figures
     assert tally.gauge.arrived and robot.khepera.speeds == (0, 0)
     assert (
         distance < 1.1 * policy.arrival and math.dist(robot.khepera.body.pose[:2], believed) < 0.025

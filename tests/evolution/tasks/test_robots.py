@@ -17,7 +17,7 @@ from pmbgnp.sim.robot.simulator import Programs
 from tests.helpers import finish, new_search, ring_robot, seeds, through_a_file
 from tests.pmbgnp.webots.helpers import bouncer
 
-NO_PICTURES = {"animation.gif": b"", "paths.png": b""}
+NO_PICTURES = {"paths.png": b""}
 BACKGROUND = 'Background { backUrl "wood.png" }'
 
 
@@ -134,7 +134,9 @@ def test_the_band_and_side_outlast_a_change_of_preset():
     ],
 )
 def test_a_pages_notes_are_true_of_its_robot(robot, facts, cli, monkeypatch):
-    monkeypatch.setattr("pmbgnp.reports.robot_view.RobotView.pictures", lambda _: NO_PICTURES)
+    monkeypatch.setattr(
+        "pmbgnp.reports.robot_view.RobotView._still_pictures", lambda _: NO_PICTURES
+    )
     policy = bouncer(robot, side="left", steps=5)
     assert cli("show", policy, "--maze=room", "--out=p.html").status == 0
     text = " ".join(html.unescape(Path("p.html").read_text("utf-8")).split())

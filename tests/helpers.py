@@ -2,12 +2,15 @@ import json
 import subprocess
 import sys
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 import numpy as np
 import pytest
 import shapely
 
+from pmbgnp.controllers.gnp_controller.runtime.derived import Derived
+from pmbgnp.controllers.gnp_controller.runtime.policy import Node
 from pmbgnp.controllers.gnp_controller.runtime.policy_file import parse_policy, policy_text
 from pmbgnp.controllers.gnp_controller.runtime.robot import load_robot, parse_robot
 from pmbgnp.evolution.runs.conclusion import conclude
@@ -186,3 +189,27 @@ def finish(search):
 
 def through_a_file(policy):
     return parse_policy(json.loads(policy_text(policy)))
+
+
+@cache
+def first_policy(task, robot="e-puck"):
+    """The graph that a search for a robot's task grows from, which does the job passably."""
+    maze = "loops-0" if task == "line-following" else "room"
+    built = resolve([Layer("test", {"task": task, "robot": robot, "mazes": [maze]})]).build_task(1)
+    return built.policy_of(built.given_graph)
+
+
+def blind_seeker():
+    """Heads for its goal, and into any wall that is in the way."""
+    policy = first_policy("go-to-goal")
+    moves = (
+        Node(1, 5, (0,), sets=((0, 10.0), (1, 4.0))),
+        Node(2, 5, (0,), sets=((0, 4.0), (1, 10.0))),
+    )
+    nodes = Node(0, 0, (1, 2), len(policy.inputs), 0.0), *moves
+    return replace(policy, derived=(Derived("goal bearing", "goal_bearing"),), nodes=nodes, start=0)
+
+
+def saved_first_policy(task, robot="e-puck"):
+    Path("p.json").write_text(policy_text(first_policy(task, robot)))
+    return "p.json"

@@ -103,6 +103,7 @@ def begin(state: Any, lane: int, setup: Any, floors: Floors, seed: uint64) -> No
     grid = floors.grids[maze]
     if len(floors.pictures):
         hold_picture(state, lane, floors.pictures[maze])
+    state.origin_x[lane], state.origin_y[lane] = floors.origins[maze, 0], floors.origins[maze, 1]
     key = stream_key(seed)
     state.key[lane] = skip(key, ((setup.sensors - 1) // _BLOCK_SENSORS + 1) * _BLOCK_DRAWS)
     state.columns[lane], state.rows[lane] = grid.columns, grid.rows

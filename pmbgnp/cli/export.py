@@ -8,6 +8,7 @@ from typer import Option
 from pmbgnp.bundle import policy_path
 from pmbgnp.cli import options
 from pmbgnp.common.errors import InputError
+from pmbgnp.controllers.gnp_controller.runtime.arguments import coordinates
 from pmbgnp.controllers.gnp_controller.runtime.policy_file import load_policy
 
 
@@ -40,7 +41,7 @@ def export(
             raise InputError(f"{path}: --size chooses from a run, so name the run's folder")
         policy = best_within(read_sizes(path, policy).values(), size)
         print(f"Chose the policy of {policy.size} nodes.")
-    point = None if goal is None else _point(goal)
+    point = None if goal is None else coordinates(goal, "--goal")
     written = export_code(
         policy, out, webots=webots, integer=integer, robot=robot, goal=point, force=force
     )
@@ -52,11 +53,3 @@ def export(
         )
     if webots and policy.needs_goal:
         print("If the robot has no GPS and compass, set START in the file to where it starts.")
-
-
-def _point(text: str) -> tuple[float, float]:
-    try:
-        x, y = map(float, text.strip("()[] ").split(","))
-    except ValueError:
-        raise InputError(f"--goal must be X,Y in metres, such as 0.5,-0.2, not {text!r}") from None
-    return x, y

@@ -9,6 +9,8 @@ from msgspec import structs
 from pmbgnp.evolution.tasks.base import BaseTask, fresh_seeds
 from pmbgnp.evolution.tasks.expressions import KozaWall
 from pmbgnp.evolution.tasks.own import GymTask
+from pmbgnp.evolution.tasks.robots.go_to_goal import GoToGoal
+from pmbgnp.evolution.tasks.robots.line_following import LineFollowing
 from pmbgnp.evolution.tasks.robots.task import RobotTask
 from pmbgnp.evolution.tasks.robots.wall_following import WallFollowing
 from pmbgnp.evolution.tasks.stepped import SteppedTask
@@ -43,6 +45,14 @@ class WallView(RobotView):
         return wall_habits(self._trials.robot, traces)
 
 
+class GoalView(RobotView):
+    tiles = ("arrived_share", "contact_share")
+
+
+class LineView(RobotView):
+    tiles = ("lost_share",)
+
+
 class TileworldView(View):
     task: Tileworld
     idle = (ACTIONS.index("stay"),)
@@ -63,6 +73,8 @@ class KozaWallView(View):
 
 _VIEWS: dict[type, type[View]] = {
     WallFollowing: WallView,
+    GoToGoal: GoalView,
+    LineFollowing: LineView,
     RobotTask: RobotView,
     Tileworld: TileworldView,
     KozaWall: KozaWallView,

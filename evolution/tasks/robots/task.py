@@ -11,20 +11,22 @@ import numpy as np
 from msgspec import structs
 from numpy.typing import NDArray
 
-from pmbgnp.common.errors import InputError, errors_from
+from pmbgnp.common.errors import errors_from
 from pmbgnp.controllers.gnp_controller.runtime.policy import StoredPolicy
 from pmbgnp.evolution.programs.graphs import Floats, Graphs
 from pmbgnp.evolution.tasks.base import Context, Estimate, GraphTask, Scores, Seeds
+from pmbgnp.evolution.tasks.robots import standouts
 from pmbgnp.evolution.tasks.robots.faults import fitness_under_faults
 from pmbgnp.evolution.tasks.robots.nodes import RobotNodes, Sketch, Vocabulary
 from pmbgnp.evolution.tasks.robots.settings import RobotSettings
-from pmbgnp.evolution.tasks.robots.trials import RobotTrials, Shares, combine
+from pmbgnp.evolution.tasks.robots.trials import Measurement, RobotTrials, Shares, combine
 from pmbgnp.sim.mazes.maze import Maze, is_maze_file
 from pmbgnp.sim.mazes.places import MazeEntry, Place, mazes_of, name_of
-from pmbgnp.sim.paths import PASSAGES_A_STEP, Episodes, Paths
+from pmbgnp.sim.paths import PASSAGES_A_STEP, Paths
 from pmbgnp.sim.robot.drivers import Driver, driver_of
 from pmbgnp.sim.robot.jobs.base import Job
 from pmbgnp.sim.robot.jobs.own import OwnReward
+from pmbgnp.sim.robot.lockstep import RobotEpisodes
 
 REPORTED_TRIALS = 500  # in each place
 _SCREENING_SEEDS = np.arange(48, dtype=np.uint64)
@@ -38,6 +40,7 @@ class RobotTask(GraphTask):
     duel_trials = 6_000
     subject: ClassVar[str]  # what the robot is doing, in words
     fitness_words = "fitness"  # what its measure is called
+    failure_words = ""  # what a trial that failed did, if one can
     success: ClassVar[float]  # the training score that counts as one
 
     def __init__(self, settings: RobotSettings, context: Context) -> None:
@@ -45,10 +48,12 @@ class RobotTask(GraphTask):
         self.robot = robot = settings.profile(context.policy)
         places = [self.place_of(entry) for entry in settings.mazes]
         job, reported = self.job(settings), settings.reported()
-        reported_job = self.job(reported)
+        reported_job, self._costs = self.job(reported), settings
         if settings.reward:
             with errors_from(f"the reward {settings.reward}"):
                 job = OwnReward(job, context.code, robot)
+                if job.is_whole_score:
+                    self._costs, self.score_unit = settings.without_costs(), None
             reported_job, self.code_samples = job.in_place_of(reported_job), job.samples
             self.fitness_words = "fitness"
         self.trials = RobotTrials(
@@ -88,6 +93,10 @@ class RobotTask(GraphTask):
         self, trials: RobotTrials, programs: Driver, seeds: Seeds, outcomes: NDArray[Any]
     ) -> Shares:
         """Give its measures in one place, other than the fitness and the contact."""
+        return self.shares_in(outcomes)
+
+    def shares_in(self, outcomes: NDArray[Any]) -> Shares:
+        """Give those of its measures that need no more than the trials' outcomes."""
         return {}
 
     @property
@@ -102,24 +111,28 @@ class RobotTask(GraphTask):
     def _training(self) -> RobotTrials:
         # A reward of one's own may well pay for staying in one place.
         headway = 0.0 if self.settings.reward else self.settings.headway
-        conditions = structs.replace(self.settings, headway=headway)
-        robot = replace(self.robot, radius=self.robot.radius * (1 + self.settings.margin))
-        patience = self.settings.patience
+        conditions = structs.replace(self._costs, headway=headway)
+        robot = replace(self.robot, radius=self.robot.radius * (1 + self._costs.margin))
+        patience = self._costs.patience
         return replace(self.trials, robot=robot, conditions=conditions, patience=patience)
 
     def prepare(self) -> None:
         _ = self._training.simulator
-        first = self.given_graph if self.users_graph is None else None
-        if first is not None and self.settings.reward and not self._beats_constants(first):
+        if self.given_graph is None or not self.settings.reward:
+            return
+        lead = self._lead_over_constants(self.given_graph)
+        if lead < 0 and self.users_graph is None:
             self.given_graph = None  # the task's own first graph is of no use to this reward
+        if lead > 0 and self.trials.job.is_whole_score:
+            self.score_unit = lead  # a gain that is known to be within reach
 
-    def _beats_constants(self, graph: Graphs) -> bool:
+    def _lead_over_constants(self, graph: Graphs) -> float:
         simulator = self._training.simulator
         own, constants = (
             simulator.run(self.nodes.programs(each), _SCREENING_SEEDS, False).outcomes
             for each in (graph, self.constant_programs())
         )
-        return bool(own["reward"].mean() > constants["reward"].mean(axis=1).max())
+        return float(own["reward"].mean() - constants["reward"].mean(axis=1).max())
 
     def in_own_units(self, score: float) -> float:
         return self.trials.job.in_own_units(score)
@@ -127,12 +140,12 @@ class RobotTask(GraphTask):
     def score(self, graphs: Graphs, seeds: Seeds, counting: bool = True) -> Scores:
         settings, programs = self.settings, self.nodes.programs(graphs)
         outcomes, visits = self._training.simulator.run(programs, seeds, counting)
-        earned, contacts = outcomes["reward"].astype(float) / settings.steps, outcomes["contacts"]
-        if not np.isfinite(earned).all():
-            raise InputError(f"{settings.reward} gave a reward that is not a finite number")
-        # A share and not a fixed sum, or standing still would beat every early attempt to move.
-        forfeit = self.forfeits(outcomes) * np.maximum(earned, 0)
-        fitness = earned - forfeit - settings.contact_cost * contacts / settings.steps
+        fitness = outcomes["reward"].astype(float)
+        if not self.trials.job.is_whole_score:
+            earned, contacts = fitness / settings.steps, outcomes["contacts"]
+            # A share and not a fixed sum, or standing still would beat every early attempt to move.
+            forfeit = self.forfeits(outcomes) * np.maximum(earned, 0)
+            fitness = earned - forfeit - settings.contact_cost * contacts / settings.steps
         return Scores(fitness, visits, int(outcomes["steps"].sum()), fitness >= self.success)
 
     def forfeits(self, outcomes: NDArray[Any]) -> Floats:
@@ -146,8 +159,8 @@ class RobotTask(GraphTask):
     def paths(self, graphs: Graphs, seeds: Seeds) -> tuple[Paths, int]:
         return self._training.simulator.paths(self.nodes.programs(graphs), seeds)
 
-    def episodes(self, seeds: Seeds) -> Episodes:
-        simulator, cost = self._training.simulator, self.settings.contact_cost
+    def episodes(self, seeds: Seeds) -> RobotEpisodes:
+        simulator, cost = self._training.simulator, self._costs.contact_cost
         return simulator.episodes(seeds, cost, self.nodes.derived, self.nodes.tested_rows)
 
     def estimate_fitness(self, graph: Graphs, rng: np.random.Generator) -> Estimate:
@@ -165,6 +178,7 @@ class RobotTask(GraphTask):
         met = [maze for place in self.trials.places for maze in place]
         held_out = (mazes_of(name, self.robot.maze_scale) for name in self.settings.UNSEEN)
         places = [each for each in held_out if not any(map(_is_same, product(each, met)))]
+        places = [each for each in places if all(map(self.trials.job.suits, each))]
         conditions = self.settings.in_preset(preset)
         return replace(self.reported_trials, places=places, conditions=conditions)
 
@@ -187,12 +201,27 @@ class RobotTask(GraphTask):
     def measure(self, policy: StoredPolicy, trials: int, seed: int) -> dict[str, Any]:
         rng = np.random.default_rng(seed)
         rows = self.trials.measure(driver_of(policy), trials, rng, self.own_shares)
-        places = [row.as_table() for row in rows]
-        return combine(rows).as_table() | {"fitness_is": self.fitness_words, "mazes": places}
+        places = [self._as_table(row) for row in rows]
+        words = {"fitness_is": self.fitness_words, "failure_is": self.failure_words}
+        return self._as_table(combine(rows)) | words | {"mazes": places}
+
+    def _as_table(self, row: Measurement) -> dict[str, Any]:
+        return row.as_table() | {
+            "touched_trials": standouts.touched(row.scored),
+            "failed_trials": standouts.failed(row.scored) if self.failure_words else [],
+            "worst_trial": standouts.worst(row.scored),
+        }
 
     def measure_faults(self, policy: StoredPolicy, trials: int, seed: int) -> dict[str, Any]:
         count = min(trials, _TRIALS_A_FAULT)
         return fitness_under_faults(self.trials, driver_of(policy), count, seed)
+
+    def fitness_meaning(self) -> str:
+        """Give `meaning`, or what takes its place under a reward of one's own."""
+        if not self.settings.reward:
+            return self.meaning()
+        whole = self.trials.job.is_whole_score
+        return "a trial's total reward" if whole else "the mean reward a step"
 
     def description(self) -> str:
         return self.describe(self.settings, self.trials.places)

@@ -44,6 +44,8 @@ class Racing(Stage):
         return request.graphs, len(request.seeds)
 
     def tell(self, scores: Scores) -> bool:
+        mark = self.task.pass_mark
+        self.state.is_easy = mark is not None and bool(scores.fitness.mean(axis=1).max() >= mark)
         allowed = min(_RACING_STEPS, _RACING_TRIALS * self.state.trial_steps)
         return bool(self.search.tell(scores)) and self.state.steps - self.began_at >= allowed
 

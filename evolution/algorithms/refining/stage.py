@@ -25,6 +25,7 @@ class RefiningState:
     finished_at: int = 0  # likewise, when it last could have ended and had a budget to go on with
     trial_steps: float = 100.0  # in a recent trial
     deviation: float = 0.0  # of the champion's score from trial to trial
+    is_easy: bool = False  # whether racing alone has come up to the pass mark
     passed: bool = False  # whether the champion has clearly reached the task's pass mark
     trimmed: bool = False  # whether the champion has been tried for cuts, and had none
     finished: bool = False  # whether more steps are unlikely to pay

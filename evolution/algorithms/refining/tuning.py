@@ -15,6 +15,7 @@ _MOST_NUMBERS = 300  # that are tuned at once
 _SAMPLE_STEPS = 100  # that a sample plays, at least
 _WINDOW = 8  # generations between looks at the progress
 _MOST_MISSES = 2
+_EASY_STEPS = 350_000  # of the whole search, at which the first draft for an easy task ends
 _SMALL_DRAFT = 8  # nodes times inputs
 
 
@@ -170,6 +171,10 @@ class Drafting(Widening):
         self.drafts += 1
         values = sum(len(each.choices) or 1 for each in self.sketcher.outputs.values())
         return bool(len(self.sketcher.summable)) and values <= _MOST_NUMBERS and super().start()
+
+    def tell(self, scores: Scores) -> bool:
+        cut_short = self.drafts == 1 and self.state.is_easy and self.state.steps > _EASY_STEPS
+        return super().tell(scores) or cut_short
 
     def first_mean(self, numbers: Floats) -> Floats:
         return self.rng.normal(0, 0.1, len(numbers))

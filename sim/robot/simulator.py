@@ -31,7 +31,8 @@ from pmbgnp.sim.robot.scene import scene_of
 __all__ = ["DEVICES", "BatchResults", "Programs", "Simulator"]
 
 DEVICES = ("cpu", "cuda")
-_STEPS_PER_CALL = 4_000_000  # keeps each call short, for Ctrl-C and for balance between threads
+# At most. Short calls let Ctrl-C through, and long ones spend less on their last, few trials.
+_STEPS_PER_CALL = 16_000_000
 _CODE_TRIALS = 4 * LANES  # that Python code drives side by side
 _POSE_FIELDS = [name for name in FRAME.names or () if name.endswith(("x", "y", "heading"))]
 _NO_FRAMES = np.empty((0, 0), FRAME)

@@ -29,6 +29,12 @@ worlds: $(READY)
 	for maze in $(basename $(notdir $(wildcard sim/mazes/shipped/*.json))); do \
 		rm -f worlds/$$maze.wbt && $(BIN)/pmbgnp maze convert $$maze worlds/$$maze.wbt || exit; \
 	done
+	for task in go-to-goal exploration line-following; do \
+		rm -rf build/world && $(BIN)/pmbgnp webots export example-$$task --out build/world && \
+		sed "s/\"policy.json\" \"--plan\" \"plan.json\"/\"example-$$task.json\"/" \
+			build/world/worlds/*.wbt > worlds/$$task.wbt && \
+		find build/world/worlds -name '*.png' -exec cp {} worlds \; || exit; \
+	done
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv

@@ -92,7 +92,7 @@ def run(
     from pmbgnp.common.files import unused_path, write_atomically
     from pmbgnp.evolution.tasks.robots.trials import SHARE_WORDS
     from pmbgnp.figures.canvas import render
-    from pmbgnp.figures.mazes import Tour, paths_figure
+    from pmbgnp.figures.paths import Tour, paths_figure
     from pmbgnp.webots.comparison import Comparison, WebotsLaunch
     from pmbgnp.webots.process import find_webots
     from pmbgnp.webots.venues import choose_venue

@@ -18,7 +18,6 @@ from pmbgnp.evolution.tasks.base import Estimate, fresh_seeds
 # Each has random numbers of its own, so that no figure rests on trials that chose the program.
 _CHOOSING, _REPORTING, _FURTHER, _DUEL_TRAINING, _DUEL_REPORTING, _CONSTANTS = range(1, 7)
 SMALLER = 100  # for the policies that a run offers beside its result
-_LEAST_TRIALS_A_CUT = 300
 _SCREENING_TRIALS = 12  # for each constant program
 _ADVICE = "try more evaluations, another seed or another algorithm"
 
@@ -87,17 +86,17 @@ def _best_found(search: Search) -> Graphs:
         return search.champion
     rng, candidates = search.generator(_CHOOSING), search.algorithm.candidates()
     signature = search.task.prunable
-    if not signature or not _can_prune(candidates, signature, search.evaluations_left * 3 // 4):
+    if not signature or not _can_prune(search, candidates, signature):
         return _pick(search, candidates, search.evaluations_left, rng)
     graph = _pick(search, candidates, search.evaluations_left // 4, rng)
     seeds = fresh_seeds(search.evaluations_left // (reachable(graph, signature).sum() + 1), rng)
     return prune(graph, signature, lambda graphs: search.score(graphs, seeds, True))
 
 
-def _can_prune(graphs: Graphs, signature: Signature, trials: int) -> bool:
+def _can_prune(search: Search, graphs: Graphs, signature: Signature) -> bool:
     """Say whether the trials can show what a rare branch is for, which few would let be cut."""
     attempts = reachable(graphs, signature).sum(axis=1).max() + 1
-    return bool(trials >= attempts * _LEAST_TRIALS_A_CUT)
+    return bool(search.evaluations_left * 3 // 4 >= attempts * search.task.trials_a_cut)
 
 
 def _pick(search: Search, graphs: Graphs, allowance: int, rng: np.random.Generator) -> Graphs:

@@ -60,6 +60,7 @@ class BaseTask(ABC):
     code_samples: tuple[float, ...] = ()  # values of the user's code, which tell it from other code
     given_graph: Graphs | None = None  # one to improve on, which starts at node 0
     users_graph: Graphs | None = None  # the same, if it is the user's policy
+    trials_a_cut = 300  # the fewest that can show that a node is not needed
     duel_trials = 200  # on which that one meets the best that the search found
 
     @property

@@ -11,7 +11,8 @@ from pmbgnp.controllers.gnp_controller.runtime.policy import StoredPolicy
 from pmbgnp.controllers.gnp_controller.runtime.policy_file import load_policy
 
 PolicyFile = Annotated[
-    Path, Argument(metavar="POLICY", help="A policy file, a run's folder, 'example' or 'example-TASK'.")
+    Path,
+    Argument(metavar="POLICY", help="A policy file, a run's folder, 'example' or 'example-TASK'."),
 ]
 Mazes = Annotated[
     list[str] | None,

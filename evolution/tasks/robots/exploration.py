@@ -14,7 +14,7 @@ from pmbgnp.sim.robot.jobs.exploring import Explore
 
 _SQUARE = 0.1  # metres, for an e-puck
 _ANYWHERE = {"steps": 3000, "open_share": 1.0}
-_CAREFUL = CAREFUL | {"harsh_share": 0.1, "contact_forfeit": 2.5}
+_CAREFUL = CAREFUL | {"harsh_share": 0.1, "margin": 0.05, "contact_forfeit": 3.0}
 
 
 class ExplorationSettings(RobotSettings, frozen=True, kw_only=True):
@@ -32,6 +32,7 @@ class Exploration(RobotTask):
     settings: ExplorationSettings
     subject, fitness_words = "exploration", "floor covered"
     success = 0.6
+    trials_a_cut = 10_000  # a node may prevent one touch in some hundred trials
 
     def job(self, settings: ExplorationSettings) -> Explore:
         return Explore(settings.square or _SQUARE * self.robot.maze_scale / E_PUCK_SCALE)
@@ -42,24 +43,29 @@ class Exploration(RobotTask):
         return Vocabulary(derived, key=["nearest ahead", "nearest right", "chance"])
 
     def first_sketch(self) -> Sketch:
-        """Wander in arcs until a wall is ahead, and follow that until it ends or by chance."""
-        wall = self.nodes.wall_test
-        return {
-            "wander": wall("nearest ahead", 0.83, "away", otherwise="too near?"),
-            "too near?": wall("nearest right", 0.5, "away", otherwise="swerve?"),
-            "swerve?": Test("chance", 0.8, "swerve", otherwise="onward"),
-            "swerve": Move(-14, "wander"),
-            "onward": Move(-1, "wander"),
-            "away": Move(SPIN, "further"),
-            "further": Move(SPIN, "follow"),
-            "follow": wall("nearest ahead", 0.83, "away", otherwise="beside?"),
+        """Wander until a wall is ahead, and follow that until it ends or by chance.
+
+        Every fourth step is a swerve, which sweeps the rays over the ends of thin walls.
+        """
+        wall, sketch = self.nodes.wall_test, Sketch()
+        for step in range(4):
+            sketch[f"wander {step}"] = wall("nearest ahead", 0.83, "close?", f"onward {step}")
+            sketch[f"onward {step}"] = Move(-1, f"wander {step + 1}")
+        return sketch | {
+            "onward 3": Test("chance", 0.85, "swerve left", otherwise="swerve right"),
+            "swerve left": Move(14, "wander 0"),
+            "swerve right": Move(-14, "wander 0"),
+            "close?": wall("nearest anywhere", 0.5, "away 0", otherwise="away 2"),
+            **{f"away {step}": Move(SPIN, f"away {step + 1}") for step in range(3)},
+            "away 3": Move(SPIN, "follow"),
+            "follow": wall("nearest ahead", 0.78, "close?", otherwise="beside?"),
             "beside?": wall(inputs.facing(self.robot, -90), 0.9, "leave?", otherwise="lost?"),
             "leave?": Test("chance", 0.98, "leave", otherwise="along"),
-            "along": Move(2, "follow"),
-            "lost?": Test("steps without a wall", 6, "wander", otherwise="closer"),
+            "along": Move(1, "follow"),
+            "lost?": Test("steps without a wall", 3, "wander 0", otherwise="closer"),
             "closer": Move(-1, "follow"),
-            "leave": Move(8, "more?"),
-            "more?": Test("chance", 0.35, "leave", otherwise="wander"),
+            "leave": Move(14, "more?"),
+            "more?": Test("chance", 0.3, "leave", otherwise="wander 0"),
         }
 
     def meaning(self) -> str:

@@ -44,6 +44,7 @@ class GoToGoal(RobotTask):
     subject, fitness_words = "going to a goal", "SPL"
     failure_words = "did not arrive"
     success = 0.4  # which only an arrival earns
+    trials_a_cut = 10_000  # a node may prevent one touch in some hundred trials
 
     def job(self, settings: GoalSettings) -> ReachGoal:
         size = self.robot.maze_scale / E_PUCK_SCALE

@@ -13,7 +13,7 @@ from pmbgnp.controllers.gnp_controller.runtime.derived import (
     Derived,
 )
 from pmbgnp.export.wiring import LONGEST
-from pmbgnp.export.wording import GOAL_NOTE, Wording, number
+from pmbgnp.export.wording import GOAL_NOTE, Wording, arrival_distances, number
 from pmbgnp.machines.rule_lists import Rule
 from pmbgnp.machines.unfolding import Proportional, Value
 
@@ -34,8 +34,9 @@ _LOCATE = """\
     const double to_left = dy * cos(heading) - dx * sin(heading);"""
 _ARRIVE = """\
     const double distance = hypot(to_front, to_left);
-    if (self->arrived || (self->nearest <= {arrival} && distance >= self->nearest)) {{
-        self->arrived = 1;  // it was near enough, and is getting no nearer
+    if (self->arrived || distance <= {there}
+        || (self->nearest <= {arrival} && distance > self->nearest + {away})) {{
+        self->arrived = 1;  // it is there, or was near enough and draws away
         {sets}
         return;
     }}
@@ -138,7 +139,7 @@ class CWriter(Wording):
         if arrival:
             firsts = enumerate(each.first_value for each in self.policy.outputs)
             sets = " ".join(f"outputs[{at}] = {number(first)};" for at, first in firsts)
-            yield _ARRIVE.format(arrival=number(arrival), sets=sets)
+            yield _ARRIVE.format(**arrival_distances(arrival), sets=sets)
 
     def _inputs(self) -> Iterator[str]:
         if self.used.isdisjoint(range(len(self.policy.inputs))):

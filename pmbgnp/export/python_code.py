@@ -10,7 +10,7 @@ from pmbgnp.controllers.gnp_controller.runtime.derived import (
     RANDOM_SCALE,
     Derived,
 )
-from pmbgnp.export.wording import GOAL_NOTE, Wording, number, wrapped
+from pmbgnp.export.wording import GOAL_NOTE, Wording, arrival_distances, number, wrapped
 from pmbgnp.machines.rule_lists import Rule
 from pmbgnp.machines.unfolding import Proportional, Value
 
@@ -34,8 +34,10 @@ _LOCATE = """\
         to_left = dy * math.cos(heading) - dx * math.sin(heading)"""
 _ARRIVE = """\
         distance = math.hypot(to_front, to_left)
-        if self.arrived or (self.nearest <= {arrival} and distance >= self.nearest):
-            self.arrived = True  # it was near enough, and is getting no nearer
+        if self.arrived or distance <= {there} or (
+            self.nearest <= {arrival} and distance > self.nearest + {away}
+        ):
+            self.arrived = True  # it is there, or was near enough and draws away
             return self.go(self.state{sets})
         self.nearest = min(self.nearest, distance)"""
 
@@ -69,7 +71,7 @@ class PythonWriter(Wording):
         if arrival := self.policy.arrival:
             firsts = zip(self.outputs, self.policy.outputs, strict=True)
             sets = "".join(f", {name}={number(each.first_value)}" for name, each in firsts)
-            yield _ARRIVE.format(arrival=number(arrival), sets=sets)
+            yield _ARRIVE.format(**arrival_distances(arrival), sets=sets)
         given = self.names[: len(self.policy.inputs)]
         yield from wrapped(f"[{', '.join(given)}] = readings", " " * 8)
         for at, levels in self.wiring.levels.items():

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 
 from pmbgnp.common.errors import one_line
 from pmbgnp.controllers.gnp_controller.runtime.derived import Derived
+from pmbgnp.controllers.gnp_controller.runtime.goals import DRAWN_AWAY, THERE
 from pmbgnp.controllers.gnp_controller.runtime.policy import Signal
 from pmbgnp.export.wiring import Wiring
 from pmbgnp.machines.logic import Clause
@@ -143,3 +144,9 @@ def _described(identifier: str, signal: Signal) -> str:
     choices = ", ".join(f"{at} is {choice}" for at, choice in enumerate(signal.choices))
     values = choices or f"from {signal.low:g} to {signal.high:g}"
     return one_line(values if identifier == signal.name else f"'{signal.name}', {values}")
+
+
+def arrival_distances(arrival: float) -> dict[str, str]:
+    """Give the three distances of the runtime's `has_arrived`, as code."""
+    shares = {"arrival": 1, "there": THERE, "away": DRAWN_AWAY}
+    return {name: number(round(share * arrival, 12)) for name, share in shares.items()}

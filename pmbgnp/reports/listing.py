@@ -41,7 +41,7 @@ def machine_as_text(machine: Machine, shares: Sequence[float] = (), raw: bool = 
     if unused := len(machine.states) - len(states):
         lines.append(f"The trials never reached the other {unused} states.")
     if policy.arrival:
-        lines.append(f"Within {1000 * policy.arrival:g} mm of the goal, it stops when no nearer.")
+        lines.append(f"Within {1000 * policy.arrival:g} mm of the goal, it stops at its nearest.")
     return "\n".join(lines)
 
 

@@ -9,6 +9,7 @@ from .derived import Offset
 # A trial's reward, of 1 at most, is in three parts: for coming nearer than ever before, for
 # arriving, and for a short path.
 _APPROACH, _ARRIVAL, _SHORT_PATH = 0.1, 0.4, 0.5
+THERE, DRAWN_AWAY = 0.2, 0.04  # shares of the arrival distance
 
 
 def goal_offset(dx: float, dy: float, cos: float, sin: float) -> Offset:
@@ -19,9 +20,11 @@ def goal_offset(dx: float, dy: float, cos: float, sin: float) -> Offset:
 def has_arrived(distance: float, nearest: float, arrival: float) -> bool:
     """Say whether to stop, given the distance to the goal now and the least in earlier steps.
 
-    Within `arrival` the robot drives on while that brings it nearer, which leaves room for drift.
+    Within `arrival` the robot drives on until it is all but there, or draws away again. That
+    leaves room for drift.
     """
-    return (nearest <= arrival) & (distance >= nearest)
+    draws_away = (nearest <= arrival) & (distance > nearest + DRAWN_AWAY * arrival)
+    return draws_away | (distance <= THERE * arrival)
 
 
 def goal_reward(

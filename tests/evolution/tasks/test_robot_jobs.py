@@ -94,8 +94,9 @@ def test_a_seeker_stops_for_good_at_its_nearest_approach():
     task = task_named("go-to-goal")
     policy = task.policy_of(task.given_graph)
     control = policy.controller((1, 0))
-    speeds = [control([67] * 8, (x, 0, 0)) for x in (0.9, 0.96, 0.99, 1.02, 0.5)]
+    speeds = [control([67] * 8, (x, 0, 0)) for x in (0.9, 0.96, 0.96, 0.95, 0.5)]
     assert list(map(any, speeds)) == [True, True, True, False, False]
+    assert policy.controller((1, 0))([67] * 8, (0.995, 0, 0)) == (0, 0)
     for wrong in policy.controller, lambda: policy.controller((1, 0))([67] * 8):
         with pytest.raises(InputError, match=r"needs (a goal|the pose)"):
             wrong()

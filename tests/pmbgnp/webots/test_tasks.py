@@ -2,6 +2,7 @@
 
 import math
 import re
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +12,7 @@ from pmbgnp.controllers.gnp_controller.runtime.robot import load_robot
 from pmbgnp.sim.mazes.maze import load_maze
 from pmbgnp.sim.mazes.wbt.robots import find_robot
 from tests.first_policies import saved_first_policy
-from tests.helpers import SQUARE, save
+from tests.helpers import ROOT, SQUARE, save
 from tests.pmbgnp.webots.helpers import PLAIN_TRIAL, RESULT, bouncer, needs_shell, read, replay
 from tests.pmbgnp.webots.test_own_worlds import HEAD, ROOM, WORLDS, write
 
@@ -132,3 +133,21 @@ def test_a_built_robot_with_no_way_to_locate_itself_is_refused(cli, refusal):
     assert "a PositionSensor on each" in refusal(
         "webots", "export", policy, "--world", world, "--out=q"
     )
+
+
+@pytest.mark.parametrize(
+    ("task", "metres"), [("go-to-goal", 1), ("exploration", 2.5), ("line-following", 3.3)]
+)
+def test_pressing_play_on_a_tasks_shipped_world(cli, webots, task, metres):
+    fresh = export(cli, f"example-{task}").read_text()
+    arguments = '"policy.json" "--plan" "plan.json"', f'"example-{task}.json"'
+    assert (ROOT / f"worlds/{task}.wbt").read_text() == fresh.replace(*arguments), (
+        "run: make worlds"
+    )
+    for folder in "worlds", "controllers":
+        shutil.copytree(ROOT / folder, Path("shipped", folder))
+    assert not webots(steps=501)(f"shipped/worlds/{task}.wbt").stderr
+    (trial,) = read(Path("shipped", *RESULT.parts[1:]))["trials"]
+    path = np.array(trial["path"])[:, :2]
+    assert not trial["contacts"] and np.hypot(*np.diff(path, axis=0).T).sum() > metres
+    assert task != "go-to-goal" or math.dist(path[-1], trial["goal"]) < 0.02

@@ -7,10 +7,11 @@ import pytest
 
 import pmbgnp
 from pmbgnp.common.errors import InputError
-from pmbgnp.evolution.runs.registry import ALGORITHMS
-from pmbgnp.evolution.tasks.robots.nodes import SPIN, Move
+from pmbgnp.controllers.gnp_controller.runtime.policy_file import parse_policy
+from pmbgnp.evolution.runs.registry import ALGORITHMS, algorithms_for
+from pmbgnp.evolution.tasks.robots.nodes import Move
 from pmbgnp.sim.robot.simulator import Programs
-from tests.helpers import SQUARE, box, new_search, save, seeds, through_a_file
+from tests.helpers import SQUARE, box, new_search, save, seeds, steady, through_a_file
 
 PLACES = {
     "go-to-goal": ["clutter-1", "cells-1"],
@@ -25,23 +26,33 @@ def task_named(name, robot="e-puck"):
     return new_search(task=name, robot=robot, mazes=PLACES[name]).task
 
 
+def steady_trials(task, left, right):
+    driver = Programs.of(parse_policy(steady(left, right)))
+    return task.reported_trials.simulator.trace(driver, seeds(40))[0, :, 1:]
+
+
 @each_task
-@pytest.mark.parametrize("way", ["standing", "spinning", "pivoting", "pushing"])
-def test_idling_and_pushing_do_not_pay(name, way):
+@pytest.mark.parametrize("speeds", [(0, 0), (-10, 10), (0, 10)], ids=["stand", "spin", "pivot"])
+def test_staying_in_one_place_does_not_pay(name, speeds):
+    frames = steady_trials(task_named(name), *speeds)
+    assert frames["reward"].mean() < 0.02
+
+
+@pytest.mark.parametrize("name", ["go-to-goal", "exploration"])
+def test_pushing_does_not_pay(name):
     task = task_named(name)
-    turn = {"spinning": SPIN, "pivoting": 10}.get(way, 0)
-    graph = task.nodes.sketched({"only": Move(turn, "only")})
-    programs = task.nodes.programs(graph)
-    if way == "standing":
-        programs.nodes["speeds"] = 0
-    frames = task.reported_trials.simulator.trace(programs, seeds(40))[0]
-    if way == "pushing":
-        assert (
-            not frames["reward"][frames["contact"]].clip(0, 1000)[:-1].any() or name == "go-to-goal"
-        )
-    else:
-        assert frames["reward"][:, 1:].mean() < 0.02
-    assert task.score(graph, seeds(200)).fitness.mean() < (0.25 if way == "pushing" else 0.02)
+    frames = steady_trials(task, 10, 10)
+    touched, arrived = frames["contact"].any(axis=1), ~frames["played"][:, -1]
+    assert touched.sum() > 30 and not frames[~arrived]["reward"][frames[~arrived]["contact"]].any()
+    scores = task.score(task.nodes.sketched({"on": Move(0, "on")}), seeds(40)).fitness
+    assert scores.mean() < 0.03
+
+
+def test_pushing_at_a_box_on_the_line_does_not_pay():
+    floor = {"line": [[0, 0], [1, 0]], "closed": False, "width": 0.02}
+    place = {"floor": floor, "obstacles": [box(0.48, -0.2, 0.52, 0.2)]}
+    frames = steady_trials(new_search(task="line-following", mazes=[place]).task, 10, 10)
+    assert frames["contact"].sum() > 1000 and not frames["reward"][frames["contact"]].any()
 
 
 @each_task
@@ -74,7 +85,8 @@ def test_the_first_graph_suits_other_robots(name, robot, least):
 
 @each_task
 def test_every_algorithm_can_start_on_it(name):
-    for algorithm, entry in ALGORITHMS.items():
+    for algorithm in algorithms_for(name):
+        entry = ALGORITHMS[algorithm]
         sizes = {"population_size": 12, "elites": 2, "episodes": 4, "trials": 2}
         small = {key: sizes[key] for key in sizes if key in entry.settings.__struct_fields__}
         search = new_search(

@@ -148,6 +148,6 @@ def test_pressing_play_on_a_tasks_shipped_world(cli, webots, task, metres):
         shutil.copytree(ROOT / folder, Path("shipped", folder))
     assert not webots(steps=501)(f"shipped/worlds/{task}.wbt").stderr
     (trial,) = read(Path("shipped", *RESULT.parts[1:]))["trials"]
-    path = np.array(trial["path"])[:, :2]
+    path = np.array(trial["path"], float)[:, :2]
     assert not trial["contacts"] and np.hypot(*np.diff(path, axis=0).T).sum() > metres
     assert task != "go-to-goal" or math.dist(path[-1], trial["goal"]) < 0.02

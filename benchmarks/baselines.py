@@ -178,9 +178,13 @@ def steer_all(steer, constants, inputs, memories, running, speeds):
         speeds[row, 0], speeds[row, 1] = steer(constants[row], inputs[row], memories[row])
 
 
+def stored_constants():
+    return json.loads(CONSTANTS.read_text())
+
+
 def play(task, simulator, seeds, constants=None):
     """Give a baseline's outcomes. Each of the constants is one number, or one for each seed."""
-    constants = constants or json.loads(CONSTANTS.read_text())[task]
+    constants = constants or stored_constants()[task]
     columns = np.column_stack([np.broadcast_to(each, len(seeds)) for each in constants.values()])
     records = unstructured_to_structured(columns.astype(float), names=list(constants))
     episodes = simulator.episodes(seeds, derived=GOAL if task == "go-to-goal" else ())

@@ -135,7 +135,7 @@ def compare(kheperax, robot_file, seeds, cap):
         search = search_in(mazes["standard"], robot_file, 0, changes)
         while search.generations < 2:
             search.advance()
-    print(f"Our kernels took {time.process_time() - began:.1f} s to compile or load.")
+    print(f"Our kernels took {time.process_time() - began:.1f} s to compile or load.", flush=True)
     for maze, peer in mazes.items():
         search = search_in(peer, robot_file, 0, {})
         steps = kheperax("drive", maze, document_of(search, search.task.given_graph))
@@ -155,8 +155,8 @@ def compare(kheperax, robot_file, seeds, cap):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
-    parser.add_argument("--seeds", type=int, nargs="+", default=range(21))
-    parser.add_argument("--cap", type=float, default=10, help="CPU seconds for each search")
+    parser.add_argument("--seeds", type=int, nargs="+", default=range(11))
+    parser.add_argument("--cap", type=float, default=5, help="CPU seconds for each search")
     options = parser.parse_args()
     install_peers()
     os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})

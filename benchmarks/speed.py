@@ -35,8 +35,10 @@ ROBOTS = "khepera1", "e-puck", "thymio2", "webots-khepera3", "webots-khepera4", 
 OPERATIONS_A_STEP = 775
 
 
+run = partial(subprocess.run, check=True, cwd=PEERS, stdout=sys.stderr)
+
+
 def install_peers():
-    run = partial(subprocess.run, check=True, cwd=PEERS, stdout=sys.stderr)
     if not (PEERS / "installed").exists():
         PEERS.mkdir(exist_ok=True)
         run([sys.executable, "-m", "venv", "."])
@@ -45,6 +47,9 @@ def install_peers():
         for package in PEERS.glob("*.deb"):
             run(["dpkg", "--extract", package, "."])
         (PEERS / "installed").touch()
+
+
+def build_peers():
     library = next(PEERS.glob("usr/lib/**/libenki.so"))
     enki = ["-Iusr/include", library, f"-Wl,-rpath,{library.parent}"]
     for name, flags in ("enki_peer", enki), ("peak", []):
@@ -141,6 +146,7 @@ def print_table(unit, sides):
 
 def compare_with_peers():
     install_peers()
+    build_peers()
     policy = load_policy(Path(sys.argv[1]) if sys.argv[1:] else EXAMPLE)
     layout = json.loads(FOUR_BOXES.read_text())
     small, large = parse_maze(layout), parse_maze(tiled(layout, 10))

@@ -10,7 +10,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from benchmarks.baselines import BASELINES, CONSTANTS, ROBOT, play
+from benchmarks.baselines import BASELINES, CONSTANTS, ROBOT, play, stored_constants
 from pmbgnp.evolution.runs.layers import Layer
 from pmbgnp.evolution.runs.settings import resolve
 from pmbgnp.evolution.tasks.base import fresh_seeds
@@ -64,9 +64,8 @@ def main():
     parser.add_argument("--trials", type=int, default=480, help="for each sample")
     options = parser.parse_args()
     for name in options.tasks:
-        stored = json.loads(CONSTANTS.read_text())
-        stored[name] = tune(name, stored[name], options.generations, options.trials)
-        CONSTANTS.write_text(json.dumps(stored, indent=2) + "\n")
+        tuned = tune(name, stored_constants()[name], options.generations, options.trials)
+        CONSTANTS.write_text(json.dumps(stored_constants() | {name: tuned}, indent=2) + "\n")
 
 
 if __name__ == "__main__":

@@ -7,14 +7,14 @@ from msgspec import Meta
 from pmbgnp.evolution.tasks.robots import inputs
 from pmbgnp.evolution.tasks.robots.inputs import Formula
 from pmbgnp.evolution.tasks.robots.nodes import SPIN, Move, Sketch, Test, Vocabulary
-from pmbgnp.evolution.tasks.robots.settings import CAREFUL, Mazes, RobotSettings, preset_of
+from pmbgnp.evolution.tasks.robots.settings import Mazes, RobotSettings, preset_of
 from pmbgnp.evolution.tasks.robots.task import RobotTask
 from pmbgnp.sim.mazes.generated import E_PUCK_SCALE
 from pmbgnp.sim.robot.jobs.exploring import Explore
 
 _SQUARE = 0.1  # metres, for an e-puck
 _ANYWHERE = {"steps": 3000, "open_share": 1.0}
-_CAREFUL = CAREFUL | {"harsh_share": 0.1, "margin": 0.05, "contact_forfeit": 3.0}
+_CAREFUL = {"harsh_share": 0.1, "margin": 0.05, "contact_forfeit": 3.0, "contact_ends": True}
 
 
 class ExplorationSettings(RobotSettings, frozen=True, kw_only=True):

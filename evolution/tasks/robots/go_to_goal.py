@@ -12,7 +12,7 @@ from pmbgnp.evolution.tasks.base import Seeds
 from pmbgnp.evolution.tasks.robots import inputs
 from pmbgnp.evolution.tasks.robots.inputs import Formula
 from pmbgnp.evolution.tasks.robots.nodes import SPIN, Move, Sketch, Test, Vocabulary
-from pmbgnp.evolution.tasks.robots.settings import CAREFUL, Mazes, RobotSettings, preset_of
+from pmbgnp.evolution.tasks.robots.settings import Mazes, RobotSettings, preset_of
 from pmbgnp.evolution.tasks.robots.task import RobotTask
 from pmbgnp.evolution.tasks.robots.trials import RobotTrials, Shares
 from pmbgnp.sim.mazes.generated import E_PUCK_SCALE
@@ -23,11 +23,12 @@ from pmbgnp.sim.robot.jobs.goals import ReachGoal
 
 _ARRIVAL, _LEAST_DISTANCE = 0.05, 0.75  # metres, for an e-puck
 _ANYWHERE = {"steps": 3000, "open_share": 1.0}
+_CAREFUL = {"harsh_share": 0.1, "margin": 0.03, "contact_forfeit": 0.5}
 
 
 class GoalSettings(RobotSettings, frozen=True, kw_only=True):
     PRESETS: ClassVar = {
-        "training": preset_of("training", **_ANYWHERE, **CAREFUL, drift_share=0.1, patience=1200),
+        "training": preset_of("training", **_ANYWHERE, **_CAREFUL, drift_share=0.1, patience=1200),
         "standard": preset_of("standard", **_ANYWHERE, drift_share=0.0),
     }
     UNSEEN: ClassVar = ("unseen-clutter", "unseen-cells")
@@ -87,28 +88,25 @@ class GoToGoal(RobotTask):
         """
         wall = self.nodes.wall_test
         sketch: Sketch = {
-            "seek": Test("goal bearing", 10, "to the left", otherwise="far right?"),
-            "far right?": Test("goal bearing", -40, "wall on left?", otherwise="to the right"),
-            "to the left": Move(SPIN, "past it?"),
-            "past it?": Test("goal bearing", 0, "to the left", otherwise="wall on left?"),
+            "seek": Test("goal bearing", 6, "to the left", otherwise="far right?"),
+            "far right?": Test("goal bearing", -20, "wall on left?", otherwise="to the right"),
+            "to the left": Move(SPIN, "seek"),
             "to the right": Move(-SPIN, "seek"),
-            "wall on left?": wall("nearest left", 0.9, "left: away", "wall on right?"),
-            "wall on right?": wall("nearest right", 0.9, "right: away", "veer"),
-            "veer": Move(-8, "seek"),
+            "wall on left?": wall("nearest ahead left", 0.83, "left: away", "wall on right?"),
+            "wall on right?": wall("nearest ahead right", 0.83, "right: away", "veer"),
+            "veer": Move(-4, "seek"),
         }
         for side, sign in ("left", 1), ("right", -1):
-            beside, free = inputs.facing(self.robot, 90 * sign), ("seek", f"{side}: round")[::-sign]
+            follow = f"{side}: follow"
             sketch |= {
-                side: wall(f"nearest ahead {side}", 0.83, f"{side}: away", f"{side}: beside?"),
-                f"{side}: beside?": wall(beside, 0.78, f"{side}: along", f"{side}: stuck?"),
-                f"{side}: stuck?": Test(
-                    "steps since nearer", 110, f"{side}: round", f"{side}: free?"
-                ),
-                f"{side}: free?": Test("goal bearing", -20 * sign, *free),
-                f"{side}: away": Move(-18 * sign, f"{side}: further"),
-                f"{side}: further": Move(-18 * sign, side),
-                f"{side}: along": Move(sign, side),
-                f"{side}: round": Move(8 * sign, side),
+                side: wall(f"nearest ahead {side}", 0.83, f"{side}: away", f"{side}: stuck?"),
+                f"{side}: stuck?": Test("steps since nearer", 110, follow, f"{side}: free?"),
+                f"{side}: free?": Test("goal bearing", -10 * sign, *("seek", follow)[::-sign]),
+                follow: wall(f"nearest {side}", 0.7, f"{side}: along", f"{side}: round"),
+                f"{side}: away": Move(-SPIN * sign, f"{side}: further"),
+                f"{side}: further": Move(-16 * sign, side),
+                f"{side}: along": Move(3 * sign, side),
+                f"{side}: round": Move(9 * sign, side),
             }
         return sketch
 

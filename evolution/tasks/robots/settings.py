@@ -27,8 +27,6 @@ _NO_COSTS = {
     "search_steps": 0,
     "headway": 0.0,
 }
-# For long trials in which a robot must touch nothing. Near misses are common enough to learn from.
-CAREFUL = {"harsh_share": 0.2, "margin": 0.12, "contact_forfeit": 1.0, "contact_ends": True}
 
 
 def preset_of(conditions: str, **values: Any) -> dict[str, Any]:

@@ -7,7 +7,7 @@ READY := .venv/.installed
 # mypy and import-linter read no package-dir, so they get links laid out as the package is installed.
 AS_INSTALLED := build/lint
 
-.PHONY: install demo test lint worlds
+.PHONY: install demo test manual lint worlds
 
 install: $(READY)
 
@@ -16,6 +16,9 @@ demo: $(RUNNABLE)
 
 test: $(READY)
 	$(BIN)/pytest
+
+manual: $(READY)
+	$(BIN)/pytest --dist=load tests/manual_examples.py
 
 lint: $(READY)
 	$(BIN)/ruff check .

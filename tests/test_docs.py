@@ -1,49 +1,20 @@
-"""The manual's examples. Those of the tutorial run from the wheel, in .ci/wheel."""
+"""The manual's links and generated parts. `make manual` runs its examples."""
 
 import re
-import shlex
 import tomllib
 
 import pytest
-import typer
 
 from benchmarks.results import __main__ as results
-from pmbgnp.cli import app
-from pmbgnp.evolution.runs.layers import read_layer
-from pmbgnp.evolution.runs.settings import resolve
-from pmbgnp.evolution.studies.plan import read_plan
 from tests.helpers import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+OTHER_PAGES = [ROOT / "CHANGELOG.md", ROOT / "benchmarks/README.md"]
 
 
-def blocks(page, language):
-    return re.findall(
-        f"^```{language}\n(.*?)^```", page.read_text("utf-8"), re.DOTALL | re.MULTILINE
-    )
-
-
-@pytest.mark.parametrize(
-    "page", [page for page in PAGES if blocks(page, "python")], ids=lambda page: page.name
-)
-def test_python_examples_run(page, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    exec(compile("\n".join(blocks(page, "python")), page.name, "exec"), {})
-
-
-@each_page
-def test_commands_settings_and_links_exist(page, tmp_path):
-    for line in re.findall("^pmbgnp .*", "\n".join(blocks(page, "sh")), re.MULTILINE):
-        command, arguments = typer.main.get_command(app), shlex.split(line, comments=True)[1:]
-        while hasattr(command, "commands"):
-            command = command.commands[arguments.pop(0)]
-        command.make_context("pmbgnp", arguments)
-    for text in blocks(page, "toml"):
-        path = tmp_path / "example.toml"
-        path.write_text(text)
-        read_plan(str(path)) if "algorithms" in text else resolve([read_layer(path)])
-    for name, anchor in re.findall(r"\]\(([\w./]*)#?([\w-]*)\)", page.read_text("utf-8")):
+@pytest.mark.parametrize("page", PAGES + OTHER_PAGES, ids=lambda page: str(page.relative_to(ROOT)))
+def test_links_lead_somewhere(page):
+    for name, anchor in re.findall(r"\]\(([\w./-]*)#?([\w-]*)\)", page.read_text("utf-8")):
         target = page.parent / name if name else page
         assert target.exists()
         if anchor:

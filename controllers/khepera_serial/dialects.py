@@ -1,4 +1,21 @@
-"""What differs between the models' serial protocols."""
+"""What differs between the models' serial protocols.
+
+They come from K-Team's FAQ and manuals where those could be had, and otherwise from drivers used on
+real robots. A I or II gives its counters for H, which sets the PID gains on the others; those use
+R. A count is 0.08 mm; 0.047 mm on a III, or 0.031 mm from firmware 3; and 0.0068 mm on a IV.
+
+No source confirmed these:
+
+- I and II: which mode gives which baud rate; the text of error replies; whether an empty line draws
+  a reply; the II's boot banner; the counters' width (24 bits or more will do); and whether a count
+  is 0.08 mm or 1/12 mm.
+- III: that its firmware reads the counters with R, as kh3server does; its error reply; whether N
+  ends with a time stamp (both are accepted); whether readings reach 4095 or 1023; and that the
+  first field of B is the firmware version, which sets the speed unit.
+- III and IV: that they accept the two stop bits that the I and II need.
+- All: real round-trip times, how fast the wheels reach a new speed, and whether E is steady enough
+  to show a stall.
+"""
 
 from __future__ import annotations
 

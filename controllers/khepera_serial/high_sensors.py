@@ -2,6 +2,9 @@
 
 At rest, or driving straight, such a sensor looks just like a wall alongside. Only turning on the
 spot tells them apart: a wall leaves the sensor's view, and a high idle level does not.
+
+"High" is 80 on the policy's scale, or 20 under the policy's lowest threshold for that sensor if
+that is less, but at least 30. The turn is not logged or scored, and is no part of the duration.
 """
 
 from __future__ import annotations

@@ -1,4 +1,26 @@
-"""Mining weighted rules from items and labels. A class's score is its bias plus their sum."""
+"""Mining weighted rules from items and labels. A class's score is its bias plus their sum.
+
+A stage mines one class. Its rounds deal conditions to judgment nodes: those most used so far,
+copies of them with mutated delays, those that are best alone, and random ones. `pmbgnp` or `gnp`
+then evolves the links. Each processing node starts a chain of Yes branches, and each prefix of a
+chain is a rule. Rules that pass the thresholds earn the fitness of Eq. 2.10 and enter the pool.
+When none is new, the thresholds fall by Eq. 2.9.
+
+The votes `few` and `many` work in passes. A pass runs a stage for each class on 1,024 rows, drawn
+by how wrong the vote is on them. It tightens the best rules by adding or dropping a condition or
+moving a cut, and fits all weights anew by penalised logistic regression on all rows. `auto` keeps
+`few` if it fits the mined rows better. The 100 commonest categories of a column get conditions.
+
+These depart from the thesis (section 2.5):
+
+- The weighted votes, their passes and tightening, cuts learned from the data, and `!=` are new.
+- Only links evolve within a round. Attributes and delays change between rounds, and a delay counts
+  back from the predicted row. So `gnp` has no mutation of functions or delays.
+- A sensor's rules use the sensors most correlated with it. A level that it never had in the mined
+  rows is taken to persist.
+- The thesis gives no α_new, α_multi, ω, delays or operator rates, and no details of its simulator.
+  So the traffic figures here do not compare with its own.
+"""
 
 from typing import NamedTuple
 

@@ -2,6 +2,10 @@
 
 The robot starts touching the wall, and backs away in steps. At each gap it turns once round and
 back, so that every sensor faces the wall and the heading ends where it began.
+
+Distances come from its speed and the clock. The result puts each sensor's idle level at 0 on the
+policy's scale, and 1000 at about 17 mm, as on a Khepera I. For a steep sensor that magnifies the
+readings, by at most about 2.5, and the measured noise with them.
 """
 
 import math

@@ -2,6 +2,10 @@
 
 Each state is an ordered list of rules, "if ... then set outputs, and go to state". Rules that
 several states share are written once, in a state that the others hand over to within the step.
+
+Unreachable nodes, tests with known answers, equal branches and overwritten outputs are removed, and
+equal states are merged. A move that sets one output is completed with those that it keeps, unless
+that would double the machine. A graph that takes over two million operations is refused.
 """
 
 from collections.abc import Container

@@ -1,4 +1,7 @@
-"""Shortening a small machine: an edit is kept if it reads better and changes no situation."""
+"""Shortening a small machine: an edit is kept if it reads better and changes no situation.
+
+It takes machines of up to 60 rules, whose tests can turn out in up to 131,072 ways.
+"""
 
 from functools import lru_cache
 from graphlib import CycleError

@@ -1,4 +1,13 @@
-"""A user's table as named columns of numbers, dates or categories. What is unclear is refused."""
+"""A user's table as named columns of numbers, dates or categories. What is unclear is refused.
+
+- `$1,200.50`, `(3.00)`, `1 200 €` and `27%` are numbers. Two units in a column are refused, as is a
+  stray word among numbers. Among numbers and dates, `NA`, `-` and `none` are missing too.
+- `1,234` alone needs --decimal, and `01/02/2024` needs --dates if no day is after the 12th. With
+  dots, the day is first, with a warning.
+- `Yes` and `yes` are one category, with a warning. A missing cell meets only `is missing`.
+- An id column holds whole numbers or text, and is mostly distinct. Its name ends in a word such as
+  `id` or `no`, or it is nearly all distinct. Dates, years and ages are not taken for row counters.
+"""
 
 import re
 import reprlib

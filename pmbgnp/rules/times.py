@@ -1,4 +1,10 @@
-"""The time stamps of a sheet of sensors: which columns hold them, and where they put each row."""
+"""The time stamps of a sheet of sensors: which columns hold them, and where they put each row.
+
+A column tells the time if it holds dates or clock times, has a name such as `time` or `step`, or
+comes first and counts the rows. Without one, rows are taken as oldest first and evenly spaced. Rows
+without a time are refused, as are times that repeat, are uneven by over a quarter of the spacing,
+or lie closer than the model's.
+"""
 
 import re
 import warnings

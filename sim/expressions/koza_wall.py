@@ -2,6 +2,12 @@
 
 The robot is a point that faces one of twelve ways, so its twelve sonars always look along the same
 twelve bearings, and only a move changes what they see.
+
+The room is 27.6 ft square, with a block on the south wall and one on the east. The robot starts in
+the middle, facing south. `mf` goes 1 ft forward, `mb` 1.3 ft back, and `tr` and `tl` turn by 30°. A
+move is skipped if a sonar on that side reads under 110% of its length. The functions are `iflte`
+and `progn2`, and the values are the sonars `s00` to `s11`, their least `ss`, `msd` (2.0) and `edg`
+(2.3). The tree runs again and again, until a pass leaves the robot as it was.
 """
 
 from typing import Any

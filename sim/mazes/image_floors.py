@@ -1,4 +1,9 @@
-"""A floor that is given as an image. A maze's document holds it as a grey PNG."""
+"""A floor that is given as an image. A maze's document holds it as a grey PNG.
+
+The line may be dark on light or light on dark, and walls stand 0.25 m beyond the image's edges.
+Transparent parts are white, or black if all that is drawn is light. Frames, lettering, patches,
+hairlines and side branches are passed over. An image is reduced to 2,048 pixels a side.
+"""
 
 import base64
 from dataclasses import dataclass, field

@@ -1,4 +1,9 @@
-"""Micromouse mazes drawn as text, with `o` or `+` for posts."""
+"""Micromouse mazes drawn as text, with `o` or `+` for posts.
+
+Lines above and below the drawing are skipped, and the origin is in the bottom left post. The robot
+faces the first open side clockwise from north. A post without a wall is an obstacle too, except
+between four goal cells. A drawing that marks unknown walls with dots is refused.
+"""
 
 import itertools
 import math

@@ -1,4 +1,7 @@
-"""The free region that a maze's outlines leave to the robot, and the walls round it."""
+"""The free region that a maze's outlines leave to the robot, and the walls round it.
+
+Gaps under 0.5 mm count as shut, since they are the rounding errors of walls that should touch.
+"""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple

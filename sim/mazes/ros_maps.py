@@ -1,4 +1,10 @@
-"""ROS occupancy maps: a YAML file and the image that it names."""
+"""ROS occupancy maps: a YAML file and the image that it names.
+
+The keys image, resolution, origin, negate, mode and free_thresh are read. The floor is the stretch
+of free cells that holds (0, 0), unless that is under a hundredth of the largest. A blank margin is
+passed over if the rooms fill half of the plan. The grey 205, which map savers write for unknown
+cells, is never free. A map may have 100,000 unbroken runs of free cells along its rows.
+"""
 
 import math
 import reprlib

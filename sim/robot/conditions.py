@@ -1,4 +1,20 @@
-"""What a trial is like: its length, its start and its noise."""
+"""What a trial is like: its length, its start and its noise.
+
+Normal noise is a sum of three uniform draws, and starts come from a pool of 16,384 for each maze.
+`training-corners` exists because most contact is with the end of a thin wall, before the robot has
+seen any, which is too rare from ordinary starts. Only racing learns more in it.
+
+The figures hold as they stand for a falling curve from 0 to 1023 with no noise column. Otherwise:
+
+- With a noise column, a `sensor_noise` of 20 is the column's own, readings are not clamped, and
+  only the parts of `idle_level` above 15 and of `scale_spread` above 0.15 count.
+- On another scale, noise is in 1023ths of the sensor's range. An idle level makes the sensor
+  imagine a wall up to that many 1023ths short of its reach.
+- Wide beams apply only if all sensors are infra-red without a noise column, and the robot has no
+  `webots` part, since Webots casts single rays.
+- With a band, a `farthest_start` of 0.04 stands for the band's far end, and the nearest start is a
+  quarter of the radius where that is over 10 mm.
+"""
 
 from typing import Annotated, Literal
 
@@ -18,7 +34,7 @@ class Conditions(Struct, frozen=True, kw_only=True):
 
     A spread of s is a uniform draw from 1 - s to 1 + s.
 
-    Counts and `farthest_start` are a Khepera's. docs/simulator.md says how others take them.
+    Counts and `farthest_start` are a Khepera's. The module says how others take them.
     """
 
     steps: Annotated[int, Meta(ge=1, le=100_000)] = 500

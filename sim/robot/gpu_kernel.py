@@ -1,6 +1,13 @@
 """The trial loop on a GPU. A thread runs one trial, as the only lane of the CPU's stages.
 
 Only the scheduling is its own: where the CPU avoids jumps, a thread simply loops.
+
+The kernel is compiled for each job and number of inputs, and cached unless the reward is a user's.
+Mazes and the robot are sent once. A batch sends programs and seeds, and gets 24 bytes a trial.
+
+- The state lives in registers only while every index into it is a constant once loops are unrolled.
+- Numba's CUDA simulator runs this as plain Python, where `uint32(-1)` is an error and a line may
+  hold only one `cuda.shared.array`. tests/sim/robot/test_gpu.py compares the two kernels in it.
 """
 
 import os

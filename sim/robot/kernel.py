@@ -1,4 +1,16 @@
-"""The trial loop. A thread runs LANES trials side by side, and refills a lane when one ends."""
+"""The trial loop. A thread runs LANES trials side by side, and refills a lane when one ends.
+
+stages.py holds the order of a step's stages, and records.py says what the state's fields mean. Each
+stage is a loop over the lanes with no jumps, which compiles to SIMD. A trial's random numbers are a
+hash of its seed and a counter, so neither the lane nor the thread count changes a result.
+
+When you edit it:
+
+- A bare 0.5 turns float32 into float64. Write float32(0.5).
+- A record taken from an array that the kernel made does not keep that array alive. Pass it in.
+- Pass plain arrays. A record type whose shape depends on a setting compiles anew for each value.
+- Check the speed with benchmarks/speed.py, since one jump in a loop can cost its SIMD.
+"""
 
 import math
 from typing import Any, NamedTuple

@@ -1,5 +1,9 @@
 """A simulated Khepera that answers its model's serial commands. Like the real one, it has no
-watchdog."""
+watchdog.
+
+It has the standard trial's noise. Its counters miss the trial's slip, are each off by up to 0.2%,
+and run on while it slides along a wall.
+"""
 
 import math
 import re

@@ -1,4 +1,13 @@
-"""What an agent senses (Table 5.1) and does (Table 5.2). `board` is a BOARD record."""
+"""What an agent senses (Table 5.1) and does (Table 5.2). `board` is a BOARD record.
+
+The inputs are what is `ahead`, `behind`, `on the left` and `on the right`, and the direction of the
+`nearest tile`, `nearest hole`, `hole from tile` and `second tile`.
+
+Where the thesis is silent: agents move one by one, in reading order, and a step ends at an agent's
+first action. Holes, other agents and the border block an agent. A tile moves only onto floor or
+into a hole. Distances are Manhattan, and of equally near things the first in reading order counts.
+A direction is that of the larger offset, and on a diagonal it is forward or backward.
+"""
 
 from typing import Any
 

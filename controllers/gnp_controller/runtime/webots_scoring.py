@@ -1,4 +1,14 @@
-"""Scoring and recording the steps that a supervisor sees."""
+"""Scoring and recording the steps that a supervisor sees.
+
+The result has `measured`, `fitness`, `contact_share`, `finished`, `odometry` and `trials`. A trial
+has `fitness`, `steps`, `contacts`, `arrived`, `goal`, `first_readings`, `commands`, `path` (x, y,
+heading, reward and contact, for up to 20,000 steps) and `sensed` (both speeds, the believed pose
+and the readings after each step; `first_sensed` is before the first). Places are the axle's.
+
+Contact is a contact point in Webots, or the disc touching one of the plan's walls, since kinematic
+mode may report none. Speeds are worked out from the commands and the wheels' ramp, since position
+sensors are too coarse. Fitness is null where a band or side needs walls that no plan gives.
+"""
 
 from __future__ import annotations
 

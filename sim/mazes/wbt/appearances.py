@@ -1,4 +1,12 @@
-"""A shape's infra-red reflectivity, as WbDistanceSensor.cpp and WbShape.cpp in Webots have it."""
+"""A shape's infra-red reflectivity, as WbDistanceSensor.cpp and WbShape.cpp in Webots have it.
+
+A sensor reads a wall at distance d as one at d / f, where f = 0.2 + 0.8 · red · (1 − transparency)
+· (1 − roughness / 2) · (1 − occlusion / 2).
+
+A wall's images are not opened, so it gets a range, which is assumed and was not measured: red from
+0.3 to 0.9, roughness from 0.9 to 0.2 and occlusion from 1 to 0.5, where each is an image. A stock
+appearance has an f of 0.3 to 0.8, or less if it is tinted. An unseen wall has 0.01.
+"""
 
 import numpy as np
 

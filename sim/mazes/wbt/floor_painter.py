@@ -1,4 +1,9 @@
-"""A world's floor as ground sensors see it: its images, and the flat shapes that lie on it."""
+"""A world's floor as ground sensors see it: its images, and the flat shapes that lie on it.
+
+Brightness is infra-red reflectivity, so rough white is a middle grey, and a shape that lies higher
+is brighter. Images are read on a Floor, an arena, a Plane, the top of a Box and a flat
+IndexedFaceSet, with their tiles and TextureTransform. Anything else has one shade.
+"""
 
 import functools
 from pathlib import Path, PureWindowsPath

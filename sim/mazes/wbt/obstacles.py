@@ -1,4 +1,16 @@
-"""What a world's objects are to a robot of a given height: outlines that it sees or runs into."""
+"""What a world's objects are to a robot of a given height: outlines that it sees or runs into.
+
+Heights count from the surface under the robot, which is a Khepera1 if its size is not known. There
+is then a warning if a robot as tall as a Pioneer would meet more.
+
+- A shape at the sensors' height is a wall, with or without a boundingObject. Box, Cylinder and
+  Plane give their outline from above, and other shapes a cut. A mesh that cannot be read gives way
+  to its solid's boundingObject.
+- A boundingObject that only the body meets is an unseen wall, as is the edge of a raised floor.
+- A loose object in the air is lowered, and one that was thrown over 50 m away is left out.
+- An unknown stock object raises no alarm if its origin is over 0.25 m above the robot or over 2 m
+  outside the arena. If one of its size fields is larger, that is the margin instead.
+"""
 
 import math
 from collections import defaultdict

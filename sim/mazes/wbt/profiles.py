@@ -1,4 +1,9 @@
-"""The profile of the robot that stands in a world."""
+"""The profile of the robot that stands in a world.
+
+For a robot that is built in the file, a speed of 10 is the motors' maxVelocity, or less if a step
+of 64 ms would then cover over a quarter of its radius or track. Steep sensors are left out, except
+for up to eight infra-red ones that look down, which are its ground sensors.
+"""
 
 import math
 from contextlib import suppress

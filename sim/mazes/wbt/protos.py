@@ -1,4 +1,9 @@
-"""A world with its local PROTOs filled in. No script is run and no address is fetched."""
+"""A world with its local PROTOs filled in. No script is run and no address is fetched.
+
+A PROTO is looked for where EXTERNPROTO says, then beside the world and in ../protos/. A template
+that only inserts a field is filled in like IS. A PROTO that has any other script or is missing, and
+has a stock name, is read as the stock one with a warning, as is a local copy of a stock robot.
+"""
 
 import itertools
 from dataclasses import replace

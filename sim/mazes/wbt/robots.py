@@ -1,4 +1,9 @@
-"""The robot that drives in a world: which one it is, where it stands and how tall it is."""
+"""The robot that drives in a world: which one it is, where it stands and how tall it is.
+
+Its start is the middle of its axle. Its front is where positive motor speeds take it, unless it has
+several sensors and none looks that way. On omni wheels, its front is where its sensors look, or
+else its own x axis. If it is parked outside the walls, their inside is read and there is no start.
+"""
 
 import math
 from dataclasses import dataclass

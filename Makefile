@@ -7,7 +7,7 @@ READY := .venv/.installed
 # mypy and import-linter read no package-dir, so they get links laid out as the package is installed.
 AS_INSTALLED := build/lint
 
-.PHONY: install demo test lint worlds
+.PHONY: install demo test manual lint worlds
 
 install: $(READY)
 
@@ -16,6 +16,9 @@ demo: $(RUNNABLE)
 
 test: $(READY)
 	$(BIN)/pytest
+
+manual: $(READY)
+	$(BIN)/pytest --dist=load tests/manual_examples.py
 
 lint: $(READY)
 	$(BIN)/ruff check .
@@ -28,6 +31,12 @@ lint: $(READY)
 worlds: $(READY)
 	for maze in $(basename $(notdir $(wildcard sim/mazes/shipped/*.json))); do \
 		rm -f worlds/$$maze.wbt && $(BIN)/pmbgnp maze convert $$maze worlds/$$maze.wbt || exit; \
+	done
+	for task in go-to-goal exploration line-following; do \
+		rm -rf build/world && $(BIN)/pmbgnp webots export example-$$task --out build/world && \
+		sed "s/\"policy.json\" \"--plan\" \"plan.json\"/\"example-$$task.json\"/" \
+			build/world/worlds/*.wbt > worlds/$$task.wbt && \
+		find build/world/worlds -name '*.png' -exec cp {} worlds \; || exit; \
 	done
 
 $(BIN)/pip:

@@ -2,6 +2,11 @@
 
 A generation is a race of one or more rounds. A heat is a number of generations from a fresh start.
 After the last heat, the best of them all meet in a final, and the search goes on from there.
+
+Members rank by how long they lasted in the race, and then by their mean. On a stepped task, a
+node's cost is a share of the leader's lead over the median, so the reward's scale does not matter.
+A first graph helps because a search from nothing often ignores its first glimpse of a thin wall. A
+tree has no memory, so it runs after that graph's opening.
 """
 
 from abc import abstractmethod

@@ -1,4 +1,18 @@
-"""Racing PMBGNP, this project's own variant: a model of links and values, and aimed mutations."""
+"""Racing PMBGNP, this project's own variant: a model of links and values, and aimed mutations.
+
+- There are few elites, because with dozens a small gain is lost to noise before it spreads.
+- The model learns from them at `learning_rate`, weighted by log rank, and only from the branches
+  that they took. Unused rows drift back to uniform. The counts of Eq. 2.5 would favour idle loops.
+  On a robot the model mostly supplies parts for mutants; in Tileworld it makes most offspring.
+- Values evolve as a Gaussian for each node, over a grid, since the mean of noisy winners is a
+  better estimate than the best of them.
+- A mutant gets a further change with the chance `mutate_again`. Motifs add several nodes at once,
+  since no single node gives "drive on until a wall, and never again".
+- The start evolves too, so that a loop can come before all else.
+- With `instant_nodes`, judgments and half of the processing nodes take no time. With the thesis's
+  delays a step can test four sensors and set one wheel, so every turn has a blind step.
+- A robot with a band gets fewer and longer heats, which leave it less contact.
+"""
 
 from dataclasses import dataclass
 

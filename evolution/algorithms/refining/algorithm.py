@@ -1,4 +1,18 @@
-"""Refining PMBGNP: stages take turns at improving one champion. docs/algorithms.md says why."""
+"""Refining PMBGNP: stages take turns at improving one champion.
+
+Stages are measured in steps, so a task with short, noisy trials gets more of them.
+
+- Racing goes on with racing PMBGNP, whose model is the run's.
+- Tabling plans by value iteration, where there are up to 3,000 states and outputs are choices.
+- Drafting tunes a new graph in which every node weighs every input.
+- Editing races changed copies of the champion. One change adds memory.
+- Trimming bypasses nodes and drops terms, before and after the next two.
+- Tuning adjusts the champion's numbers, and widening also the weights that are 0.
+
+Without a budget, the search ends after `patience_steps` without a clear gain, plus half of the
+steps up to the last gain. Under a pass mark it waits three times as long, and above it a quarter as
+long. It winds up in any case after ten times `patience_steps`.
+"""
 
 from typing import Annotated
 

@@ -15,7 +15,12 @@ from pmbgnp.common.errors import InputError
 
 _FOLDER = Path(__file__).parent
 PREFIX = "table"
+DEFAULTS = ("default", "tuned", "given")  # files, of which each overrides those before it
+USUAL_NODES = (
+    "usual-nodes"  # the trait of a run whose user neither gave levels nor refused rich nodes
+)
 PRINTED_BUDGET = 300_000
+_OWN_NODES = {"without-rich_nodes", "with-thresholds", "with-action_levels"}
 NAMES = sorted(path.stem for path in _FOLDER.glob(f"{PREFIX}*.toml"))
 
 
@@ -33,12 +38,16 @@ def values(name: str, algorithm: str, traits: list[str]) -> dict[str, Any]:
     if name and name not in names_for(algorithm):
         others = ", ".join(names_for(algorithm)) or "none"
         raise InputError(f"{name} has no constants for {algorithm}, whose presets are: {others}")
-    return _applicable(_read(name or "default"), {algorithm, *traits})
+    tables = (
+        _applicable(_read(each), {algorithm, *traits}) for each in ([name] if name else DEFAULTS)
+    )
+    return {key: value for table in tables for key, value in table.items()}
 
 
 def traits_of(given: dict[str, Any]) -> list[str]:
     """Give the trait with-KEY for each setting given, or without-KEY if it is off or empty."""
-    return [f"{'with' if value else 'without'}-{key}" for key, value in given.items()]
+    traits = [f"{'with' if value else 'without'}-{key}" for key, value in given.items()]
+    return traits + [USUAL_NODES] * _OWN_NODES.isdisjoint(traits)
 
 
 def _applicable(table: dict[str, Any], traits: set[str]) -> dict[str, Any]:

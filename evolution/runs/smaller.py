@@ -14,7 +14,7 @@ from pmbgnp.common.errors import InputError
 from pmbgnp.common.files import write_atomically
 from pmbgnp.controllers.gnp_controller.runtime.policy import StoredPolicy
 from pmbgnp.controllers.gnp_controller.runtime.policy_file import load_policy, policy_text
-from pmbgnp.evolution.programs.graphs import Floats, Graphs
+from pmbgnp.evolution.programs.graphs import Floats, joined
 from pmbgnp.evolution.programs.pruning import shrinking
 from pmbgnp.evolution.programs.walks import sizes
 from pmbgnp.evolution.runs.conclusion import SMALLER, Conclusion
@@ -38,25 +38,25 @@ def _smaller(conclusion: Conclusion) -> Iterator[StoredPolicy]:
     task, signature, rng = search.task, search.signature, search.generator(SMALLER)
     size = int(sizes(best, signature)[0])
     trial_steps = task.score(best, fresh_seeds(task.distinct_trials or 1, rng), False).steps
-    allowance = search.steps // _STAGE_SHARE // max(trial_steps, 1)
+    usual_steps = search.steps // max(search.evaluations, 1)  # a worse program may take far longer
+    allowance = search.steps // _STAGE_SHARE // max(trial_steps, usual_steps, 1)
 
     def seeds(programs: int, least: int) -> Seeds:
         count = max(min(allowance // programs, _MOST_TRIALS), least)
         return fresh_seeds(task.distinct_trials or count, rng)
 
     rivals = [each for count, each in search.size_records.programs.items() if count < size]
-    rivals = [each for each in rivals if each.dtype == best.dtype]  # a given policy's nodes differ
     if signature and size <= LARGEST and size**2 // 2 <= search.evaluations:
         trials = seeds(size**2 // 2 + 1, 2)
         rivals += shrinking(best, signature, lambda graphs: task.score(graphs, trials, True))
     if not rivals:
         return
-    programs: Graphs = np.concatenate(rivals, dtype=best.dtype)
+    programs = joined(rivals)
     fitness = task.score(programs, seeds(len(programs), 5), False).fitness.mean(axis=1)
     programs = programs[np.argsort(-fitness, kind="stable")]
     programs = programs[np.unique(sizes(programs, signature), return_index=True)[1]]
     trials = seeds(len(programs), conclusion.estimate.trials // 10 + 1)
-    scores = task.reported_scores(np.concatenate([programs, best], dtype=best.dtype), trials)
+    scores = task.reported_scores(joined([programs, best]), trials)
     *others, result = np.vectorize(task.in_own_units, otypes=[float])(scores)
     for at, own in enumerate(others):
         origin = conclusion.policy.origin | _beside(own, result, conclusion.estimate)._asdict()

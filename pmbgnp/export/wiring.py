@@ -58,6 +58,8 @@ def in_whole_numbers(policy: StoredPolicy, profile: Robot | None = None) -> Wiri
     """Take and give whole numbers: for a physical robot, its own counts and speed units."""
     if policy.needs_goal:
         raise InputError("--integer cannot work out where a goal lies; export plain C instead")
+    if any(node.gains for node in policy.nodes):
+        raise InputError("--integer cannot set an output by a gain; export plain C instead")
     wiring = as_evolved(policy)
     if profile or (policy.made_for and policy.robot.model):
         wiring = _on_the_robot(policy, profile or policy.robot)
@@ -115,11 +117,7 @@ def _on_the_robot(policy: StoredPolicy, profile: Robot) -> Wiring:
 
 def ground_sensors(policy: StoredPolicy, body: Robot) -> Sequence[GroundSensor]:
     """Give the ground sensors of `body` that feed a policy's inputs."""
-    if policy.reads_ground and len(body.ground) != len(policy.robot.ground):
-        raise InputError(
-            f"{body.name} lacks the policy's {len(policy.robot.ground)} ground sensors"
-        )
-    return body.ground if policy.reads_ground else ()
+    return [sensor for sensor, _ in policy.ground_pairs(body)]
 
 
 def carried_over(

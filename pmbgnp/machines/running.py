@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from pmbgnp.controllers.gnp_controller.runtime.graph import Controller
 from pmbgnp.machines.machine import Machine
+from pmbgnp.machines.unfolding import Proportional
 
 Pose = Sequence[float] | None
 
@@ -29,6 +30,11 @@ class MachineRun(Controller):
         self._states, self._state = machine.states, 0
         self._first_rules = [0, *accumulate(map(len, machine.states))]
 
+    @property
+    def derived_values(self) -> list[float]:
+        """The derived inputs of the last step."""
+        return self._derived_values
+
     def fire(self, inputs: Sequence[float], pose: Pose = None) -> Firing:
         outputs, began, fired = self(inputs, pose), self._state + 1, []
         if self.arrived:
@@ -45,6 +51,9 @@ class MachineRun(Controller):
             fired.append(number)
             sets, self._state, going = effect
             for at, value in sets:
+                if isinstance(value, Proportional):
+                    low, high = self._table.ranges[at]
+                    value = min(high, max(low, value.offset + value.factor * values[value.input]))
                 self._held[at] = value
         return Firing(began, tuple(fired), tuple(self._held))
 

@@ -1,19 +1,23 @@
 """Trials that the caller drives, a step at a time."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
+from pmbgnp.common.errors import InputError
 from pmbgnp.common.jit import kernel
 from pmbgnp.controllers.gnp_controller.runtime.derived import Derived
 from pmbgnp.sim.robot import stages
 from pmbgnp.sim.robot.deciding import derive
 from pmbgnp.sim.robot.grid import Floors
+from pmbgnp.sim.robot.jobs.base import Job
 from pmbgnp.sim.robot.kernel import begin, fill_frame, fill_outcome, park
 from pmbgnp.sim.robot.programs import terms_of
 from pmbgnp.sim.robot.records import FRAME, LANES, OUTCOME
+from pmbgnp.sim.robot.replay import pay_frames
 from pmbgnp.sim.robot.scene import RobotScene
 
 
@@ -29,6 +33,7 @@ class RobotEpisodes:
     def __init__(
         self,
         scene: RobotScene,
+        job: Job,
         seeds: NDArray[np.uint64],
         contact_cost: float,
         derived: tuple[Derived, ...],
@@ -40,22 +45,73 @@ class RobotEpisodes:
         self.running = np.ones(len(seeds), np.bool_)
         self.outcomes = np.zeros(len(seeds), OUTCOME)  # each is filled as its trial ends
         self.steps = 0
-        self._scene, self._seeds = scene, seeds.copy()
+        self._scene, self._job, self._seeds = scene, job, seeds.copy()
         self._states, visited = scene.blank_blocks(-(-len(seeds) // LANES))
+        self._pose_fields = [self._states[name] for name in ("x", "y", "cos", "sin")]
+        self._origins = scene.floors.origins[seeds % np.uint64(len(scene.floors.origins))].tolist()
         terms = terms_of(derived, scene.readings)
-        self._arguments = (*scene, self._states, visited, terms, rows, self._seeds, contact_cost)
-        self.step(np.zeros((len(seeds), 2), np.float32))  # only senses
-        self.steps = 0
-
-    def step(self, outputs: NDArray[np.float32]) -> None:
+        self._outputs = np.zeros((len(seeds), 2), np.float32)
+        given = *scene, self._states, visited, terms, rows, self._seeds, float(contact_cost)
         results = self.inputs, self.rewards, self.running, self.outcomes
-        self.steps += _step(*self._arguments, outputs, *results)
+        self._arguments = (*given, self._outputs, *results)
+        _step(*self._arguments)  # only senses
+        self._step = _with_known_types(_step)
+
+    def step(self, outputs: ArrayLike) -> None:
+        self._outputs[:] = outputs
+        moved, paid = self._step(*self._arguments)
+        self.steps += moved
+        if not math.isfinite(paid):
+            self._check(self.rewards)
+
+    def _check(self, rewards: NDArray[np.float32]) -> None:
+        if not np.isfinite(rewards).all():
+            raise InputError(self._job.failure(self._scene.setups[0]))
+
+    def pose(self, row: int) -> tuple[float, float, float]:
+        """Give one trial's x, y and heading, far sooner than `frames` would."""
+        (x, y, cos, sin), (left, bottom) = self._pose_fields, self._origins[row]
+        at = divmod(row, LANES)
+        return left + x.item(at), bottom + y.item(at), math.atan2(sin.item(at), cos.item(at))
+
+    def goal(self, row: int) -> tuple[float, float]:
+        """Give one trial's goal, or NaN."""
+        at, (left, bottom) = divmod(row, LANES), self._origins[row]
+        return left + self._states["goal_x"].item(at), bottom + self._states["goal_y"].item(at)
+
+    def was_ended(self, row: int) -> bool:
+        """Say whether its job or a contact has ended a trial, and not a lack of time."""
+        return bool(self._states["ended"][divmod(row, LANES)])
 
     def frames(self) -> NDArray[Any]:
         """Give each trial's FRAME for the last step."""
         frames = np.zeros(len(self._seeds), FRAME)
         _fill_frames(self._scene.setups, self._states, frames)
         return self._scene.in_mazes(frames[:, None], self._seeds)[:, 0]
+
+    def replay(self, frames: NDArray[Any]) -> NDArray[Any]:
+        """Play these fresh trials out as FRAME records have them, and give their outcomes.
+
+        The frames, (trials, steps + 1), get their rewards, and repeat the last after a trial's end.
+        """
+        floors, setups, _, states, visited, *_ = self._arguments
+        origins = floors.origins[self._seeds % np.uint64(len(floors.origins))]
+        for block, first in enumerate(range(0, len(frames), LANES)):
+            rows = origins[first:], frames[first:].view(FRAME), self.outcomes[first:]
+            pay_frames(floors, setups[0], states[block], visited[block], *rows)
+        self._check(self.outcomes["reward"])
+        self.running[:] = False
+        return self.outcomes
+
+
+def _with_known_types(function: Any) -> Callable[..., Any]:
+    """Give a kernel's only compiled form, for arguments that it has just been called with.
+
+    Finding their types again would take longer than a step of one trial.
+    """
+    forms = [each.entry_point for each in getattr(function, "overloads", {}).values()]
+    known: Callable[..., Any] = forms[0] if len(forms) == 1 else function
+    return known
 
 
 @kernel
@@ -80,9 +136,9 @@ def _step(
     rewards: NDArray[np.float32],
     running: NDArray[np.bool_],
     outcomes: NDArray[Any],
-) -> int:
-    """Make one move in every row, and give the number of rows that were running."""
-    setup, moved = setups[0], 0
+) -> tuple[int, float]:
+    """Make one move in every row. Give the number that were running, and the sum of rewards."""
+    setup, moved, paid = setups[0], 0, 0.0
     for block in range(len(states)):
         state, first = states[block], block * LANES
         lanes = min(LANES, len(seeds) - first)
@@ -100,9 +156,10 @@ def _step(
             row = first + lane
             moved += running[row]
             rewards[row] = (state.earned[lane] - contact_cost * state.contact[lane]) * running[row]
+            paid += rewards[row]
             if running[row] and stages.is_over(state, setup, lane):
                 running[row] = False
                 fill_outcome(outcomes[row], state, lane)
             for place in range(inputs.shape[1]):
                 inputs[row, place] = state.inputs[shown[place], lane]
-    return moved
+    return moved, paid

@@ -13,7 +13,7 @@ from pmbgnp.controllers.gnp_controller.runtime.sensors import MAX_SENSORS
 
 LANES = 64  # trials that one CPU thread advances together
 MAX_NEARBY_WALLS = 1024
-SHADE_STEPS = 32  # straight pieces of a ground sensor's curve
+MEMORY = 16  # numbers that a user's reward can keep in a trial
 
 Shape = tuple[int, ...]
 
@@ -85,7 +85,7 @@ SETUP = _record(
     ("finish_spread", "f4"),  # 1 to draw the walls' finish, 0 to take the middle of its range
     ("dull_walls", "u4"),  # whether any wall's finish changes the range of infra-red
     ("gain_spread harsh_share wide_beam_share slip_spread sensor_noise spike_share", "f4"),
-    ("corner_share scale_spread", "f4"),
+    ("corner_share", "f4"),
     ("extra_scale_spread mounting_error extra_delay extra_noise extra_idle", "f4"),
     # By sensor:
     ("sensor_x sensor_y sensor_heading sensor_reach", "f4", (MAX_SENSORS,)),
@@ -97,7 +97,9 @@ SETUP = _record(
     ("dimmed", "u4", (MAX_SENSORS,)),  # whether the walls' finish changes its range
     # By ground sensor:
     ("ground_x ground_y ground_noise", "f4", (MAX_GROUND_SENSORS,)),
-    ("ground_curve", "f4", (MAX_GROUND_SENSORS, SHADE_STEPS + 1)),  # from black to white
+    # The last step in which a user's reward failed:
+    ("failed_step failed_memory", "f8", (MEMORY,)),
+    ("failed_readings", "f4", (MAX_SENSORS + MAX_GROUND_SENSORS,)),
 )
 
 
@@ -123,10 +125,10 @@ def state_record(
         # The job
         ("goal_x goal_y par", "f4", each),  # from its START
         ("mark", "u4", each),  # likewise, at first
+        ("mark_x mark_y", "f4", each),  # where that mark lies
         ("driven", "f4", each),  # metres so far, where the job counts them
         ("closest believed_closest", "f4", each),  # the least distance from the goal so far
         # What was drawn for it
-        ("maze", "u4", each),
         ("drifts", "u4", each),  # 1 if its pose comes from the wheels' encoders
         ("wheel_size", "f4", by_wheel),  # as odometry takes it, against the true one
         ("ground_gain", "f4", (max(ground, 1), lanes)),
@@ -157,7 +159,10 @@ def state_record(
         ("tile cell", "i4", each),  # the cell's place is within its tile
         ("chain", "u4", each),  # the cell's first link
         ("wall_count", "i4", each),
+        ("picture_x picture_y pixels_a_metre", "f4", each),  # from the maze's PICTURE
+        ("picture_columns picture_rows picture_tile blank", "i4", each),
         # Scratch space
+        ("spot_tile spot_pixel", "i4", each),  # under one ground sensor
         ("queue", "u4", each),  # lanes that need work done singly
         ("wall_x wall_y wall_cos wall_sin wall_half", "f4", each),  # one wall, in the robot's frame
         ("wall_stretch", "f4", each),  # how many times too far off it looks in infra-red
@@ -168,6 +173,13 @@ def state_record(
         ("relative_noise", "f4", by_sensor),  # at that distance
         ("piece", "u4", by_sensor),  # of the curve; only a GPU looks for it
         ("inputs", "f4", (sensors + ground + derived, lanes)),  # in this order
+        # A user's reward
+        ("origin_x origin_y", "f8", each),  # the grid's corner in the maze's own coordinates
+        ("reward_ended job_ended", "u4", each),  # 1 once it, or the job under it, has said so
+        ("job_succeeded", "u4", each),  # when that job ended
+        ("job_total", "f4", each),  # of that job's own rewards
+        ("stopped", "u4", each),  # 1 once the controller has stopped at its goal
+        ("memory", "f8", (lanes, MEMORY)),
         # The chain's walls: x, y, cos, sin, length and reflectivity
         ("walls", "f4", (wall_slots, 6, lanes)),
         ("slots", "i4", each),  # the first entry is the most walls that any lane has

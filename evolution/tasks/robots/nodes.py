@@ -53,6 +53,8 @@ class Vocabulary(NamedTuple):
 
     derived: Sequence[inputs.Formula]
     untested: Collection[str] = ()  # the names of inputs that are of no use as they stand
+    key: Collection[str] = ()  # those that say most, if they are too many for a table
+    longest_count: int = 120  # of steps, that a judgment can wait for
     ground: bool = False  # whether the ground sensors are read
     printed: bool = False  # whether nodes are those of Tables 3.1 and 3.2
 
@@ -93,7 +95,7 @@ class RobotNodes:
             every = [replace(each, levels=inputs.PRINTED_THRESHOLDS) for each in every]
         every += list(map(inputs.ground_variable, robot.ground)) * vocabulary.ground
         for each in self.derived:
-            every.append(inputs.derived_variable(each, every, robot))
+            every.append(inputs.derived_variable(each, every, robot, vocabulary.longest_count))
         self._variables = {each.name: each for each in every}
         own_rows = {node.input for node in own_nodes if node.is_judgment}
         self.tested_rows = [
@@ -101,17 +103,19 @@ class RobotNodes:
             for row, each in enumerate(every)
             if each.name not in vocabulary.untested or row in own_rows
         ]
+        tested = tuple(every[row] for row in self.tested_rows)
         self.signature = Signature(
-            tuple(every[row] for row in self.tested_rows),
+            tested,
             (_MOVE,) if self._moves else _WHEELS,
             allows_instant_nodes=not vocabulary.printed,
             has_instant_actions=not self._moves,
+            key_inputs=tuple(at for at, each in enumerate(tested) if each.name in vocabulary.key),
         )
 
     def wall_test(self, name: str, share: float, then: str, otherwise: str) -> Test:
         """Test for a wall within a share of a range sensor's useful distance."""
         levels = self._variables[name].levels
-        level = levels[np.abs(np.subtract(inputs.FIRST_PLACES, share)).argmin()]
+        level = float(f"{np.interp(share, inputs.FIRST_PLACES[::-1], levels[::-1]):.3g}")
         if inputs.like_sensors(self._robot)[0].nearer_is_higher:
             return Test(name, level, then, otherwise)
         return Test(name, level, otherwise, then)

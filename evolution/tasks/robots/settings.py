@@ -6,13 +6,14 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 from msgspec import Meta, structs
 
 from pmbgnp.common.documents import choice
+from pmbgnp.common.errors import InputError
 from pmbgnp.controllers.gnp_controller.runtime.policy import StoredPolicy
 from pmbgnp.controllers.gnp_controller.runtime.robot import Robot, is_robot_file
 from pmbgnp.evolution.tasks.robots import profiles
 from pmbgnp.evolution.tasks.settings import TaskSettings
 from pmbgnp.sim.mazes.maze import is_maze_file
 from pmbgnp.sim.mazes.places import MazeEntry, is_own_maze
-from pmbgnp.sim.robot.conditions import PRESETS, Conditions
+from pmbgnp.sim.robot.conditions import PRESETS, Conditions, Share
 
 Cost = Annotated[float, Meta(ge=0, le=10_000)]
 Steps = Annotated[int, Meta(ge=0, le=100_000)]
@@ -21,10 +22,13 @@ _NO_COSTS = {
     "contact_cost": 0.0,
     "contact_forfeit": 0.0,
     "contact_ends": False,
+    "margin": 0.0,
     "patience": 0,
     "search_steps": 0,
     "headway": 0.0,
 }
+# For long trials in which a robot must touch nothing. Near misses are common enough to learn from.
+CAREFUL = {"harsh_share": 0.2, "margin": 0.12, "contact_forfeit": 1.0, "contact_ends": True}
 
 
 def preset_of(conditions: str, **values: Any) -> dict[str, Any]:
@@ -49,6 +53,9 @@ class RobotSettings(Conditions, TaskSettings, frozen=True, kw_only=True):
     contact_cost: Cost = 0.0  # lost for each step with contact, where a good step earns 1
     contact_forfeit: Cost = 0.0  # how many times its reward a trial loses by any contact
     contact_ends: bool = False  # whether a trial is over at its first contact
+    margin: Share = (
+        0.0  # of the body's radius, by which it is wider, so that a near miss is contact
+    )
     patience: Steps = 0  # steps without reward that end a trial
     search_steps: Steps = 0  # more of them before the first reward
     headway: Cost = 0.0  # body radii to drive from one reward before another renews the patience
@@ -71,6 +78,14 @@ class RobotSettings(Conditions, TaskSettings, frozen=True, kw_only=True):
         """Give the settings of the trial in which a run's result is measured."""
         values = self.for_measuring(self.remembered(), None) | {"mazes": self.mazes}
         return structs.replace(self.defaults(values["preset"]), **values)
+
+    def without_costs(self) -> Self:
+        """Drop the preset's training costs, for a reward that is the whole score."""
+        usual = self.defaults(self.preset)
+        for key in _NO_COSTS:
+            if getattr(self, key) not in (0, getattr(usual, key)):
+                raise InputError(f"is the whole score, so {key} does not apply; put that in it")
+        return structs.replace(self, **_NO_COSTS)
 
     def in_preset(self, name: str) -> Self:
         return structs.replace(self, preset=name, **self.PRESETS[name])

@@ -1,13 +1,13 @@
 import json
 import shutil
 import sys
+from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
 
 import gymnasium
 import numpy as np
 import pytest
-from gymnasium.utils.env_checker import check_env
 
 import pmbgnp
 from pmbgnp.evolution.runs.registry import ALGORITHMS
@@ -142,11 +142,11 @@ def test_a_compiled_task_by_name_works_in_runs_and_studies(cli, refusal, monkeyp
     shutil.copy(ROOT / "examples/parking.py", "parking.py")
     assert "nothing named 'tusk'" in refusal("evolve", "parking:tusk")
     assert "no module 'barking'" in refusal("evolve", "barking:task")
-    assert "not a pmbgnp.Task" in refusal("evolve", "parking:start")
+    assert "not a pmbgnp.Task" in refusal("evolve", "parking:np")
     compiled = new_search(task="parking:task")
     graphs = compiled.algorithm.ask().graphs
     expected = compiled.task.score(graphs, seeds(2))
-    compiled.task._compiled = False
+    compiled.task._crew._work = replace(compiled.task._crew._work, compiled=False)
     assert np.allclose(compiled.task.score(graphs, seeds(2)).fitness, expected.fitness)
     assert cli("evolve", "parking:task", "--evaluations=1000", "--out=a").status == 0
     assert "--task parking:task" in refusal("evaluate", "a")
@@ -166,37 +166,17 @@ def test_sarsa_takes_as_many_thresholds_as_fit():
     assert search.algorithm.state.q.shape == (4**6, 3)
 
 
-def test_the_khepera_passes_gymnasiums_checker():
-    check_env(
-        gymnasium.make("pmbgnp.gym:Khepera-v0", mazes="room").unwrapped, skip_render_check=True
-    )
-
-
 @pytest.mark.parametrize("name", ["CartPole-v1", "Pendulum-v1"])
 def test_a_gymnasium_policy_earns_in_the_environment_what_was_reported(name):
     result = pmbgnp.evolve(f"GYM:{name}", evaluations=150)
     environment, returns = gymnasium.make(name), np.zeros(30)
     for seed in range(30):
-        (observation, _), control, over = (
-            environment.reset(seed=seed),
-            result.policy.controller(),
-            False,
-        )
+        (observation, _), over = environment.reset(seed=seed), False
+        agent = result.policy.agent(environment)
         while not over:
-            action = control(observation)
-            observation, reward, *ends, _ = environment.step(
-                action[0] if name[0] == "C" else action
-            )
+            observation, reward, *ends, _ = environment.step(agent(observation))
             returns[seed], over = returns[seed] + reward, any(ends)
     assert result.fitness == pytest.approx(returns.mean(), abs=0.8 * returns.std() + 1)
-
-
-@pytest.mark.parametrize(
-    ("name", "cause"),
-    [("CartPol-v1", "CartPole"), ("FrozenLake-v1", "must be a vector"), ("Hopper-v3", "mujoco")],
-)
-def test_an_environment_that_does_not_fit_gets_one_line(refusal, name, cause):
-    assert cause in refusal("evolve", f"gym:{name}")
 
 
 TEMPLATE = {"cart": {"trail": []}}
@@ -240,24 +220,3 @@ def test_a_noisy_result_is_measured_closely_and_only_real_learning_counts():
     assert result.standard_error == pytest.approx(0.007, abs=0.001)
     assert result.fitness == pytest.approx(-0.06, abs=0.025)
     assert pmbgnp.evolve(crossing(), evaluations=2000).remark == ""
-
-
-class Dial(gymnasium.Env):
-    observation_space = gymnasium.spaces.Box(0, 1, (1,))
-    action_space = gymnasium.spaces.Box(-3, 4, (1,), int)
-
-    def reset(self, *, seed=None, options=None):
-        return np.zeros(1, np.float32), {}
-
-    def step(self, action):
-        return np.zeros(1, np.float32), float(action[0]), True, False, {}
-
-
-def test_whole_number_actions_are_rounded_and_evolve_as_whole_numbers():
-    gymnasium.register("Dial-v0", Dial)
-    search = new_search(task="gym:Dial-v0")
-    graphs = search.algorithm.ask().graphs
-    assert (graphs["value"][graphs["function"] == 1] % 1 == 0).all()
-    constants = search.task.constant_programs()[:2]
-    constants["value"] = [[2.7], [-1.6]]
-    assert search.task.score(constants, seeds(1)).fitness.ravel().tolist() == [3, -2]

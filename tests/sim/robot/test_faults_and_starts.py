@@ -2,7 +2,6 @@
 
 import json
 import runpy
-import shutil
 import sys
 from pathlib import Path
 
@@ -20,7 +19,6 @@ from pmbgnp.sim.robot.records import FRAME
 from pmbgnp.sim.robot.simulator import Programs, Simulator
 from tests.helpers import (
     KHEPERA,
-    ROOT,
     SQUARE,
     box,
     follower,
@@ -61,7 +59,9 @@ def test_shuttling_along_one_wall_follows_little_of_it():
 
 def test_a_trial_has_more_patience_before_its_first_reward():
     task = new_search(patience=20, search_steps=30, mazes=["room"]).task
-    steps = task._simulator.run(Programs.of(parse_policy(steady(10, 10))), seeds(200)).outcomes
+    steps = task._training.simulator.run(
+        Programs.of(parse_policy(steady(10, 10))), seeds(200)
+    ).outcomes
     assert set(steps["steps"][steps["reward"] == 0]) == {50} and steps["steps"].min() < 30
 
 
@@ -91,7 +91,12 @@ def test_faults_are_plotted_and_each_starts_from_the_sound_robot(cli):
 
 def test_a_reward_of_ones_own_is_what_trials_earn(cli, refusal, monkeypatch):
     monkeypatch.setattr(sys, "path", sys.path.copy())
-    reward = runpy.run_path(shutil.copy(ROOT / "examples/avoidance.py", "."))["reward"]
+    Path("avoidance.py").write_text(
+        "def reward(left, right, readings, contact):\n"
+        "    fast, straight = (left + right) / 20, 1 - (abs(left - right) / 20) ** 0.5\n"
+        "    return 0.0 if contact else fast * straight * (1 - max(readings) / 1023)\n"
+    )
+    reward = runpy.run_path("avoidance.py")["reward"]
     path = save(Path("p.json"), follower())
     values = {"preset": "standard", "mazes": ["room"], "from_policy": str(path)}
     task = new_search(reward="avoidance:reward", **values).task
@@ -110,7 +115,7 @@ def test_a_reward_of_ones_own_is_what_trials_earn(cli, refusal, monkeypatch):
     )
     assert own["fitness"] > 0.6 > 0.3 > walls["fitness"]
     Path("avoidance.py").write_text("def reward(left, right): return left")
-    assert "must take (left, right, readings, contact)" in refusal("evolve", *flags)
+    assert "must take (step), or (left, right, readings, contact)" in refusal("evolve", *flags)
     assert (
         cli("resume", "a", "--evaluations=61000", flags[0]).status == 0
     )  # from the run's own copy

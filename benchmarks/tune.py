@@ -30,7 +30,7 @@ TUNED = Path(presets.__file__).with_name("tuned.toml")
 HEADING = "# Written by `python -m benchmarks.tune`. These override default.toml.\n\n"
 FIRST_SEED, FIRST_DUEL_SEED = 1_000, 1_000_000
 TRAITS = {
-    "wall-following": ["noisy", "khepera-scale", "cpu", presets.USUAL_NODES]
+    "wall-following": ["noisy", "thesis-robot", "cpu", presets.USUAL_NODES]
 }  # of its default run
 # A setting that is switched off stays off.
 TUNABLE = """

@@ -1,5 +1,7 @@
 """Names for the nodes, branches, places and symbols that a model is about."""
 
+from collections import Counter
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from pmbgnp.evolution.programs.graphs import Variable
@@ -21,6 +23,16 @@ def action_label(variable: Variable, level: float | None) -> str:
     if level is None:
         return f"set {variable.name}"
     return f"{variable.name} = {variable.choices[int(level)] if variable.choices else f'{level:g}'}"
+
+
+def numbered_repeats(labels: Iterable[str]) -> tuple[str, ...]:
+    """Tell equal labels apart, such as those of a level that is listed twice to favour it."""
+    seen: Counter[str] = Counter()
+    numbered = []
+    for label in labels:
+        seen[label] += 1
+        numbered.append(label if seen[label] == 1 else f"{label} ({seen[label]})")
+    return tuple(numbered)
 
 
 def place_labels(count: int, width: int) -> list[str]:

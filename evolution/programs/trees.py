@@ -16,7 +16,12 @@ from pmbgnp.evolution.models.labelled import Model
 from pmbgnp.evolution.models.trees import Shape
 from pmbgnp.evolution.programs.conversion import MAX_TREE_PLACES
 from pmbgnp.evolution.programs.graphs import Floats, Graphs, Ints, Signature, graph_type, repeated
-from pmbgnp.evolution.programs.labels import action_label, judgment_label, place_labels
+from pmbgnp.evolution.programs.labels import (
+    action_label,
+    judgment_label,
+    numbered_repeats,
+    place_labels,
+)
 from pmbgnp.evolution.programs.layout import levels_of
 from pmbgnp.evolution.programs.walks import reachable
 from pmbgnp.sim.expressions import Trees
@@ -56,7 +61,8 @@ class TreeSpace:
     def __init__(
         self, symbols: list[tuple[str, int]], settings: TreeShapeSettings, deepest: int
     ) -> None:
-        self._names, arities = zip(*symbols, strict=True)
+        names, arities = zip(*symbols, strict=True)
+        self._names = numbered_repeats(names)
         self._rows: dict[int, tuple[str, ...]] = {}  # by the number of contexts
         depth = min(settings.tree_depth, deepest)
         width, functions = int(max(arities)), int(np.count_nonzero(arities))

@@ -51,7 +51,11 @@ class WallSettings(RobotSettings, frozen=True, kw_only=True):
 
     def traits(self) -> list[str]:
         robot = self.profile(load_policy(Path(self.from_policy)) if self.from_policy else None)
-        return [*RobotSettings.traits(self), *["khepera-scale"] * (robot.band is None)]
+        scale = ["khepera-scale"] * (robot.band is None)
+        printed = ["thesis-robot"] * (
+            robot.name == "khepera1" and not self.reward
+        )  # and its reward
+        return [*RobotSettings.traits(self), *scale, *printed]
 
 
 class WallFollowing(RobotTask):

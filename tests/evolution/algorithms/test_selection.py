@@ -50,7 +50,7 @@ def test_racing_in_tileworld_keeps_graphs_that_are_best_in_one_world_whatever_th
 
 
 class CopyOfOne(LinkModel):
-    saved = ("copied",)
+    saved, needs_visits = ("copied",), False
 
     def start(self):
         self.copied = -1

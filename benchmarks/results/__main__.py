@@ -26,6 +26,8 @@ def shown(measure, value):
 
 def ours(row, measure):
     mean, deviation = float(row[measure]), row.get(f"{measure}_deviation")
+    if measure == "size":
+        return f"{mean:.1f}"
     spread = f" ± {figure(float(deviation), mean)}" if deviation and measure not in SHARES else ""
     return shown(measure, mean) + spread
 

@@ -105,7 +105,7 @@ TASKS = {
         3_000_000,
     ),
     "go-to-goal": TaskEntry(
-        "A robot finds its way to a goal, with no map", GoalSettings, GoToGoal, *_ROBOT, 3_500_000
+        "A robot finds its way to a goal, with no map", GoalSettings, GoToGoal, *_ROBOT, 5_000_000
     ),
     "exploration": TaskEntry(
         "A robot covers the floor, and touches nothing",

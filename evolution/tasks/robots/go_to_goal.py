@@ -23,7 +23,7 @@ from pmbgnp.sim.robot.jobs.goals import ReachGoal
 
 _ARRIVAL, _LEAST_DISTANCE = 0.05, 0.75  # metres, for an e-puck
 _ANYWHERE = {"steps": 3000, "open_share": 1.0}
-_CAREFUL = {"harsh_share": 0.1, "margin": 0.03, "contact_forfeit": 0.5}
+_CAREFUL = {"harsh_share": 0.1, "margin": 0.03, "contact_forfeit": 0.7}
 
 
 class GoalSettings(RobotSettings, frozen=True, kw_only=True):
@@ -84,7 +84,7 @@ class GoToGoal(RobotTask):
         """Weave toward the goal, and follow any wall in the way, as a Bug algorithm does.
 
         Weaving sweeps the rays over the ends of thin walls. It leaves a wall when the goal is on
-        the free side; but after long without coming nearer, only once it has.
+        the free side. After long without coming nearer, it keeps to one on its right until it has.
         """
         wall = self.nodes.wall_test
         sketch: Sketch = {
@@ -96,19 +96,22 @@ class GoToGoal(RobotTask):
             "wall on right?": wall("nearest ahead right", 0.83, "right: away", "veer"),
             "veer": Move(-4, "seek"),
         }
-        for side, sign in ("left", 1), ("right", -1):
-            follow = f"{side}: follow"
+        # The sides differ, so that where one leads round in a circle the other may not.
+        for side, sign, gap, along, inward in ("left", 1, 0.4, 2, 11), ("right", -1, 0.8, 3, 12):
+            follow, free = f"{side}: follow", f"{side}: free?"
             sketch |= {
-                side: wall(f"nearest ahead {side}", 0.83, f"{side}: away", f"{side}: stuck?"),
-                f"{side}: stuck?": Test("steps since nearer", 110, follow, f"{side}: free?"),
-                f"{side}: free?": Test("goal bearing", -10 * sign, *("seek", follow)[::-sign]),
-                follow: wall(f"nearest {side}", 0.7, f"{side}: along", f"{side}: round"),
-                f"{side}: away": Move(-SPIN * sign, f"{side}: further"),
-                f"{side}: further": Move(-16 * sign, side),
-                f"{side}: along": Move(3 * sign, side),
-                f"{side}: round": Move(9 * sign, side),
+                side: wall(f"nearest ahead {side}", 0.83, f"{side}: away", free),
+                free: Test("goal bearing", -13 * sign, *("seek", follow)[::-sign]),
+                follow: wall(f"nearest {side}", gap, f"{side}: along", f"{side}: round"),
+                f"{side}: away": Move(-18 * sign, f"{side}: further"),
+                f"{side}: further": Move(-15 * sign, side),
+                f"{side}: along": Move(along * sign, side),
+                f"{side}: round": Move(inward * sign, side),
             }
-        return sketch
+        return sketch | {
+            "right": wall("nearest ahead right", 0.83, "right: away", otherwise="stuck?"),
+            "stuck?": Test("steps since nearer", 110, "right: follow", otherwise="right: free?"),
+        }
 
     def meaning(self) -> str:
         return (

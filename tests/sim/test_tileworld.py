@@ -127,5 +127,5 @@ def test_a_run_on_a_users_world_resumes_and_its_policy_can_be_measured_and_shown
     assert measured["fitness"] == summary["fitness"] > 300 and measured["tiles_dropped"] == 1
     with Image.open("a/plots/animation.gif") as gif:
         assert gif.n_frames > 2
-    assert "move = forward" in cli("show", "a", "--world=3", "--out=a.svg").out
+    assert "forward, go to" in cli("show", "a", "--world=3", "--out=a.svg").out
     assert "not for a robot" in refusal("webots", "export", "a", "--out=project")

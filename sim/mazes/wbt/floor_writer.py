@@ -46,15 +46,14 @@ def floor_text(maze: Maze, margin: float) -> str:
 
 
 def goal_text(goal: tuple[float, float], height: float, size: float) -> str:
-    """Write a cone that points down at the goal from `height`, where no sensor sees it."""
+    """Write a ball that floats over the goal from `height` up, where no sensor sees it."""
     return f"""DEF GOAL Solid {{
   translation {numbers(*goal, height + size)}
-  rotation 1 0 0 3.1415927
   name "goal"
   children [
     Shape {{
       appearance PBRAppearance {{ baseColor 0.1 0.7 0.2 transparency 0.3 roughness 1 metalness 0 }}
-      geometry Cone {{ bottomRadius {numbers(size)} height {numbers(2 * size)} }}
+      geometry Sphere {{ radius {numbers(size)} subdivision 3 }}
     }}
   ]
 }}

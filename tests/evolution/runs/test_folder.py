@@ -160,7 +160,7 @@ def test_later_layers_win_and_files_may_come_from_windows(tmp_path):
     [
         ("populaton_size = 5", "did you mean 'population_size'"),
         ("population_size = 0", "population_size = 0"),
-        ("algorithm = 'gnp'\nelites = 300", "larger than elites"),
+        ("algorithm = 'gnp'\nelites = 3000", "larger than elites"),
         ("learning_rate = nan", "learning_rate = nan"),
         ("thresholds = [nan]", "thresholds"),
         ("thresholds = [2000]", "thresholds"),

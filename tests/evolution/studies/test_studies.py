@@ -128,7 +128,7 @@ def test_labels_stay_text(study):
     label = "=1+<script>$\\nope{$ & 50% | _a_"
     assert study(STUDY.replace('"model"', json.dumps(label)), "--runs=2", drawn=True).status == 0
     page = Page(Path("out/report.html"))
-    assert label in page.text and "script" not in page.tags
+    assert label in page.text and "<script" not in page.source
     assert rows()[-1]["variant"] == rows("out/summary.csv")[-1]["variant"] == f"'{label}"
     latex = r"=1+\textless{}script\textgreater{}\$\textbackslash{}nope\{\$ \& 50\% \textbar{} \_a\_"
     assert latex in Path("out/tables/tables.tex").read_text()

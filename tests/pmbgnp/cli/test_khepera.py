@@ -97,7 +97,7 @@ def test_the_stand_alone_driver_takes_a_goal_behind_the_robot(host, refusal):
     with served(robot) as port, host(port, policy, "--goal", "-0.01,0") as process:
         output, errors = process.communicate(timeout=20)
     assert "Arrived: " in output and not errors and robot.commands[-1] == "D,0,0"
-    log = np.genfromtxt("khepera.csv", delimiter=",", names=True)
+    log = np.genfromtxt("khepera.csv", delimiter=",", names=True, ndmin=1)
     assert (log["x"][0], log["goal_distance"][0]) == (0, 0.01) and "reward" not in log.dtype.names
     assert len(run_figure(Path("khepera.csv"), robot.khepera.profile).axes) == 5
 

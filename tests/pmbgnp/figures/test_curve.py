@@ -25,7 +25,8 @@ def test_the_progress_bar_does_not_fall_at_a_restart(monkeypatch):
     shown = []
     monkeypatch.setattr(progress.Meter, "update", lambda _, done, note: shown.append(note))
     search = SimpleNamespace(task=SimpleNamespace(distinct_trials=None), evaluations=0)
-    search.history, search.settings = ROWS[:35], SimpleNamespace(run=search)
+    search.history = ROWS[:35]
+    search.settings = SimpleNamespace(run=SimpleNamespace(evaluations=100))
     with progress.watch(search) as on_round:
         for row in ROWS[35:]:
             search.history.append(row)

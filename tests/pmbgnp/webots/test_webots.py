@@ -307,7 +307,7 @@ def test_every_node_and_field_is_in_webots_own_table(cli):
     for robot in "e-puck", "webots-khepera4":
         cli("webots", "export", bouncer(robot), "--out", robot)
     worlds = [*Path().glob("*/worlds/*.wbt"), *ROOT.glob("worlds/*.wbt")]
-    assert len(worlds) == 5 + len(SHIPPED_MAZES)
+    assert len(worlds) == 5 + len(SHIPPED_MAZES) + 3  # and one for each other task
     for path in worlds:
         text = path.read_text()
         world = parse_world(text)

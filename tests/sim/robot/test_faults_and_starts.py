@@ -134,7 +134,7 @@ def test_corner_starts_would_drive_into_an_outer_corner():
 @pytest.mark.parametrize(("headway", "steps"), [(0, 500), (4, 111)])
 def test_circling_inside_the_band_does_not_renew_the_patience(headway, steps):
     values = {"preset": "standard", "band": [0.001, 1], "patience": 110, "headway": headway}
-    simulator = new_search(mazes="room", **values).task._simulator
+    simulator = new_search(mazes="room", **values).task._training.simulator
     outcomes = simulator.run(Programs.of(parse_policy(steady(10, -5))), seeds(20)).outcomes
     assert np.median(outcomes["steps"]) == steps
 

@@ -18,6 +18,7 @@ from pmbgnp.evolution.tasks.base import Estimate, fresh_seeds
 # Each has random numbers of its own, so that no figure rests on trials that chose the program.
 _CHOOSING, _REPORTING, _FURTHER, _DUEL_TRAINING, _DUEL_REPORTING, _CONSTANTS = range(1, 7)
 SMALLER = 100  # for the policies that a run offers beside its result
+_DUEL_SHARE = 50  # a run is so many times as long as a duel that it can afford
 _SCREENING_TRIALS = 12  # for each constant program
 _ADVICE = "try more evaluations, another seed or another algorithm"
 
@@ -36,6 +37,10 @@ class Conclusion(NamedTuple):
         task, rng = self.search.task, self.search.generator(_CONSTANTS)
         if self.program is task.users_graph:
             return f"Nothing better than the given policy was found, so it is kept; {_ADVICE}."
+        if self.program is task.given_graph:
+            return (
+                "Nothing better than the task's hand-written first graph was found, so it is kept."
+            )
         constants = task.constant_programs()
         seeds = fresh_seeds(task.distinct_trials or _SCREENING_TRIALS, rng)
         best = task.reported_scores(constants, seeds).mean(axis=1).argmax()
@@ -55,6 +60,8 @@ def conclude(search: Search) -> Conclusion:
     program, run = _best_found(search), search.settings.run
     if (given := search.task.users_graph) is not None and not _beats(search, program, given):
         program = given
+    elif (first := search.task.given_graph) is not None and _lost_ground(search, program, first):
+        program = first
     estimate = reported_fitness(search, program)
     made = {"pmbgnp": version("pmbgnp"), "task": run.task, "algorithm": run.algorithm}
     origin = made | {"seed": run.seed, "evaluations": search.evaluations} | estimate._asdict()
@@ -78,6 +85,16 @@ def _beats(search: Search, found: Graphs, given: Graphs) -> bool:
         task.estimate_fitness(each, search.generator(_DUEL_REPORTING)) for each in pair
     )
     return bool(new > old and reported.fitness >= earlier.fitness)
+
+
+def _lost_ground(search: Search, found: Graphs, first: Graphs) -> bool:
+    """Say whether noise has led a long search to a program that trains worse than its first."""
+    task = search.task
+    if task.distinct_trials or search.evaluations < _DUEL_SHARE * task.duel_trials:
+        return False
+    seeds = fresh_seeds(task.duel_trials, search.generator(_DUEL_TRAINING))
+    new, old = (task.score(each, seeds, False).fitness.mean() for each in (found, first))
+    return bool(new < old)
 
 
 def _best_found(search: Search) -> Graphs:

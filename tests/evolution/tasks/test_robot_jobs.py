@@ -8,6 +8,7 @@ import pytest
 import pmbgnp
 from pmbgnp.common.errors import InputError
 from pmbgnp.controllers.gnp_controller.runtime.policy_file import parse_policy
+from pmbgnp.evolution.runs import conclusion
 from pmbgnp.evolution.runs.registry import ALGORITHMS, algorithms_for
 from pmbgnp.evolution.tasks.robots.nodes import Move
 from pmbgnp.sim.robot.simulator import Programs
@@ -139,3 +140,14 @@ def test_a_given_goal_stays_with_its_maze(cli, tmp_path):
 )
 def test_what_a_task_lacks_is_named(refusal, arguments, cause):
     assert cause in refusal("evolve", *arguments)
+
+
+@pytest.mark.parametrize("first_is_better", [True, False])
+def test_a_long_search_ends_no_worse_than_its_first_graph(monkeypatch, first_is_better):
+    search = new_search(task="exploration", mazes=["cells-1"], steps=200)
+    task, search.evaluations = search.task, 5000
+    graphs = [task.given_graph, task.nodes.sketched({"on": Move(0, "on")})]
+    task.duel_trials, (task.given_graph, found) = 100, graphs[:: 1 if first_is_better else -1]
+    monkeypatch.setattr(conclusion, "_best_found", lambda _: found)
+    result = conclusion.conclude(search)
+    assert result.program is graphs[0] and ("first graph" in result.remark()) == first_is_better

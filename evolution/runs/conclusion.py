@@ -58,8 +58,8 @@ class Conclusion(NamedTuple):
 def conclude(search: Search) -> Conclusion:
     """Choose the result of a search that is over."""
     program, run = _best_found(search), search.settings.run
-    if (given := search.task.users_graph) is not None and not _beats(search, program, given):
-        program = given
+    if (given := search.task.users_graph) is not None:
+        program = program if _beats(search, program, given) else given
     elif (first := search.task.given_graph) is not None and _lost_ground(search, program, first):
         program = first
     estimate = reported_fitness(search, program)
@@ -79,12 +79,10 @@ def _beats(search: Search, found: Graphs, given: Graphs) -> bool:
     This is not charged to the budget, which may be too small to tell.
     """
     task, pair = search.task, (found, given)
-    seeds = fresh_seeds(task.distinct_trials or task.duel_trials, search.generator(_DUEL_TRAINING))
-    new, old = (task.score(each, seeds, False).fitness.mean() for each in pair)
     reported, earlier = (
         task.estimate_fitness(each, search.generator(_DUEL_REPORTING)) for each in pair
     )
-    return bool(new > old and reported.fitness >= earlier.fitness)
+    return bool(_training_lead(search, found, given) > 0 and reported.fitness >= earlier.fitness)
 
 
 def _lost_ground(search: Search, found: Graphs, first: Graphs) -> bool:
@@ -92,9 +90,15 @@ def _lost_ground(search: Search, found: Graphs, first: Graphs) -> bool:
     task = search.task
     if task.distinct_trials or search.evaluations < _DUEL_SHARE * task.duel_trials:
         return False
-    seeds = fresh_seeds(task.duel_trials, search.generator(_DUEL_TRAINING))
-    new, old = (task.score(each, seeds, False).fitness.mean() for each in (found, first))
-    return bool(new < old)
+    return _training_lead(search, found, first) < 0
+
+
+def _training_lead(search: Search, found: Graphs, given: Graphs) -> float:
+    """Give by how much one program's training score is ahead of another's, on the same trials."""
+    task = search.task
+    seeds = fresh_seeds(task.distinct_trials or task.duel_trials, search.generator(_DUEL_TRAINING))
+    new, old = (task.score(each, seeds, False).fitness.mean() for each in (found, given))
+    return float(new - old)
 
 
 def _best_found(search: Search) -> Graphs:

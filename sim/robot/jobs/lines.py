@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 from pmbgnp.common.errors import InputError
 from pmbgnp.common.jit import inlined
 from pmbgnp.controllers.gnp_controller.runtime.robot import MAX_SPEED
+from pmbgnp.sim.mazes.lines import evenly_spaced
 from pmbgnp.sim.robot.grid import Floors
 from pmbgnp.sim.robot.ground import with_picture
 from pmbgnp.sim.robot.jobs.base import Job
@@ -41,7 +42,8 @@ class FollowLine(Job):
         if picture is None:
             raise InputError("has no picture on its floor, and so no line to follow")
         line = picture.line
-        points = _resampled(line.points @ [1, 1j], line.closed, radius / _MARKS_A_RADIUS)
+        spacing = line.length / math.ceil(line.length / (radius / _MARKS_A_RADIUS))
+        points: NDArray[Any] = evenly_spaced(line.points, line.closed, spacing) @ [1, 1j]
         if len(points) < _SHORTEST * _MARKS_A_RADIUS:
             raise InputError(f"its line must be at least {_SHORTEST * radius:.2g} m long")
         points -= complex(*site.floor.origin)
@@ -76,13 +78,6 @@ class FollowLine(Job):
             state.ended[lane], state.succeeded[lane] = (step >= 0) & (lost | finished), not lost
         for lane in lanes(state):
             state.mark[lane] += marks[state.mark[lane]].first
-
-
-def _resampled(points: NDArray[Any], closed: bool, spacing: float) -> NDArray[Any]:
-    points = np.append(points, points[:1]) if closed else points
-    along = np.append(0, np.cumsum(np.abs(np.diff(points))))
-    places = np.linspace(0, along[-1], math.ceil(along[-1] / spacing), endpoint=not closed)
-    return np.asarray(np.interp(places, along, points))
 
 
 def _starts(
